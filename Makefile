@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# README.md lists the targets. V=1 shows the commands.
+
+ifeq ($(V)$(findstring s,$(firstword -$(MAKEFLAGS))),)
+quietly = @printf '  %-5s %s\n' $(1) $(2) >&2;
+endif
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+JOBS := $(shell nproc)
+
+.PHONY: all demo check check-tool lint clean
+all: build/faultline
+
+include tools/perf/tool.mk
+-include scripts/kernel.mk
+
+demo:
+	@scripts/install-packages tool demo
+	@$(MAKE) -j$(JOBS) build/faultline
+	@scripts/demo
+
+check:
+	@scripts/install-packages tool check demo kernel
+	@$(MAKE) -j$(JOBS) test-programs
+	@scripts/run-tests lint unit tool sanitized kernel guest
+
+check-tool:
+	@scripts/install-packages tool check demo
+	@$(MAKE) -j$(JOBS) test-programs
+	@scripts/run-tests lint unit tool sanitized
+
+lint:
+	@scripts/install-packages tool check
+	@scripts/run-tests lint
+
+clean:
+	rm -rf build

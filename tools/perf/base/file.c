@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+
+static int fail_with(int number)
+{
+	errno = number;
+	return -1;
+}
+
+int file__open_regular(const char *path)
+{
+	struct stat status;
+	int fd;
+
+	/* Before, since opening a device can have effects; after, since the path can change. */
+	if (stat(path, &status))
+		return -1;
+	if (!S_ISREG(status.st_mode))
+		return fail_with(S_ISDIR(status.st_mode) ? EISDIR : EINVAL);
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0 || (!fstat(fd, &status) && S_ISREG(status.st_mode)))
+		return fd;
+	close(fd);
+	return fail_with(EINVAL);
+}
+
+char *file__read(const char *path, size_t limit, size_t *size)
+{
+	int fd __autoclose = file__open_regular(path);
+	size_t used = 0, capacity = 0;
+	char *bytes = NULL;
+	ssize_t got;
+
+	if (fd < 0)
+		return NULL;
+	do {
+		if (used + 1 >= capacity) {
+			capacity = max_u64(2 * capacity, 8192);
+			bytes = xreallocarray(bytes, capacity, 1);
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, bytes + used, capacity - used - 1));
+		if (got > 0)
+			used += got;
+		if (used > limit)
+			got = fail_with(EFBIG);
+	} while (got > 0);
+
+	if (got < 0) {
+		free(bytes);
+		return NULL;
+	}
+	bytes[used] = '\0';
+	if (size)
+		*size = used;
+	return bytes;
+}
+
+int file__read_number(const char *path, s64 *number)
+{
+	char *text __autofree = file__read(path, 64, NULL);
+	char *end;
+
+	if (!text)
+		return -1;
+	*number = strtoll(text, &end, 10);
+	return end > text && (!*end || *end == '\n') ? 0 : fail_with(EINVAL);
+}
+
+int file__write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const u8 *)bytes + done, size - done));
+
+		if (written < 0)
+			return -1;
+		done += written;
+	}
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whole-file reads and writes. These fail as system calls do, with errno. */
+#ifndef FAULTLINE_BASE_FILE_H
+#define FAULTLINE_BASE_FILE_H
+
+#include <unistd.h>
+
+#include "base/types.h"
+
+/* Opens for reading. Anything but a regular file gives EINVAL, and never blocks. */
+int file__open_regular(const char *path);
+
+/*
+ * A regular file's contents and a NUL, to be freed; NULL on failure. More than @limit bytes
+ * give EFBIG. It works on /proc and /sys. @size may be NULL.
+ */
+char *file__read(const char *path, size_t limit, size_t *size);
+
+/* A file that holds one decimal integer, as a sysctl does. */
+int file__read_number(const char *path, s64 *number);
+
+int file__write_all(int fd, const void *bytes, size_t size);
+
+static inline void file__close(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+/* Closes a descriptor when it leaves its scope. */
+#define __autoclose __cleanup(file__close)
+
+#endif /* FAULTLINE_BASE_FILE_H */

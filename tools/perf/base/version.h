@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef FAULTLINE_BASE_VERSION_H
+#define FAULTLINE_BASE_VERSION_H
+
+#define FAULTLINE_VERSION "0.1"
+
+#endif /* FAULTLINE_BASE_VERSION_H */

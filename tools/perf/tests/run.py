@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs end-to-end tests and prints TAP: run.py [MODULE[.CLASS[.TEST]] ...].
+
+Without arguments it runs every test_*.py. The guest_*.py modules run inside the patched kernel.
+"""
+
+import sys
+import unittest
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+
+
+class TapResult(unittest.TestResult):
+    def fail_with(self, test, error):
+        print(f"not ok {test.id()}")
+        for line in self._exc_info_to_string(error, test).splitlines():
+            print("#", line.encode(errors="backslashreplace").decode())
+
+    def addSuccess(self, test):
+        print(f"ok {test.id()}")
+
+    def addSkip(self, test, reason):
+        print(f"ok {test.id()} # SKIP {reason}")
+
+    def addError(self, test, err):
+        super().addError(test, err)
+        self.fail_with(test, err)
+
+    addFailure = addError
+
+    def addSubTest(self, test, subtest, err):
+        if err:
+            self.addError(subtest, err)
+
+
+def main():
+    sys.stdout.reconfigure(line_buffering=True)
+    names = sys.argv[1:] or sorted(path.stem for path in Path(__file__).parent.glob("test_*.py"))
+    result = TapResult()
+    unittest.defaultTestLoader.loadTestsFromNames(names).run(result)
+    return 0 if result.testsRun and result.wasSuccessful() else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

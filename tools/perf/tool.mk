@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The profiler and its unit tests, built twice: plainly in build/, with sanitizers in build/sanitize/.
+
+TOOL := tools/perf
+TOOL_SOURCES := $(filter-out $(TOOL)/tests/%,$(wildcard $(TOOL)/*/*.c))
+TOOL_LIBRARY := $(filter-out $(TOOL)/cmd/main.c,$(TOOL_SOURCES))
+UNIT_TESTS := $(patsubst $(TOOL)/tests/unit/%.c,%,$(wildcard $(TOOL)/tests/unit/*_test.c))
+UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard $(TOOL)/tests/unit/*.c))
+
+CFLAGS ?= -O2 -g
+TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(TOOL) -Iinclude/uapi \
+	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
+TOOL_LIBS := -pthread -Wl,--as-needed -ldw -lelf -ltraceevent -ljansson -lzstd -llzma -lz \
+	-lxxhash -liberty -lm
+SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+
+# Libraries that only the unwinder needs.
+-include $(TOOL)/unwind/libs.mk
+
+# tool_build(folder, extra flags)
+define tool_build
+$(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | tool-libraries
+	@mkdir -p $$(@D)
+	$$(call quietly,CC,$$@)$$(CC) $$(TOOL_FLAGS) $$(CPPFLAGS) $$(CFLAGS) $(2) -MMD -MP -c $$< -o $$@
+
+$(1)/libfaultline.a: $(TOOL_LIBRARY:$(TOOL)/%.c=$(1)/obj/%.o)
+	@rm -f $$@ && $$(AR) rcsT $$@ $$^
+
+$(1)/faultline: $(TOOL_SOURCES:$(TOOL)/%.c=$(1)/obj/%.o)
+	$$(call quietly,LINK,$$@)$$(CC) $$(CFLAGS) $(2) $$(LDFLAGS) $$^ $$(TOOL_LIBS) -o $$@
+
+$(1)/unit/%: $(1)/obj/tests/unit/%.o $(UNIT_SUPPORT:$(TOOL)/%.c=$(1)/obj/%.o) $(1)/libfaultline.a
+	@mkdir -p $$(@D)
+	$$(call quietly,LINK,$$@)$$(CC) $$(CFLAGS) $(2) $$(LDFLAGS) $$^ $$(TOOL_LIBS) \
+		$$(shell pkg-config --libs check) -o $$@
+
+-include $(wildcard $(1)/obj/*/*.d $(1)/obj/*/*/*.d)
+endef
+
+$(eval $(call tool_build,build,))
+$(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS)))
+.SECONDARY:
+
+.PHONY: tool-libraries tool-flags test-programs
+tool-libraries:
+	@pkg-config --exists libdw libelf libtraceevent jansson libzstd liblzma libxxhash zlib || { \
+		echo 'Libraries are missing. `scripts/install-packages tool` installs them.' >&2; exit 1; }
+
+tool-flags:
+	@echo $(TOOL_FLAGS)
+
+test-programs: build/faultline build/sanitize/faultline $(UNIT_TESTS:%=build/sanitize/unit/%)
