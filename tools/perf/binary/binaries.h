@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The binaries of one recording, each known once. */
+#ifndef FAULTLINE_BINARY_BINARIES_H
+#define FAULTLINE_BINARY_BINARIES_H
+
+#include "binary/binary.h"
+#include "event/record.h"
+
+/* All zeroes gives the defaults. */
+struct binaries_options {
+	const char *symfs; /* a folder to look in instead of the root */
+	const char *kallsyms;
+	const char *vmlinux;
+	bool mangled; /* leave C++ and Rust names as they are */
+};
+
+/* With @live, a file may also be reached through the process that maps it. */
+struct binaries *binaries__new(const struct recording *recording,
+			       const struct binaries_options *options, bool live,
+			       struct notes *notes);
+void binaries__delete(struct binaries *binaries);
+
+/*
+ * The binary behind a mapping, never NULL. Call it for each executable mapping as it comes, with
+ * the record's cpumode: the kernel's and modules' too, and a jitdump file's, which is how that is
+ * found. Anonymous executable memory gives the process's JIT binary, /tmp/perf-PID.map.
+ */
+struct binary *binaries__for_mapping(struct binaries *binaries, const struct mmap_record *mmap,
+				     u32 cpumode);
+
+/* The kernel, also for a recording that has no mapping of it. */
+struct binary *binaries__kernel(struct binaries *binaries);
+
+/* True where a place in the binary is the address itself. */
+bool binary__is_absolute(const struct binary *binary);
+
+/* True for JIT code, where one address can hold different functions in turn. */
+bool binary__is_jit(const struct binary *binary);
+
+/* The place in a JIT binary of what @address held at @time. Different code gets different places. */
+u64 binary__jit_offset(struct binary *binary, u64 address, u64 time);
+
+#endif /* FAULTLINE_BINARY_BINARIES_H */

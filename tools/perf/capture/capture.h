@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Samples from the running kernel. One thread does nothing but empty the rings; the caller's thread
+ * writes the file, and may also consume the records as a source.
+ */
+#ifndef FAULTLINE_CAPTURE_CAPTURE_H
+#define FAULTLINE_CAPTURE_CAPTURE_H
+
+#include "capture/counters.h"
+#include "capture/run.h"
+#include "perfdata/source.h"
+
+struct capture_options {
+	const struct target *target;
+	char *const *command_line;
+	const char *output; /* NULL for no file */
+	int compression;
+	bool no_build_ids, no_build_id_cache;
+	u64 ring_pages; /* for each CPU; 0 for as many as are useful and allowed */
+	u64 delay_ns; /* enable the events this long after the start */
+};
+
+struct capture_summary {
+	struct run_result run;
+	u64 samples, lost;
+	u64 wakeups;
+	u64 bytes, file_bytes; /* of records, before and after compression */
+};
+
+/*
+ * Opens @requests, whose events are @recording's, and holds the command before its exec. The caller
+ * has chosen each event's period and sample_type, and on one of them the other records that it
+ * wants (mmap, comm, task, ...). The capture adds the wake-up mark, sample_id_all, PERF_FORMAT_LOST
+ * and, for several events, PERF_SAMPLE_IDENTIFIER. A failure has touched no file and run nothing,
+ * so the caller may try other events.
+ */
+struct capture *capture__open(struct recording *recording, struct requests *requests,
+			      const struct capture_options *options, struct notes *notes,
+			      struct error *err);
+void capture__delete(struct capture *capture);
+
+/* Runs the target to its end, and only writes the file. */
+int capture__record(struct capture *capture, struct error *err);
+
+/* Once the records have ended. */
+const struct capture_summary *capture__summary(const struct capture *capture);
+
+#endif /* FAULTLINE_CAPTURE_CAPTURE_H */

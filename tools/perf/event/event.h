@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events of one recording or one live session. */
+#ifndef FAULTLINE_EVENT_EVENT_H
+#define FAULTLINE_EVENT_EVENT_H
+
+#include <linux/perf_event.h>
+
+#include "base/error.h"
+#include "base/table.h"
+#include "base/vec.h"
+
+struct tracepoint;
+struct tracing;
+
+struct event {
+	struct perf_event_attr attr;
+	char *name; /* as perf prints it; never NULL after events__prepare() */
+	u32 index; /* in its list */
+	u32 leader; /* the index of its group's leader; its own when alone */
+	char *group_name; /* of a leader, or NULL */
+	VEC(u64) ids;
+	const struct tracepoint *tracepoint; /* NULL if it is none, or the format is unknown */
+};
+
+struct events {
+	VEC(struct event *) list;
+	struct table by_id;
+	struct tracing *tracing; /* the tracepoint formats; never NULL */
+};
+
+void events__init(struct events *events);
+void events__exit(struct events *events);
+
+/* Copies both arguments. Without a name, the event is called what perf would call it. */
+struct event *events__add(struct events *events, const struct perf_event_attr *attr,
+			  const char *name);
+void events__add_id(struct events *events, struct event *event, u64 id);
+
+/* Call after the last change to an attr, before decoding. It may be called again. */
+int events__prepare(struct events *events, struct error *err);
+
+struct event *events__by_id(const struct events *events, u64 id);
+
+#endif /* FAULTLINE_EVENT_EVENT_H */

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A PERF_RECORD_SAMPLE taken apart. Its pointers lead into the record. */
+#ifndef FAULTLINE_EVENT_SAMPLE_H
+#define FAULTLINE_EVENT_SAMPLE_H
+
+#include "event/record.h"
+
+struct sample_registers {
+	u64 abi; /* PERF_SAMPLE_REGS_ABI_NONE if the sample has none */
+	u64 mask;
+	const u64 *values; /* one for each bit of the mask */
+};
+
+struct sample_branch {
+	u64 from, to;
+	u64 flags; /* the bit fields of struct perf_branch_entry, from bit 0 up */
+};
+
+/* What the event did not ask for is zero. The time, thread and CPU are in the record. */
+struct sample {
+	u64 ip, address, stream_id;
+	u64 period; /* the attr's, if the sample has none */
+	u64 weight;
+	u64 data_source, physical_address, data_page_size, code_page_size;
+
+	const u64 *read; /* laid out by attr.read_format */
+	u64 read_words;
+	const u64 *callchain; /* with its context markers */
+	u64 callchain_length;
+	const u8 *raw; /* aligned to only 4 bytes */
+	u32 raw_size;
+	const struct sample_branch *branches;
+	u64 branch_count;
+	struct sample_registers user_registers, interrupt_registers;
+	const u8 *user_stack;
+	u64 user_stack_size; /* the bytes that the kernel could copy */
+};
+
+/* False if the record is malformed. */
+bool sample__decode(struct sample *sample, const struct record *record);
+
+/* @number is one of the architecture's PERF_REG_ values. False if the sample lacks it. */
+static inline bool sample_registers__get(const struct sample_registers *registers, u32 number,
+					 u64 *value)
+{
+	if (!registers->abi || number >= 64 || !(registers->mask >> number & 1))
+		return false;
+	*value = registers->values[__builtin_popcountll(registers->mask & ((1ULL << number) - 1))];
+	return true;
+}
+
+#endif /* FAULTLINE_EVENT_SAMPLE_H */

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Tracepoint formats, and the fields of a sample's raw data, through libtraceevent. */
+#ifndef FAULTLINE_EVENT_TRACING_H
+#define FAULTLINE_EVENT_TRACING_H
+
+#include "base/out.h"
+#include "event/sample.h"
+
+struct tracepoint_field;
+
+struct tracing *tracing__new(void);
+void tracing__delete(struct tracing *tracing);
+
+/* Takes the text of a tracefs `format` file, and keeps a copy for the recording's header. */
+const struct tracepoint *tracing__add_format(struct tracing *tracing, const char *system,
+					     const char *text, struct error *err);
+
+/* The same for tracefs's events/header_page, events/header_event and printk_formats. */
+void tracing__set_headers(struct tracing *tracing, const char *header_page,
+			  const char *header_event, const char *printk_formats);
+
+const struct tracepoint *tracing__find(const struct tracing *tracing, u64 id);
+
+u64 tracepoint__id(const struct tracepoint *tracepoint);
+const char *tracepoint__system(const struct tracepoint *tracepoint);
+const char *tracepoint__name(const struct tracepoint *tracepoint);
+
+/* Prints a sample by the tracepoint's print format, as `perf script` does. */
+void tracepoint__print(const struct tracepoint *tracepoint, const struct sample *sample,
+		       struct out *out);
+
+/* The fields after the common ones, by name or by position. NULL if there is none such. */
+const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracepoint,
+						 const char *name);
+const struct tracepoint_field *tracepoint__field_at(const struct tracepoint *tracepoint,
+						    size_t index);
+const char *tracepoint_field__name(const struct tracepoint_field *field);
+
+/* False if the field is no number, or lies outside the sample's raw data. */
+bool tracepoint_field__number(const struct tracepoint_field *field, const struct sample *sample,
+			      u64 *value);
+
+/* Prints a field's value, as `perf report --sort FIELD` does. */
+void tracepoint_field__print(const struct tracepoint_field *field, const struct sample *sample,
+			     struct out *out);
+
+#endif /* FAULTLINE_EVENT_TRACING_H */

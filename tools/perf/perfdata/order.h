@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Merges batches of records into time order. Equal times keep the order in which they were added. */
+#ifndef FAULTLINE_PERFDATA_ORDER_H
+#define FAULTLINE_PERFDATA_ORDER_H
+
+#include "event/record.h"
+
+struct order *order__new(const struct events *events);
+void order__delete(struct order *order);
+
+/* Takes over @size bytes of whole records from malloc(), and frees them once they have passed. */
+int order__add(struct order *order, void *records, size_t size, struct error *err);
+
+/* The oldest record, unless it is newer than @limit. It holds until the next call. */
+bool order__next(struct order *order, u64 limit, struct record *record);
+
+#endif /* FAULTLINE_PERFDATA_ORDER_H */

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that a recording says apart from its records. */
+#ifndef FAULTLINE_PERFDATA_RECORDING_H
+#define FAULTLINE_PERFDATA_RECORDING_H
+
+#include "event/build_id.h"
+#include "event/event.h"
+
+struct recorded_binary {
+	char *path;
+	struct build_id id;
+	u16 cpumode;
+	s32 pid; /* the machine: -1 for the host */
+};
+
+/* A number that Faultline saves in its own feature section. */
+struct recorded_fact {
+	char *name;
+	u64 value;
+};
+
+/* It owns every string. NULL or 0 means that the recording does not say. */
+struct recording {
+	struct events events;
+	char *hostname, *os_release, *version;
+	char *arch; /* as uname gives it */
+	char *cpu_description, *cpu_id;
+	u32 cpus_online, cpus_available;
+	u64 total_memory_kb;
+	VEC(char *) command_line;
+	VEC(struct recorded_binary) binaries;
+	u64 first_sample_time, last_sample_time;
+	VEC(struct recorded_fact) facts;
+};
+
+void recording__init(struct recording *recording);
+void recording__exit(struct recording *recording);
+
+/* Copies @path. A binary that is already listed with the same ID is left alone. */
+void recording__add_binary(struct recording *recording, const char *path, const struct build_id *id,
+			   u16 cpumode);
+
+void recording__set_fact(struct recording *recording, const char *name, u64 value);
+bool recording__fact(const struct recording *recording, const char *name, u64 *value);
+
+#endif /* FAULTLINE_PERFDATA_RECORDING_H */

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Records in time order, from a file, a pipe or the running kernel. */
+#ifndef FAULTLINE_PERFDATA_SOURCE_H
+#define FAULTLINE_PERFDATA_SOURCE_H
+
+#include "event/record.h"
+#include "perfdata/recording.h"
+
+struct source {
+	/* Its events are known from the start. Facts may come only with the end. */
+	struct recording *recording;
+	bool live; /* the processes may still be running on this machine */
+
+	/*
+	 * Gives 1 and a record that holds until the next call, 0 at the end, or -1. A live source
+	 * gives a FINISHED_ROUND before it waits, which is the time to flush what was printed.
+	 */
+	int (*next)(struct source *source, struct record *record, struct error *err);
+	void (*close)(struct source *source);
+};
+
+/* For __cleanup(). */
+static inline void source__close(struct source **source)
+{
+	if (*source)
+		(*source)->close(*source);
+	*source = NULL;
+}
+
+#endif /* FAULTLINE_PERFDATA_SOURCE_H */

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An address space, as the records so far describe it. Linux reports no munmap(). */
+#ifndef FAULTLINE_PROCESS_SPACE_H
+#define FAULTLINE_PROCESS_SPACE_H
+
+#include "binary/binary.h"
+
+struct mapping {
+	u64 start, end;
+	u64 offset; /* of start in the file */
+	const char *name; /* as in the record; equal names have one address, for the whole run */
+	struct binary *binary; /* NULL unless it is executable */
+	u32 prot, flags;
+	u32 major, minor;
+	u64 inode;
+};
+
+struct space;
+
+/* The result holds until the next record is applied. NULL if nothing is known at @address. */
+const struct mapping *space__find(const struct space *space, u64 address);
+
+/* Changes with the mappings. Two spaces with one generation have the same mappings. */
+u64 space__generation(const struct space *space);
+
+#endif /* FAULTLINE_PROCESS_SPACE_H */

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The one stream that every command consumes: records in time order, with the threads and mappings
+ * of their moment. A sample's frames are resolved only on request, and become small numbers that
+ * hold for the whole run.
+ */
+#ifndef FAULTLINE_PROFILE_PROFILE_H
+#define FAULTLINE_PROFILE_PROFILE_H
+
+#include "binary/binaries.h"
+#include "event/sample.h"
+#include "perfdata/source.h"
+#include "process/thread.h"
+
+/* It holds until the next profile__next(). */
+struct item {
+	struct record record;
+	struct sample sample; /* only for PERF_RECORD_SAMPLE */
+	const struct thread *thread; /* never NULL for a sample */
+};
+
+struct frame {
+	struct binary *binary; /* NULL outside any known code */
+	u64 offset; /* the address itself, if there is no binary */
+	u8 cpumode;
+	bool is_return; /* a return address, so names are looked up one byte earlier */
+};
+
+/* The stack with no frames. */
+#define STACK_EMPTY 0
+
+struct stack {
+	u32 callers; /* a stack */
+	u32 frame; /* the innermost */
+};
+
+struct chain_link {
+	u64 address;
+	u32 frame;
+};
+
+/* A sample's call chain without markers, innermost first. */
+struct chain {
+	const struct chain_link *links;
+	size_t count;
+	bool truncated; /* unwinding stopped short of the outermost frame */
+};
+
+/* All zeroes gives the defaults. */
+struct profile_options {
+	struct binaries_options binaries;
+	u64 max_stack;
+};
+
+/* @source stays the caller's, and must outlive the profile. */
+struct profile *profile__new(struct source *source, const struct profile_options *options,
+			     struct notes *notes);
+void profile__delete(struct profile *profile);
+
+/* Gives 1 and a record of any type, already applied to its thread; 0 at the end; or -1. */
+int profile__next(struct profile *profile, struct item *item, struct error *err);
+
+/* The frame of a sample's IP, and of any other address as the sample's thread sees it. */
+u32 profile__sample_frame(struct profile *profile, const struct item *item);
+u32 profile__address_frame(struct profile *profile, const struct item *item, u32 cpumode,
+			   u64 address);
+
+/* From the callchain, the copied user stack, or both. It holds until the next call. */
+struct chain profile__sample_chain(struct profile *profile, const struct item *item);
+
+/* The same chain, interned. */
+u32 profile__sample_stack(struct profile *profile, const struct item *item);
+
+struct frame profile__frame(const struct profile *profile, u32 frame);
+struct stack profile__stack(const struct profile *profile, u32 stack);
+
+/* NULL if the frame has no symbol. */
+const struct symbol *profile__symbol(struct profile *profile, u32 frame);
+const char *profile__symbol_name(struct profile *profile, u32 frame);
+
+#endif /* FAULTLINE_PROFILE_PROFILE_H */

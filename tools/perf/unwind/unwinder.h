@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Walks the user stack that a sample copied, by the DWARF call-frame information. */
+#ifndef FAULTLINE_UNWIND_UNWINDER_H
+#define FAULTLINE_UNWIND_UNWINDER_H
+
+#include "arch/arch.h"
+#include "event/sample.h"
+#include "process/space.h"
+
+enum unwind_end {
+	UNWIND_COMPLETE, /* it reached the outermost frame */
+	UNWIND_OUT_OF_STACK, /* the copy of the stack ended first */
+	UNWIND_NO_RULE, /* there is no binary or no call-frame information for a frame */
+	UNWIND_TOO_DEEP, /* there are more frames than room */
+};
+
+struct unwound_frame {
+	u64 address;
+	bool is_return; /* a return address: the call is the instruction before it */
+};
+
+struct unwinder *unwinder__new(const struct arch *arch);
+void unwinder__delete(struct unwinder *unwinder);
+
+/* Fills in the frames, from that of the sample's user registers outwards. Gives their number. */
+size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
+		      const struct sample *sample, struct unwound_frame *frames, size_t room,
+		      enum unwind_end *end);
+
+#endif /* FAULTLINE_UNWIND_UNWINDER_H */
