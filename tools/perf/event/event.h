@@ -12,14 +12,27 @@
 struct tracepoint;
 struct tracing;
 
+/* Far above what real recordings bring. */
+#define EVENTS_MAX 65536
+
+/* Where a record says who and when: byte offsets from its header or back from its end; 0 if absent. */
+struct stamp_layout {
+	u8 tid, time, id, cpu;
+	u8 size; /* the bytes that must be there */
+};
+
 struct event {
 	struct perf_event_attr attr;
 	char *name; /* as perf prints it; never NULL after events__prepare() */
+	bool named; /* the name was given, and not made up from the attr */
 	u32 index; /* in its list */
 	u32 leader; /* the index of its group's leader; its own when alone */
 	char *group_name; /* of a leader, or NULL */
 	VEC(u64) ids;
 	const struct tracepoint *tracepoint; /* NULL if it is none, or the format is unknown */
+
+	/* The plan for decoding, from events__prepare(). */
+	struct stamp_layout in_sample, in_trailer;
 };
 
 struct events {
@@ -40,5 +53,11 @@ void events__add_id(struct events *events, struct event *event, u64 id);
 int events__prepare(struct events *events, struct error *err);
 
 struct event *events__by_id(const struct events *events, u64 id);
+
+/* What perf calls an event that has no name, such as "cycles:u". To be freed. */
+char *event__default_name(const struct event *event);
+
+/* Replaces the name with a copy of @name. */
+void event__rename(struct event *event, const char *name);
 
 #endif /* FAULTLINE_EVENT_EVENT_H */

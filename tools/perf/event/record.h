@@ -3,11 +3,30 @@
 #ifndef FAULTLINE_EVENT_RECORD_H
 #define FAULTLINE_EVENT_RECORD_H
 
+#include "base/cursor.h"
 #include "event/build_id.h"
 #include "event/event.h"
 
 /* The type that perf writes when it has emptied every ring once. */
 #define PERF_RECORD_FINISHED_ROUND 68
+
+/* The types that are not in Linux 6.1's header: later kernels', and from 64 up, perf's own. */
+enum {
+	RECORD_CALLCHAIN_DEFERRED = 22,
+	RECORD_FIRST_USER_TYPE = 64,
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE = 65,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83,
+	RECORD_TYPE_COUNT,
+};
+
+#define RECORD_SIZE_MAX 65535
 
 /* A view of bytes that the source owns, in the host's byte order and aligned to 8 bytes. */
 struct record {
@@ -19,6 +38,10 @@ struct record {
 	u64 time; /* 0 if absent */
 	u64 id; /* 0 if absent */
 	s32 pid, tid, cpu; /* -1 if absent */
+
+	/* Only in a sample that stands for one counter of another's PERF_SAMPLE_READ. */
+	const struct event *sampler; /* the event whose layout the bytes have */
+	u64 counted; /* since that counter's last sample */
 };
 
 /* MMAP and MMAP2. What MMAP lacks is zero, except that prot follows its misc bits. */
@@ -66,6 +89,12 @@ bool record__comm(const struct record *record, struct comm_record *comm);
 bool record__task(const struct record *record, struct task_record *task);
 bool record__lost(const struct record *record, struct lost_record *lost);
 bool record__switch(const struct record *record, struct switch_record *change);
+
+/* The bytes between the header and the sample_id. */
+struct cursor record__body(const struct record *record);
+
+/* As perf prints it, without "PERF_RECORD_". NULL for a type that we do not know. */
+const char *record__type_name(u32 type);
 
 static inline u32 record__cpumode(const struct record *record)
 {

@@ -22,6 +22,8 @@ struct sample {
 	u64 period; /* the attr's, if the sample has none */
 	u64 weight;
 	u64 data_source, physical_address, data_page_size, code_page_size;
+	u64 weight_rest; /* of PERF_SAMPLE_WEIGHT_STRUCT: var2_w, then var3_w above it */
+	u64 transaction, cgroup;
 
 	const u64 *read; /* laid out by attr.read_format */
 	u64 read_words;
@@ -35,6 +37,38 @@ struct sample {
 	const u8 *user_stack;
 	u64 user_stack_size; /* the bytes that the kernel could copy */
 };
+
+/* The branch_sample_type with which later kernels add a word for each branch, after them all. */
+#define BRANCH_COUNTERS (1ULL << 19)
+
+#define READ_FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+/* One counter of a sample's @read. */
+struct sample_counter {
+	u64 value;
+	u64 id; /* 0 if absent */
+};
+
+/* The words of a PERF_SAMPLE_READ that come before its counters, and those of each counter. */
+static inline u64 read_format__head_words(u64 format)
+{
+	if (!(format & PERF_FORMAT_GROUP))
+		return 0;
+	return 1 + __builtin_popcountll(format & READ_FORMAT_TIMES);
+}
+
+static inline u64 read_format__counter_words(u64 format)
+{
+	u64 extras = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+
+	if (!(format & PERF_FORMAT_GROUP))
+		extras |= READ_FORMAT_TIMES;
+	return 1 + __builtin_popcountll(format & extras);
+}
+
+/* False after the last counter. @read_format is the sampling event's. */
+bool sample__counter(const struct sample *sample, u64 read_format, u64 index,
+		     struct sample_counter *counter);
 
 /* False if the record is malformed. */
 bool sample__decode(struct sample *sample, const struct record *record);

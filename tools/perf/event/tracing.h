@@ -19,6 +19,14 @@ const struct tracepoint *tracing__add_format(struct tracing *tracing, const char
 void tracing__set_headers(struct tracing *tracing, const char *header_page,
 			  const char *header_event, const char *printk_formats);
 
+/* perf.data's tracing data: every format, and the headers. */
+void tracing__encode(const struct tracing *tracing, struct out *out);
+int tracing__decode(struct tracing *tracing, struct cursor bytes, struct error *err);
+
+/* Gives the name and start of the kernel function at *@address, or NULL: for %ps in a format. */
+typedef char *(*tracing_resolver)(void *context, unsigned long long *address, char **module);
+void tracing__set_resolver(struct tracing *tracing, tracing_resolver resolve, void *context);
+
 const struct tracepoint *tracing__find(const struct tracing *tracing, u64 id);
 
 u64 tracepoint__id(const struct tracepoint *tracepoint);

@@ -11,6 +11,23 @@ void order__delete(struct order *order);
 /* Takes over @size bytes of whole records from malloc(), and frees them once they have passed. */
 int order__add(struct order *order, void *records, size_t size, struct error *err);
 
+/* Memory that holds records. Its last user frees it. */
+struct block {
+	u8 *bytes;
+	size_t size;
+	size_t users;
+};
+
+/* Takes over @bytes from malloc(). The caller is the first user. */
+struct block *block__new(void *bytes, size_t size);
+void block__put(struct block *block);
+
+/* Adds one identified record that lies in @block, without copying it. */
+void order__push(struct order *order, struct block *block, const struct record *record);
+
+/* The memory that waiting records take. */
+size_t order__held(const struct order *order);
+
 /* The oldest record, unless it is newer than @limit. It holds until the next call. */
 bool order__next(struct order *order, u64 limit, struct record *record);
 

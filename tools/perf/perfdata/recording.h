@@ -19,6 +19,23 @@ struct recorded_fact {
 	u64 value;
 };
 
+/* A feature section as it was read, for those that only the header listing takes apart. */
+struct recorded_feature {
+	u32 bit;
+	void *bytes;
+	size_t size;
+};
+
+/* How the file that was read is laid out. */
+struct recorded_file {
+	bool pipe;
+	bool swapped; /* it has the other byte order */
+	u32 version;
+	u64 data_offset, data_size;
+	s64 modified; /* in seconds since 1970 */
+	VEC(struct recorded_feature) features;
+};
+
 /* It owns every string. NULL or 0 means that the recording does not say. */
 struct recording {
 	struct events events;
@@ -31,6 +48,8 @@ struct recording {
 	VEC(struct recorded_binary) binaries;
 	u64 first_sample_time, last_sample_time;
 	VEC(struct recorded_fact) facts;
+	struct table binary_keys; /* the hash of a path and an ID, to the index in @binaries */
+	struct recorded_file file;
 };
 
 void recording__init(struct recording *recording);

@@ -12,6 +12,12 @@ struct source {
 	bool live; /* the processes may still be running on this machine */
 
 	/*
+	 * Set it before the first record to get a file's records as they are stored: unsorted, with
+	 * no callchain merged and no group read taken apart.
+	 */
+	bool verbatim;
+
+	/*
 	 * Gives 1 and a record that holds until the next call, 0 at the end, or -1. A live source
 	 * gives a FINISHED_ROUND before it waits, which is the time to flush what was printed.
 	 */

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "event/tracing_internal.h"
+
+/* A dynamic field can claim 64 KiB at an offset of 64 KiB, counted from a field as far in. */
+#define PADDED_SIZE (4 * (RECORD_SIZE_MAX + 1UL))
+
+struct tracing *tracing__new(void)
+{
+	struct tracing *tracing = xcalloc(1, sizeof(*tracing));
+	enum tep_endian order = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
+
+	tracing->tep = tep_alloc();
+	if (!tracing->tep)
+		abort();
+	tep_set_loglevel(TEP_LOG_NONE);
+	tep_set_flag(tracing->tep, TEP_NSEC_OUTPUT);
+	tep_set_long_size(tracing->tep, sizeof(long));
+	tep_set_file_bigendian(tracing->tep, order);
+	tep_set_local_bigendian(tracing->tep, order);
+	table__init(&tracing->by_id, sizeof(u64), sizeof(struct tracepoint *));
+	trace_seq_init(&tracing->line);
+	return tracing;
+}
+
+void tracing__delete(struct tracing *tracing)
+{
+	if (!tracing)
+		return;
+	vec__for_each(&tracing->tracepoints, tracepoint) {
+		free((*tracepoint)->text);
+		vec__exit(&(*tracepoint)->fields);
+		free(*tracepoint);
+	}
+	vec__exit(&tracing->tracepoints);
+	table__exit(&tracing->by_id);
+	trace_seq_destroy(&tracing->line);
+	tep_free(tracing->tep);
+	free(tracing->header_page);
+	free(tracing->header_event);
+	free(tracing->printk_formats);
+	free(tracing->padded);
+	free(tracing);
+}
+
+static bool fields_fit_a_record(const struct tep_format_field *field)
+{
+	for (; field; field = field->next) {
+		if ((u32)field->offset > RECORD_SIZE_MAX || (u32)field->size > RECORD_SIZE_MAX)
+			return false;
+	}
+	return true;
+}
+
+const struct tracepoint *tracing__add_format(struct tracing *tracing, const char *system,
+					     const char *text, struct error *err)
+{
+	const char *id_line = strstr(text, "\nID: ");
+	u64 id = id_line ? strtoull(id_line + strlen("\nID: "), NULL, 10) : 0;
+	const struct tracepoint *known = tracing__find(tracing, id);
+	struct tep_event *format = NULL;
+	struct tracepoint *tracepoint;
+
+	if (known)
+		return known;
+
+	/* Where only the print format is beyond it, libtraceevent prints the fields by name. */
+	if (!id_line || tep_parse_format(tracing->tep, &format, text, strlen(text), system) ||
+	    !format || !fields_fit_a_record(format->format.common_fields) ||
+	    !fields_fit_a_record(format->format.fields)) {
+		error__fill(err, STATUS_ERROR, 0, "the format of a tracepoint in %s is malformed.",
+			    system);
+		return NULL;
+	}
+	tracepoint = xcalloc(1, sizeof(*tracepoint));
+	tracepoint->format = format;
+	tracepoint->tracing = tracing;
+	tracepoint->text = xstrdup(text);
+	for (struct tep_format_field *field = format->format.fields; field; field = field->next)
+		vec__push(&tracepoint->fields, (struct tracepoint_field){ field, tracing });
+	vec__push(&tracing->tracepoints, tracepoint);
+	*(struct tracepoint **)table__get(&tracing->by_id, &id, NULL) = tracepoint;
+	return tracepoint;
+}
+
+static void replace_text(char **kept, const char *text)
+{
+	free(*kept);
+	*kept = text && *text ? xstrdup(text) : NULL;
+}
+
+/* Each line is `0xADDRESS : "TEXT"`. */
+static void register_strings(struct tracing *tracing, const char *printk_formats)
+{
+	char *copy __autofree = xstrdup(printk_formats);
+	char *rest = copy, *line;
+
+	while ((line = text__next(&rest, "\n"))) {
+		char *end;
+		u64 address = strtoull(line, &end, 16);
+		const char *quoted = text__after(end, " : ");
+
+		if (quoted && strlen(quoted) > strlen("\"\\n"))
+			tep_register_print_string(tracing->tep, quoted, address);
+	}
+}
+
+void tracing__set_headers(struct tracing *tracing, const char *header_page,
+			  const char *header_event, const char *printk_formats)
+{
+	replace_text(&tracing->header_page, header_page);
+	replace_text(&tracing->header_event, header_event);
+	replace_text(&tracing->printk_formats, printk_formats);
+	if (printk_formats)
+		register_strings(tracing, printk_formats);
+}
+
+void tracing__set_resolver(struct tracing *tracing, tracing_resolver resolve, void *context)
+{
+	tep_set_function_resolver(tracing->tep, resolve, context);
+}
+
+const struct tracepoint *tracing__find(const struct tracing *tracing, u64 id)
+{
+	struct tracepoint **tracepoint = table__find(&tracing->by_id, &id);
+
+	return tracepoint ? *tracepoint : NULL;
+}
+
+u64 tracepoint__id(const struct tracepoint *tracepoint)
+{
+	return tracepoint->format->id;
+}
+
+const char *tracepoint__system(const struct tracepoint *tracepoint)
+{
+	return tracepoint->format->system;
+}
+
+const char *tracepoint__name(const struct tracepoint *tracepoint)
+{
+	return tracepoint->format->name;
+}
+
+/* libtraceevent trusts the offsets in the data, so it gets a copy with room for any of them. */
+static struct tep_record begin_printing(struct tracing *tracing, const struct sample *sample)
+{
+	if (!tracing->padded)
+		tracing->padded = xcalloc(1, PADDED_SIZE);
+	memcpy(tracing->padded, sample->raw, sample->raw_size);
+	trace_seq_reset(&tracing->line);
+	return (struct tep_record){ .data = tracing->padded, .size = sample->raw_size };
+}
+
+static void end_printing(struct tracing *tracing, const struct sample *sample, struct out *out)
+{
+	memset(tracing->padded, 0, sample->raw_size);
+	out__text_bytes(out, tracing->line.buffer,
+			strnlen(tracing->line.buffer, tracing->line.len));
+}
+
+void tracepoint__print(const struct tracepoint *tracepoint, const struct sample *sample,
+		       struct out *out)
+{
+	struct tracing *tracing = tracepoint->tracing;
+	const struct tep_format_field *type = tracepoint->format->format.common_fields;
+	struct tep_record record;
+
+	if (!sample->raw_size)
+		return;
+	record = begin_printing(tracing, sample);
+
+	/* libtraceevent picks the format by the first field, which is the event's ID. */
+	if (type && tep_read_number(tracing->tep, tracing->padded + type->offset, type->size) ==
+			    tracepoint__id(tracepoint))
+		tep_print_event(tracing->tep, &tracing->line, &record, "%s", TEP_PRINT_INFO);
+	else
+		tep_print_fields(&tracing->line, record.data, record.size, tracepoint->format);
+	end_printing(tracing, sample, out);
+}
+
+const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracepoint,
+						 const char *name)
+{
+	vec__for_each(&tracepoint->fields, field) {
+		if (!strcmp(field->format->name, name))
+			return field;
+	}
+	return NULL;
+}
+
+const struct tracepoint_field *tracepoint__field_at(const struct tracepoint *tracepoint,
+						    size_t index)
+{
+	return index < tracepoint->fields.count ? &tracepoint->fields.items[index] : NULL;
+}
+
+const char *tracepoint_field__name(const struct tracepoint_field *field)
+{
+	return field->format->name;
+}
+
+bool tracepoint_field__number(const struct tracepoint_field *field, const struct sample *sample,
+			      u64 *value)
+{
+	const struct tep_format_field *format = field->format;
+	struct cursor raw = cursor__over(sample->raw, sample->raw_size);
+	bool is_signed = format->flags & TEP_FIELD_IS_SIGNED;
+
+	if (format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) || !sample->raw)
+		return false;
+	raw.swapped = tep_is_file_bigendian(field->tracing->tep) != tep_is_bigendian();
+	cursor__take(&raw, format->offset);
+	if (format->size == sizeof(u8))
+		*value = is_signed ? (u64)(s8)cursor__u8(&raw) : cursor__u8(&raw);
+	else if (format->size == sizeof(u16))
+		*value = is_signed ? (u64)(s16)cursor__u16(&raw) : cursor__u16(&raw);
+	else if (format->size == sizeof(u32))
+		*value = is_signed ? (u64)(s32)cursor__u32(&raw) : cursor__u32(&raw);
+	else if (format->size == sizeof(u64))
+		*value = cursor__u64(&raw);
+	else
+		return false;
+	return !raw.overrun;
+}
+
+void tracepoint_field__print(const struct tracepoint_field *field, const struct sample *sample,
+			     struct out *out)
+{
+	struct tep_record record;
+
+	if (!sample->raw_size)
+		return;
+	record = begin_printing(field->tracing, sample);
+	tep_print_field_content(&field->tracing->line, record.data, record.size, field->format);
+	end_printing(field->tracing, sample, out);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The number of records of each type, as `perf report --stats` prints it. */
+#ifndef FAULTLINE_OUTPUT_STATS_H
+#define FAULTLINE_OUTPUT_STATS_H
+
+#include "base/out.h"
+#include "perfdata/source.h"
+
+/* Reads all of @source, from which nothing may have been read yet. */
+int stats__print(struct out *out, struct source *source, struct error *err);
+
+#endif /* FAULTLINE_OUTPUT_STATS_H */
