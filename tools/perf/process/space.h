@@ -23,4 +23,17 @@ const struct mapping *space__find(const struct space *space, u64 address);
 /* Changes with the mappings. Two spaces with one generation have the same mappings. */
 u64 space__generation(const struct space *space);
 
+/* The same, but for the executable mappings alone. */
+u64 space__code_generation(const struct space *space);
+
+/* @generations numbers the changes of all the spaces that are compared, and outlives them. */
+struct space *space__new(u64 *generations);
+void space__delete(struct space *space);
+
+/* Gives @space the mappings of @model, or none for NULL, in constant time. */
+void space__assign(struct space *space, const struct space *model);
+
+/* Replaces whatever lay in the mapping's range. What sticks out on either side stays. */
+void space__add(struct space *space, const struct mapping *mapping);
+
 #endif /* FAULTLINE_PROCESS_SPACE_H */

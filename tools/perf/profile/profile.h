@@ -16,7 +16,7 @@
 struct item {
 	struct record record;
 	struct sample sample; /* only for PERF_RECORD_SAMPLE */
-	const struct thread *thread; /* never NULL for a sample */
+	const struct thread *thread; /* never NULL for a sample, MMAP, COMM, FORK, EXIT or SWITCH */
 };
 
 struct frame {
@@ -24,6 +24,8 @@ struct frame {
 	u64 offset; /* the address itself, if there is no binary */
 	u8 cpumode;
 	bool is_return; /* a return address, so names are looked up one byte earlier */
+	bool unwound; /* it came from a copied user stack, not from a callchain */
+	u64 address; /* where it was first seen; other processes may have it elsewhere */
 };
 
 /* The stack with no frames. */
@@ -46,6 +48,14 @@ struct chain {
 	bool truncated; /* unwinding stopped short of the outermost frame */
 };
 
+/* How the chains that were asked for so far ended. Those cut by max_stack are only in @chains. */
+struct chain_counts {
+	u64 chains;
+	u64 out_of_stack; /* the copy of the stack ended first */
+	u64 no_rule; /* a frame had no binary or no call-frame information */
+	u64 too_deep; /* the callchain is as long as the kernel lets it be */
+};
+
 /* All zeroes gives the defaults. */
 struct profile_options {
 	struct binaries_options binaries;
@@ -57,7 +67,10 @@ struct profile *profile__new(struct source *source, const struct profile_options
 			     struct notes *notes);
 void profile__delete(struct profile *profile);
 
-/* Gives 1 and a record of any type, already applied to its thread; 0 at the end; or -1. */
+/*
+ * Gives 1 and a record of any type, already applied to its thread; 0 at the end; or -1. A sample
+ * that holds counter values comes once for each counter that rose, with the rise as its period.
+ */
 int profile__next(struct profile *profile, struct item *item, struct error *err);
 
 /* The frame of a sample's IP, and of any other address as the sample's thread sees it. */
@@ -70,6 +83,18 @@ struct chain profile__sample_chain(struct profile *profile, const struct item *i
 
 /* The same chain, interned. */
 u32 profile__sample_stack(struct profile *profile, const struct item *item);
+u32 profile__intern_chain(struct profile *profile, const struct chain *chain);
+
+struct chain_counts profile__chain_counts(const struct profile *profile);
+
+/* Tells the user how many chains were truncated, why, and what to change. */
+void profile__note_truncation(const struct profile *profile);
+
+/* The offset at which a frame's symbol and lines are looked up. */
+static inline u64 frame__code_offset(const struct frame *frame)
+{
+	return frame->offset - (frame->is_return && frame->offset);
+}
 
 struct frame profile__frame(const struct profile *profile, u32 frame);
 struct stack profile__stack(const struct profile *profile, u32 stack);
