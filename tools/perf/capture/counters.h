@@ -3,6 +3,8 @@
 #ifndef FAULTLINE_CAPTURE_COUNTERS_H
 #define FAULTLINE_CAPTURE_COUNTERS_H
 
+#include <sys/resource.h>
+
 #include "base/notes.h"
 #include "capture/request.h"
 #include "capture/target.h"
@@ -16,7 +18,8 @@ struct counter {
 };
 
 struct counters {
-	VEC(struct counter) list;
+	VEC(struct counter) list; /* by event, then by thread and CPU */
+	struct rlimit old_limit; /* on descriptors; zeroes unless we raised it */
 };
 
 /* Summed over an event's descriptors, as far as its read_format has them. */
@@ -44,6 +47,9 @@ void counters__close(struct counters *counters);
 /* Both go through the events in order. Enabling leaves out those that wait for an exec. */
 void counters__enable(struct counters *counters);
 void counters__disable(struct counters *counters);
+
+/* Adds one descriptor's values to @count. */
+int counter__read(const struct counter *counter, struct count *count, struct error *err);
 
 int counters__read(const struct counters *counters, const struct event *event, struct count *count,
 		   struct error *err);

@@ -3,15 +3,31 @@
 #ifndef FAULTLINE_CAPTURE_REQUEST_H
 #define FAULTLINE_CAPTURE_REQUEST_H
 
+#include "capture/id_list.h"
+#include "capture/string_list.h"
 #include "event/event.h"
 
 struct event_request {
 	struct event *event;
 	char *filter; /* or NULL; freed with the list */
+	struct id_list cpus; /* the only ones that its PMU works on; empty for all */
+	char *unit; /* of the count times the scale, or NULL; freed with the list */
+	double scale; /* 0 for none */
+	bool has_modifiers; /* its name ends with some */
+	bool most_precise; /* lower precise_ip until the PMU accepts it */
+	bool weak_group; /* open it alone if it does not fit in its group */
+	bool optional; /* go on without it if the machine lacks it */
+
+	/* From counters__open(). */
+	bool unsupported;
+	bool made_user_only;
 };
 
 struct requests {
 	struct events *events;
+	bool deferred; /* on a command too, wait for counters__enable() */
+	bool has_tracing_headers;
+	const char *root; /* the folder that holds sys/; "" but in tests */
 	VEC(struct event_request) list; /* in the order of the events */
 };
 
@@ -28,5 +44,12 @@ struct event_request *requests__add(struct requests *requests, const struct perf
  */
 int requests__find_tracepoint(struct requests *requests, const char *name, u64 *id,
 			      struct error *err);
+
+/*
+ * Adds the "SYSTEM:NAME" of each tracepoint that matches both globs. Without tracefs it fails, but
+ * still adds those of Faultline's own that match.
+ */
+int requests__list_tracepoints(const struct requests *requests, const char *system,
+			       const char *name, struct string_list *found, struct error *err);
 
 #endif /* FAULTLINE_CAPTURE_REQUEST_H */

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The tracepoints of the Faultline series that users can open without tracefs. */
+#ifndef FAULTLINE_CAPTURE_OWN_TRACEPOINTS_H
+#define FAULTLINE_CAPTURE_OWN_TRACEPOINTS_H
+
+#include "capture/string_list.h"
+
+#define OWN_TRACEPOINTS_SYSTEM "exceptions"
+#define FAULT_TIME_EVENT OWN_TRACEPOINTS_SYSTEM ":page_fault_time"
+
+/* True for the "SYSTEM:NAME" of any tracepoint that only the series has. */
+bool own_tracepoints__include(const char *name);
+
+bool own_tracepoints__are_present(const char *root);
+
+/* Adds the "SYSTEM:NAME" of those that the kernel publishes and that match both globs. */
+void own_tracepoints__list(const char *root, const char *system, const char *name,
+			   struct string_list *found);
+
+/* What tracefs would give as its format, to be freed; NULL if the kernel does not publish it. */
+char *own_tracepoints__format(const char *root, const char *system, const char *name);
+
+#endif /* FAULTLINE_CAPTURE_OWN_TRACEPOINTS_H */
