@@ -23,28 +23,66 @@ enum perf_fault_access {
 
 /* Why the fault was taken: the lowest value that applies, over all retries. */
 enum perf_fault_cause {
+	/* The access failed: the result is SIGSEGV, SIGBUS or FIXUP. */
 	PERF_FAULT_CAUSE_REFUSED = 0,
+	/* It was handed to a userfaultfd, in any of its modes. */
 	PERF_FAULT_CAUSE_USERFAULT = 1,
+	/* An anonymous or shmem page was in swap, or in the swap cache. */
 	PERF_FAULT_CAUSE_SWAP_IN = 2,
+	/* It read the page from a file, or waited for a read in flight. */
 	PERF_FAULT_CAUSE_FILE_READ = 3,
+	/* A NUMA-balancing hint, whether or not the page then moved. */
 	PERF_FAULT_CAUSE_NUMA = 4,
+	/*
+	 * A write to a private mapping, either to a write-protected page of
+	 * any size or as the first access to a file's page. That includes the
+	 * zero page, and a page that is reused because nobody else has it.
+	 */
 	PERF_FAULT_CAUSE_COPY_ON_WRITE = 5,
+	/*
+	 * It mapped a hugetlb page, or any page with one PMD or PUD entry.
+	 * Large folios that are mapped with PTEs do not count.
+	 */
 	PERF_FAULT_CAUSE_HUGE_PAGE = 6,
+	/* A file's or shmem's page was in memory and up to date. */
 	PERF_FAULT_CAUSE_FILE_CACHED = 7,
+	/* It mapped the zero page, or cleared an anonymous or shmem page. */
 	PERF_FAULT_CAUSE_FIRST_TOUCH = 8,
+	/*
+	 * None of the above: a write to a clean page of a shared mapping, an
+	 * accessed or dirty bit, a wait for migration, a driver's mapping, a
+	 * fault that another thread had resolved, a vsyscall.
+	 */
 	PERF_FAULT_CAUSE_OTHER = 9,
 };
 
 /* How the fault ended. */
 enum perf_fault_result {
-	PERF_FAULT_RESULT_MINOR = 0, /* resolved; counted in ru_minflt */
-	PERF_FAULT_RESULT_MAJOR = 1, /* resolved; counted in ru_majflt */
+	/* Resolved, and counted in ru_minflt. */
+	PERF_FAULT_RESULT_MINOR = 0,
+	/*
+	 * Resolved, and counted in ru_majflt: it started I/O, or was retried
+	 * after a wait under mmap_lock. The cause says more.
+	 */
+	PERF_FAULT_RESULT_MAJOR = 1,
+	/* User mode: there is no mapping, or it forbids the access. */
 	PERF_FAULT_RESULT_SIGSEGV = 2,
+	/* User mode: the mapping has no page to give, or a poisoned one. */
 	PERF_FAULT_RESULT_SIGBUS = 3,
-	PERF_FAULT_RESULT_FIXUP = 4, /* kernel mode; the access fails */
-	PERF_FAULT_RESULT_INTERRUPTED = 5, /* a signal ended the wait */
+	/*
+	 * Kernel mode: the access fails and its exception handler runs. That
+	 * includes any access with page faults disabled, and lack of memory.
+	 */
+	PERF_FAULT_RESULT_FIXUP = 4,
+	/*
+	 * A signal was pending when the fault was to be retried; in kernel
+	 * mode, a fatal one. Repeating the access takes a new fault.
+	 */
+	PERF_FAULT_RESULT_INTERRUPTED = 5,
+	/* User mode: there was no memory. The access is repeated. */
 	PERF_FAULT_RESULT_OOM = 6,
-	PERF_FAULT_RESULT_OTHER = 7, /* settled without the memory manager */
+	/* Settled without the memory manager: a stale TLB entry, a vsyscall. */
+	PERF_FAULT_RESULT_OTHER = 7,
 };
 
 /* The fields that open every tracepoint's PERF_SAMPLE_RAW data. */
@@ -69,8 +107,8 @@ struct perf_fault_exit_record {
 	__u64 address;
 	__u64 ip;
 	__u32 access;
-	__u32 retries;
-	__u64 duration; /* nanoseconds */
+	__u32 retries; /* how often the memory manager asked for another try */
+	__u64 duration; /* nanoseconds of CLOCK_MONOTONIC, sleep included */
 	__u32 cause;
 	__u32 result;
 };

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+# No optimisation: each scenario must fault in a function and a frame of its own.
+CFLAGS += -O0 -g -fno-omit-frame-pointer -Wall -Wextra -Wno-unused-parameter -pthread
+CFLAGS += $(KHDR_INCLUDES)
+
+TEST_GEN_PROGS := cause_test ftrace_test mmap_test privilege_test sample_test timing_test
+TEST_GEN_PROGS_EXTENDED := make_fault
+LOCAL_HDRS := $(wildcard *.h)
+
+include ../lib.mk
+
+$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): arena.c check.c scenario.c userfault.c
+$(TEST_GEN_PROGS): event.c

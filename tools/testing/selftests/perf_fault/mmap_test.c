@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Mmap records for mappings that mremap() changes or prctl() names.
+ */
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "check.h"
+#include "event.h"
+
+#define PAGES 4
+
+struct mmap_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t start, size, offset;
+	char rest[];
+};
+
+/* What PERF_RECORD_MMAP2 has between the offset and the name. */
+#define MMAP2_EXTRA 32
+
+static struct event watch_mappings(bool mmap2)
+{
+	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_DUMMY, PERF_SAMPLE_IP);
+
+	attr.mmap = attr.mmap_data = 1;
+	attr.mmap2 = mmap2;
+	return event__open(attr);
+}
+
+/* The last record that covers @address, or NULL. */
+static const struct mmap_record *find_record(const struct event *event, const char *address)
+{
+	const struct perf_event_header *header = NULL;
+	const struct mmap_record *found = NULL;
+
+	while ((header = event__next(event, header))) {
+		const struct mmap_record *record = (const void *)header;
+
+		if (header->type != PERF_RECORD_MMAP && header->type != PERF_RECORD_MMAP2)
+			continue;
+		if ((uintptr_t)address - record->start < record->size)
+			found = record;
+	}
+	return found;
+}
+
+static const struct mmap_record *expect_record(const struct event *event, char *start, size_t pages,
+					       const char *name)
+{
+	const struct mmap_record *record = find_record(event, start);
+	const char *got;
+
+	if (!record)
+		fail("no mmap record for the changed mapping");
+	got = record->rest + (record->header.type == PERF_RECORD_MMAP2 ? MMAP2_EXTRA : 0);
+	if (strcmp(got, name) != 0)
+		fail("the mapping is called %s, not %s", got, name);
+	check_eq(record->start, (uintptr_t)start);
+	check_eq(record->size, pages * page_size());
+	return record;
+}
+
+static char *map_pages(int fd)
+{
+	struct arena arena = { .count = PAGES };
+
+	arena__map_file(&arena, fd, MAP_PRIVATE);
+	return arena.base;
+}
+
+static void move_pages_to(char *from, size_t pages, char *to)
+{
+	size_t size = pages * page_size();
+
+	check(mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == to);
+}
+
+static void name_pages(char *start, size_t pages, const char *name)
+{
+	if (prctl(PR_SET_VMA, PR_SET_VMA_ANON_NAME, start, pages * page_size(), name))
+		skip("needs CONFIG_ANON_VMA_NAME");
+}
+
+static void move_is_reported(void)
+{
+	char *from = map_pages(must(memfd_create("moved", 0))), *to = map_pages(-1);
+	struct event old = watch_mappings(false), new = watch_mappings(true);
+	const char *name = "/memfd:moved (deleted)";
+
+	move_pages_to(from + page_size(), 2, to);
+	check_eq(expect_record(&old, to, 2, name)->header.type, PERF_RECORD_MMAP);
+	check_eq(expect_record(&new, to, 2, name)->header.type, PERF_RECORD_MMAP2);
+	check_eq(expect_record(&new, to, 2, name)->offset, page_size());
+}
+
+static void only_growth_in_place_is_reported(void)
+{
+	struct event before, after;
+	char *start = map_pages(-1);
+	size_t page = page_size();
+
+	before = watch_mappings(true);
+	after = watch_mappings(true);
+	check(mremap(start, PAGES * page, 2 * PAGES * page, 0) == MAP_FAILED);
+	check(mremap(start, PAGES * page, PAGES * page, 0) == start);
+	check(mremap(start, PAGES * page, page, 0) == start);
+	check(!find_record(&before, start));
+
+	check(mremap(start, page, 3 * page, 0) == start);
+	expect_record(&after, start, 3, "//anon");
+}
+
+static void name_is_reported(void)
+{
+	char *start = map_pages(-1) + page_size();
+	struct event event = watch_mappings(true);
+
+	name_pages(start, 2, "node pool");
+	expect_record(&event, start, 2, "[anon:node pool]");
+	check(!find_record(&event, start - 1));
+}
+
+static void names_of_every_length_are_whole(void)
+{
+	struct event event = watch_mappings(true);
+	char name[80] = "", wanted[96];
+	char *starts[sizeof(name)];
+
+	for (size_t length = 1; length < sizeof(name); length++) {
+		name[length - 1] = 'x';
+		starts[length] = map_pages(-1);
+		name_pages(starts[length], PAGES, name);
+	}
+	for (size_t length = 1; length < sizeof(name); length++) {
+		snprintf(wanted, sizeof(wanted), "[anon:%.*s]", (int)length, name);
+		expect_record(&event, starts[length], PAGES, wanted);
+	}
+}
+
+static void name_follows_a_move_until_it_is_cleared(void)
+{
+	char *from = map_pages(-1), *to = map_pages(-1);
+	struct event moved = watch_mappings(true), cleared = watch_mappings(true);
+
+	name_pages(from, PAGES, "cache");
+	move_pages_to(from, PAGES, to);
+	expect_record(&moved, to, PAGES, "[anon:cache]");
+	name_pages(to, PAGES, NULL);
+	expect_record(&cleared, to, PAGES, "//anon");
+}
+
+static void executable_memory_stays_anon(void)
+{
+	char *start = map_pages(-1);
+	struct event event;
+
+	must(mprotect(start, PAGES * page_size(), PROT_READ | PROT_EXEC));
+	event = watch_mappings(true);
+	name_pages(start, PAGES, "jit");
+	expect_record(&event, start, PAGES, "//anon");
+}
+
+int main(void)
+{
+	static const struct test tests[] = {
+		TEST(move_is_reported),
+		TEST(only_growth_in_place_is_reported),
+		TEST(name_is_reported),
+		TEST(names_of_every_length_are_whole),
+		TEST(name_follows_a_move_until_it_is_cleared),
+		TEST(executable_memory_stays_anon),
+	};
+
+	return run_tests(tests, COUNT_OF(tests));
+}
