@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A disposable git tree of Linux in which the series is a run of commits, and the way back."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import series
+from .host import CHECKOUT, Failure, run, say
+from .series import NewFile, Patch
+from .source import Source
+
+BASE = "base"
+
+# These paths mean one thing in the checkout and another in Linux.
+_COLLIDING = re.compile(r"tools/perf/|scripts/|patches/|build/|[^/]*$")
+
+
+def git(tree: Path, *arguments: str | Path) -> str:
+    """Run git without the user's settings, which could change a diff's bytes."""
+    env = {
+        "PATH": os.environ["PATH"],
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CEILING_DIRECTORIES": str(tree.parent),
+    }
+    identity = ["-c", "user.name=Faultline", "-c", "user.email=faultline@localhost"]
+    return run(["git", *identity, "-c", "gc.auto=0", *arguments], cwd=tree, env=env)
+
+
+def copy_files(source: Source, paths: Sequence[str], tree: Path) -> None:
+    """Copy those of `paths` that Linux has."""
+    for path in paths:
+        if (source.tree / path).exists():
+            (tree / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source.tree / path, tree / path)
+
+
+def commit_base(tree: Path) -> None:
+    git(tree, "init", "-q", "-b", "series")
+    git(tree, "add", "--force", ".")
+    git(tree, "commit", "-q", "-m", "Linux 6.12.y")
+    git(tree, "tag", BASE)
+
+
+def _synced(tree: Path) -> Path:
+    """Holds the digest that the series had when the tree and the checkout last agreed."""
+    return tree / ".git/faultline-synced"
+
+
+def _check_saved(tree: Path) -> None:
+    if not _synced(tree).exists():
+        raise Failure(f"{tree} was not made by `make kernel-apply`. Name a new folder with TREE=.")
+    if git(tree, "status", "--porcelain") or list(tree.glob(".git/rebase-*")):
+        raise Failure(f"{tree} has uncommitted work. Commit it there, or finish the rebase.")
+
+
+def apply(source: Source, tree: Path, checkout: Path = CHECKOUT, whole: bool = True) -> None:
+    """Make the checkout's series the commits of `tree`, which need not exist.
+
+    Without `whole`, a new tree has only the files that the series touches.
+    """
+    patches = series.load(checkout)
+    if tree.exists():
+        _check_saved(tree)
+        if series.digest(read_commits(tree)) != _synced(tree).read_text():
+            raise Failure(
+                f"{tree} has commits that were not written back. "
+                "Run `make kernel-write-back`, or delete the folder to drop them."
+            )
+        git(tree, "reset", "-q", "--hard", BASE)
+    else:
+        tree.mkdir(parents=True)
+        if whole:
+            say(f"Making a git tree of Linux in {tree}")
+            run(["cp", "-a", f"{source.tree}/.", tree])
+        else:
+            copy_files(source, [path for patch in patches for path in patch.diffs()], tree)
+        commit_base(tree)
+    _synced(tree).write_text(series.digest(patches))
+    with tempfile.TemporaryDirectory() as scratch:
+        git(tree, "am", "-q", *series.export(patches, Path(scratch, "series")))
+
+
+def _new_file(tree: Path, commit: str, linux_path: str, mode: str) -> NewFile:
+    if _COLLIDING.match(linux_path):
+        raise Failure(f"the checkout has its own use for {linux_path}. Put the file elsewhere.")
+    paths = {linux: ours for ours, linux in series.LINUX_PATHS.items()}
+    text = git(tree, "cat-file", "blob", f"{commit}:{linux_path}")
+    return NewFile(paths.get(linux_path, linux_path), text, mode == "100755")
+
+
+def _read_commit(tree: Path, commit: str, owners: dict[str, str]) -> Patch:
+    author, subject, body = git(tree, "log", "-1", "--format=%an <%ae>%n%s%n%b", commit).split(
+        "\n", 2
+    )
+    if not body.strip():
+        raise Failure(f'"{subject}" has no changelog. Say why the change is wanted.')
+    new_files = []
+    for line in git(tree, "diff-tree", "-r", "--no-commit-id", commit).splitlines():
+        _, mode, _, _, status, path = line.split(maxsplit=5)
+        if path in owners:
+            raise Failure(
+                f'"{subject}" changes {path}, which belongs to "{owners[path]}". '
+                "Fold the change into that commit with `git rebase -i base`."
+            )
+        if status == "D":
+            raise Failure(f'"{subject}" deletes {path}; its patch would quote the file. Keep it.')
+        if status == "A":
+            owners[path] = subject
+            new_files.append(_new_file(tree, commit, path, mode))
+    edits = git(tree, "diff-tree", "-p", "--no-commit-id", "--diff-filter=M", commit)
+    edits = re.sub(r"^index .*\n", "", edits, flags=re.MULTILINE)
+    return Patch(author, subject, body.rstrip("\n") + "\n", tuple(new_files), edits)
+
+
+def read_commits(tree: Path) -> list[Patch]:
+    owners: dict[str, str] = {}
+    commits = git(tree, "rev-list", "--reverse", f"{BASE}..HEAD").split()
+    return [_read_commit(tree, commit, owners) for commit in commits]
+
+
+def write_files(patches: Sequence[Patch], checkout: Path) -> None:
+    for file in series.files(patches).values():
+        path = checkout / file.path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists() or path.read_bytes() != file.text.encode():
+            path.write_bytes(file.text.encode())
+        path.chmod(0o755 if file.executable else 0o644)
+
+
+def write_back(tree: Path, checkout: Path = CHECKOUT) -> None:
+    """Make the commits of `tree` the checkout's series."""
+    _check_saved(tree)
+    old, new = series.load(checkout), read_commits(tree)
+    if series.digest(old) != _synced(tree).read_text():
+        raise Failure(
+            f"the checkout's series has changed since it was applied to {tree}, and would be "
+            "overwritten. Apply it to a new TREE=, and carry your commits over."
+        )
+    for path in series.files(old).keys() - series.files(new).keys():
+        (checkout / path).unlink()
+    write_files(new, checkout)
+    _synced(tree).write_text(series.digest(new))

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Kernel images, by variant."""
+
+import shutil
+from pathlib import Path
+
+from . import cache, kbuild, series
+from .arch import Arch
+from .host import CHECKOUT, Failure, say
+from .source import Source
+
+# The fragments that each variant adds to those of every image.
+VARIANTS = {
+    "test": ("series", "test"),
+    "bench": ("series",),
+    "kasan": ("series", "test", "kasan", "kasan-{arch}"),
+    "stock": (),
+}
+
+
+def fragments(arch: Arch, *names: str) -> str:
+    paths = (CHECKOUT / f"scripts/configs/{name.format(arch=arch.name)}.config" for name in names)
+    return "".join(path.read_text() for path in paths)
+
+
+def config(arch: Arch, variant: str) -> str:
+    if variant not in VARIANTS:
+        raise Failure(f"there is no VARIANT={variant}. Use one of: {', '.join(VARIANTS)}.")
+    return fragments(arch, "core", "{arch}", "guest", "guest-{arch}", *VARIANTS[variant])
+
+
+def image(source: Source, arch: Arch, variant: str) -> Path:
+    """Build the image unless the cache has it. Its .config lies beside it."""
+    wanted = config(arch, variant)
+    diffs = [] if variant == "stock" else series.image_diffs(series.load())
+    name = Path(arch.image).name
+
+    def fill(folder: Path) -> None:
+        with kbuild.open_build(source, arch, variant) as build:
+            say(f"Building the {arch.name} {variant} kernel in {build.obj}")
+            build.patch(diffs)
+            if dropped := build.configure(wanted):
+                raise Failure(
+                    f"Kconfig did not take {' '.join(dropped)}. "
+                    "Add what that depends on to scripts/configs/."
+                )
+            if warnings := build.make(name):
+                say(warnings.rstrip())
+            shutil.copy(build.obj / arch.image, folder)
+            shutil.copy(build.obj / ".config", folder / "config")
+
+    key = cache.key(wanted, kbuild.compiler(arch), *(diff for _, diff in diffs))
+    return cache.directory(source.home / "images" / f"{arch.name}-{variant}-{key}", fill) / name
