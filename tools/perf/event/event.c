@@ -32,32 +32,6 @@ void event__rename(struct event *event, const char *name)
 	event->named = true;
 }
 
-struct event *events__add(struct events *events, const struct perf_event_attr *attr,
-			  const char *name)
-{
-	struct event *event = xcalloc(1, sizeof(*event));
-
-	event->attr = *attr;
-	event->index = event->leader = events->list.count;
-	if (name)
-		event__rename(event, name);
-	vec__push(&events->list, event);
-	return event;
-}
-
-void events__add_id(struct events *events, struct event *event, u64 id)
-{
-	vec__push(&event->ids, id);
-	*(struct event **)table__get(&events->by_id, &id, NULL) = event;
-}
-
-struct event *events__by_id(const struct events *events, u64 id)
-{
-	struct event **event = table__find(&events->by_id, &id);
-
-	return event ? *event : NULL;
-}
-
 /* Lays out those of the one-word @fields that @sample_type has, from @offset up. */
 static struct stamp_layout lay_out(u64 sample_type, const u64 *fields, u8 offset)
 {
@@ -96,6 +70,42 @@ static void plan(struct event *event)
 
 	event->in_sample = lay_out(type, sample, sizeof(struct perf_event_header));
 	event->in_trailer = lay_out(event->attr.sample_id_all ? type : 0, backwards, sizeof(u64));
+}
+
+struct event *events__add(struct events *events, const struct perf_event_attr *attr,
+			  const char *name)
+{
+	struct event *event = xcalloc(1, sizeof(*event));
+
+	event->attr = *attr;
+	event->index = event->leader = events->list.count;
+	plan(event);
+	if (name)
+		event__rename(event, name);
+	vec__push(&events->list, event);
+	return event;
+}
+
+void events__add_id(struct events *events, struct event *event, u64 id)
+{
+	vec__push(&event->ids, id);
+	*(struct event **)table__get(&events->by_id, &id, NULL) = event;
+}
+
+struct event *events__by_id(const struct events *events, u64 id)
+{
+	struct event **event = table__find(&events->by_id, &id);
+
+	return event ? *event : NULL;
+}
+
+size_t events__group_size(const struct events *events, size_t leader)
+{
+	size_t end = leader + 1;
+
+	while (end < events->list.count && events->list.items[end]->leader == leader)
+		end++;
+	return end - leader;
 }
 
 static bool can_tell_apart(const struct event *a, const struct event *b)

@@ -35,6 +35,17 @@ struct event {
 	struct stamp_layout in_sample, in_trailer;
 };
 
+/* The word of an attr's bit fields, which also holds those that our header has no name for. */
+#define ATTR_FLAGS_OFFSET (offsetof(struct perf_event_attr, read_format) + sizeof(u64))
+
+static inline u64 attr__flags(const struct perf_event_attr *attr)
+{
+	u64 flags;
+
+	memcpy(&flags, (const u8 *)attr + ATTR_FLAGS_OFFSET, sizeof(flags));
+	return flags;
+}
+
 struct events {
 	VEC(struct event *) list;
 	struct table by_id;
@@ -53,6 +64,9 @@ void events__add_id(struct events *events, struct event *event, u64 id);
 int events__prepare(struct events *events, struct error *err);
 
 struct event *events__by_id(const struct events *events, u64 id);
+
+/* The number of events from @leader on that are in its group, itself included. */
+size_t events__group_size(const struct events *events, size_t leader);
 
 /* What perf calls an event that has no name, such as "cycles:u". To be freed. */
 char *event__default_name(const struct event *event);

@@ -100,7 +100,7 @@ static void decode_rare_fields(struct sample *sample, struct cursor *cursor,
 	sample->code_page_size = word_if(cursor, type & PERF_SAMPLE_CODE_PAGE_SIZE);
 }
 
-bool sample__decode(struct sample *sample, const struct record *record)
+static inline bool decode(struct sample *sample, const struct record *record, bool swapped)
 {
 	static const struct sample empty;
 	const struct event *event = record->sampler ?: record->event;
@@ -109,6 +109,7 @@ bool sample__decode(struct sample *sample, const struct record *record)
 	u64 type;
 
 	*sample = empty;
+	cursor.swapped = swapped;
 	if (!event)
 		return false;
 	type = event->attr.sample_type;
@@ -143,4 +144,14 @@ bool sample__decode(struct sample *sample, const struct record *record)
 	if (type & RARE_FIELDS)
 		decode_rare_fields(sample, &cursor, &event->attr);
 	return !cursor.overrun;
+}
+
+bool sample__decode(struct sample *sample, const struct record *record)
+{
+	return decode(sample, record, false);
+}
+
+bool sample__decode_swapped(struct sample *sample, const struct record *record)
+{
+	return decode(sample, record, true);
 }

@@ -73,6 +73,9 @@ bool sample__counter(const struct sample *sample, u64 read_format, u64 index,
 /* False if the record is malformed. */
 bool sample__decode(struct sample *sample, const struct record *record);
 
+/* The same for a record whose body has the other byte order, which its arrays then keep. */
+bool sample__decode_swapped(struct sample *sample, const struct record *record);
+
 /* @number is one of the architecture's PERF_REG_ values. False if the sample lacks it. */
 static inline bool sample_registers__get(const struct sample_registers *registers, u32 number,
 					 u64 *value)

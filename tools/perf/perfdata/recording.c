@@ -8,6 +8,7 @@ void recording__init(struct recording *recording)
 	*recording = (struct recording){};
 	events__init(&recording->events);
 	table__init(&recording->binary_keys, sizeof(XXH128_hash_t), sizeof(u64));
+	table__init(&recording->fact_keys, sizeof(XXH128_hash_t), sizeof(u64));
 }
 
 void recording__exit(struct recording *recording)
@@ -29,6 +30,7 @@ void recording__exit(struct recording *recording)
 	vec__for_each(&recording->facts, fact)
 		free(fact->name);
 	vec__exit(&recording->facts);
+	table__exit(&recording->fact_keys);
 	vec__for_each(&recording->file.features, feature)
 		free(feature->bytes);
 	vec__exit(&recording->file.features);
@@ -48,30 +50,25 @@ void recording__add_binary(struct recording *recording, const char *path, const 
 		  (struct recorded_binary){ xstrdup(path), *id, cpumode, -1 });
 }
 
-static struct recorded_fact *find_fact(const struct recording *recording, const char *name)
-{
-	vec__for_each(&recording->facts, fact) {
-		if (!strcmp(fact->name, name))
-			return fact;
-	}
-	return NULL;
-}
-
 void recording__set_fact(struct recording *recording, const char *name, u64 value)
 {
-	struct recorded_fact *fact = find_fact(recording, name);
+	XXH128_hash_t key = XXH3_128bits(name, strlen(name));
+	bool added;
+	u64 *index = table__get(&recording->fact_keys, &key, &added);
 
-	if (fact)
-		fact->value = value;
-	else
-		vec__push(&recording->facts, (struct recorded_fact){ xstrdup(name), value });
+	if (added) {
+		*index = recording->facts.count;
+		vec__add(&recording->facts)->name = xstrdup(name);
+	}
+	recording->facts.items[*index].value = value;
 }
 
 bool recording__fact(const struct recording *recording, const char *name, u64 *value)
 {
-	const struct recorded_fact *fact = find_fact(recording, name);
+	XXH128_hash_t key = XXH3_128bits(name, strlen(name));
+	const u64 *index = table__find(&recording->fact_keys, &key);
 
-	if (fact)
-		*value = fact->value;
-	return fact;
+	if (index)
+		*value = recording->facts.items[*index].value;
+	return index;
 }

@@ -32,7 +32,7 @@ struct recorded_file {
 	bool swapped; /* it has the other byte order */
 	u32 version;
 	u64 data_offset, data_size;
-	s64 modified; /* in seconds since 1970 */
+
 	VEC(struct recorded_feature) features;
 };
 
@@ -48,7 +48,8 @@ struct recording {
 	VEC(struct recorded_binary) binaries;
 	u64 first_sample_time, last_sample_time;
 	VEC(struct recorded_fact) facts;
-	struct table binary_keys; /* the hash of a path and an ID, to the index in @binaries */
+	struct table binary_keys, fact_keys; /* from a hash to an index */
+	u64 modified_ns; /* when the file that was read was last written, since 1970; 0 for a pipe */
 	struct recorded_file file;
 };
 

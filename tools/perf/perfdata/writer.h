@@ -11,7 +11,8 @@
 /*
  * Checks that @path can be written, and leaves a file that is already there alone. "-", or a path
  * that is a pipe, gets pipe mode. A @compression above 0 is the zstd level. @recording is read
- * again at each flush, so binaries and facts may be added to it on the way.
+ * again at each flush, so binaries and facts may be added to it on the way. Its events
+ * and their IDs must be complete by writer__start().
  */
 struct writer *writer__new(const char *path, const struct recording *recording, int compression,
 			   struct error *err);

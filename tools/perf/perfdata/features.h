@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Feature sections, and the records that stand for them in pipe mode: to and from a recording. */
+#ifndef FAULTLINE_PERFDATA_FEATURES_H
+#define FAULTLINE_PERFDATA_FEATURES_H
+
+#include "base/notes.h"
+#include "base/out.h"
+#include "event/record.h"
+#include "perfdata/format.h"
+#include "perfdata/recording.h"
+
+/* The most that a feature section or the tracing data may take. */
+#define FEATURE_SIZE_MAX (256UL << 20)
+
+/* Takes over @bytes from malloc(). They replace an earlier section with that bit. */
+void features__keep(struct recording *recording, u32 bit, void *bytes, size_t size);
+
+/* False if the recording had no such section. */
+bool features__find(const struct recording *recording, u32 bit, struct cursor *bytes);
+
+/* Takes apart the sections that were kept, once the events are known. */
+int features__apply(struct recording *recording, struct notes *notes, struct error *err);
+
+/* Takes in a record of perf's that describes the recording. False if it is malformed. */
+bool features__take_record(struct recording *recording, const struct record *record);
+
+/* The old list of names that PERFFILE and early PERFILE2 files have. */
+void features__take_event_types(struct recording *recording, struct cursor bytes);
+
+/* What only the writer knows. */
+struct written_data {
+	u64 first_sample_time, last_sample_time;
+	int compression;
+	u32 compression_ratio;
+	u32 inflated_max; /* the most that one compressed record gives */
+};
+
+/* Adds one section to @out. False, and nothing added, if the recording has nothing for it. */
+bool features__write(struct out *out, u32 bit, const struct recording *recording,
+		     const struct written_data *data);
+
+void features__write_attr(struct out *out, const struct event *event);
+void features__write_binary(struct out *out, const struct recorded_binary *binary);
+
+#endif /* FAULTLINE_PERFDATA_FEATURES_H */

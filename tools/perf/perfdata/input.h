@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An open perf.data, up to its first record: the header, the attrs and the feature sections. */
+#ifndef FAULTLINE_PERFDATA_INPUT_H
+#define FAULTLINE_PERFDATA_INPUT_H
+
+#include "base/notes.h"
+#include "perfdata/recording.h"
+
+struct input {
+	int fd; /* at the first record */
+	char *name; /* for messages */
+	u64 start; /* of the records */
+	u64 end; /* of the records; U64_MAX if they run to the end of the input */
+	struct recording *recording;
+	struct notes *notes;
+};
+
+/* @path is as for reader__open(). Call input__close() after a failure too. */
+int input__open(struct input *input, const char *path, struct recording *recording,
+		struct notes *notes, struct error *err);
+void input__close(struct input *input);
+
+#endif /* FAULTLINE_PERFDATA_INPUT_H */

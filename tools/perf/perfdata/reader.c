@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A record passes from the scanner through the order, the wait for deferred callchains and the
+ * splitting of group reads. Nothing older than the newest record of one round comes after the
+ * next round's end, so that is when records up to that time are let go.
+ */
+#include "perfdata/reader.h"
+
+#include "perfdata/deferred.h"
+#include "perfdata/features.h"
+#include "perfdata/group_read.h"
+#include "perfdata/scanner.h"
+
+/* Past this, the older half of the waiting records goes on without the end of a round. */
+#define WAITING_MAX (512UL << 20)
+#define UNKNOWN_TYPES_NOTED 16
+
+struct reader {
+	struct source source;
+	struct recording recording;
+	struct input input;
+	struct scanner *scanner;
+	struct order *order;
+	struct deferred *deferred; /* NULL if no event asks for it */
+	struct group_read group;
+
+	struct scanned scanned;
+	bool unread; /* @scanned comes again */
+	bool timed; /* every kind of record has a time, so that they can be sorted */
+	bool releasing, ended;
+	u64 release_time; /* records up to this time are being let go... */
+	size_t release_floor; /* ...while more than this is waiting */
+	bool round_due; /* @scanned is the end of a round, and follows what it lets go */
+	u64 newest, newest_of_last_round, last_released;
+	bool crowded, noted_malformed;
+	u32 unknown_types[UNKNOWN_TYPES_NOTED];
+};
+
+static void note_malformed(struct reader *reader)
+{
+	if (!reader->noted_malformed)
+		notes__damage(
+			reader->input.notes,
+			"%s has records that are malformed or belong to no event, the first at offset %llu. They are skipped.",
+			reader->input.name, reader->scanned.offset);
+	reader->noted_malformed = true;
+}
+
+static void note_unknown(struct reader *reader, u32 type)
+{
+	for (size_t i = 0; i < UNKNOWN_TYPES_NOTED && reader->unknown_types[i] != type + 1; i++) {
+		if (reader->unknown_types[i])
+			continue;
+		reader->unknown_types[i] = type + 1;
+		notes__add(reader->input.notes,
+			   "skipping records of type %u, which this version does not know.", type);
+		return;
+	}
+}
+
+/* Learns what a record other than a sample says about the recording. */
+static void take_in(struct reader *reader, const struct record *record)
+{
+	u32 type = record->header->type;
+
+	if (!record__type_name(type) && type != SIMPLEPERF_TRACING_DATA)
+		note_unknown(reader, type);
+	else if (type == RECORD_AUXTRACE)
+		notes__add(reader->input.notes,
+			   "%s holds a hardware trace in AUX records, which is not decoded.",
+			   reader->input.name);
+	else if (!features__take_record(&reader->recording, record))
+		note_malformed(reader);
+}
+
+/* The next record as it is stored. */
+static bool scan(struct reader *reader, struct record *record)
+{
+	while (reader->unread || scanner__next(reader->scanner, &reader->scanned)) {
+		const struct perf_event_header *header = reader->scanned.header;
+
+		reader->unread = false;
+		if (unlikely(header->type == RECORD_ATTR)) {
+			notes__damage(
+				reader->input.notes,
+				"%s adds an event at offset %llu, after its records have begun. The records from there on are not read.",
+				reader->input.name, reader->scanned.offset);
+			return false;
+		}
+		if (unlikely(!record__identify(record, header, &reader->recording.events))) {
+			note_malformed(reader);
+			continue;
+		}
+		record->offset = reader->scanned.offset;
+		if (header->type != PERF_RECORD_SAMPLE)
+			take_in(reader, record);
+		return true;
+	}
+	return false;
+}
+
+static void release(struct reader *reader, u64 time, size_t floor)
+{
+	reader->releasing = true;
+	reader->release_time = time;
+	reader->release_floor = floor;
+}
+
+static void queue(struct reader *reader, const struct record *record)
+{
+	if (unlikely(reader->crowded && record->time < reader->last_released))
+		notes__add(
+			reader->input.notes,
+			"%s needs more than %lu MiB for sorting, so some records come out of order.",
+			reader->input.name, WAITING_MAX >> 20);
+	order__push(reader->order, reader->scanned.block, record);
+	reader->newest = max_u64(reader->newest, record->time);
+	if (unlikely(max_u64(order__held(reader->order), scanner__take_pinned(reader->scanner)) >
+		     WAITING_MAX)) {
+		reader->crowded = true;
+		release(reader, U64_MAX, order__held(reader->order) / 2);
+	}
+}
+
+static bool next_released(struct reader *reader, struct record *record)
+{
+	if (order__held(reader->order) > reader->release_floor &&
+	    order__next(reader->order, reader->release_time, record)) {
+		reader->last_released = record->time;
+		return true;
+	}
+	reader->releasing = false;
+	if (!reader->round_due)
+		return false;
+	reader->round_due = false;
+	record__identify(record, reader->scanned.header, &reader->recording.events);
+	record->offset = reader->scanned.offset;
+	return true;
+}
+
+static bool next_sorted(struct reader *reader, struct record *record)
+{
+	for (;;) {
+		if (reader->releasing && next_released(reader, record))
+			return true;
+		if (reader->ended)
+			return false;
+		if (!scan(reader, record)) {
+			reader->ended = true;
+			release(reader, U64_MAX, 0);
+		} else if (record->header->type == PERF_RECORD_FINISHED_ROUND) {
+			release(reader, reader->newest_of_last_round, 0);
+			reader->newest_of_last_round = reader->newest;
+			reader->round_due = true;
+		} else if (reader->source.verbatim || !reader->timed || !record->time ||
+			   record->time == U64_MAX) {
+			return true;
+		} else {
+			queue(reader, record);
+		}
+	}
+}
+
+static bool next_merged(struct reader *reader, struct record *record)
+{
+	if (!reader->deferred)
+		return next_sorted(reader, record);
+	while (!deferred__next(reader->deferred, false, record)) {
+		if (!next_sorted(reader, record))
+			return deferred__next(reader->deferred, true, record);
+		if (!deferred__hold(reader->deferred, record))
+			break;
+	}
+	return true;
+}
+
+static int reader__next(struct source *source, struct record *record,
+			struct error *err __maybe_unused)
+{
+	struct reader *reader = container_of(source, struct reader, source);
+
+	if (source->verbatim)
+		return next_sorted(reader, record);
+	while (!group_read__next(&reader->group, record)) {
+		if (!next_merged(reader, record))
+			return 0;
+		if (!group_read__start(&reader->group, record))
+			break;
+	}
+	return 1;
+}
+
+static void reader__close(struct source *source)
+{
+	struct reader *reader = container_of(source, struct reader, source);
+
+	group_read__exit(&reader->group);
+	deferred__delete(reader->deferred);
+	order__delete(reader->order);
+	scanner__delete(reader->scanner);
+	input__close(&reader->input);
+	recording__exit(&reader->recording);
+	free(reader);
+}
+
+/* In pipe mode the first records describe the events. They are taken in now, and given out later. */
+static void read_preamble(struct reader *reader)
+{
+	struct scanned *scanned = &reader->scanned;
+	struct record record;
+
+	release(reader, 0, 0);
+	while (scanner__next(reader->scanner, scanned)) {
+		u32 type = scanned->header->type;
+
+		reader->unread = type < RECORD_FIRST_USER_TYPE ||
+				 type == PERF_RECORD_FINISHED_ROUND ||
+				 max_u64(order__held(reader->order),
+					 scanner__take_pinned(reader->scanner)) > FEATURE_SIZE_MAX;
+		if (reader->unread)
+			return;
+		record__identify(&record, scanned->header, &reader->recording.events);
+		record.offset = scanned->offset;
+		take_in(reader, &record);
+		order__push(reader->order, scanned->block, &record);
+	}
+}
+
+static int read_events(struct reader *reader, struct error *err)
+{
+	struct events *events = &reader->recording.events;
+
+	read_preamble(reader);
+	if (!events->list.count)
+		return error__set(err, "it describes no event, so it is cut short or damaged.");
+	if (features__apply(&reader->recording, reader->input.notes, err) ||
+	    events__prepare(events, err))
+		return -1;
+	reader->timed = events->list.items[0]->attr.sample_id_all;
+	if (deferred__is_used(events))
+		reader->deferred = deferred__new();
+	return 0;
+}
+
+struct source *reader__open(const char *path, struct notes *notes, struct error *err)
+{
+	struct reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->source = (struct source){ .recording = &reader->recording,
+					  .next = reader__next,
+					  .close = reader__close };
+	recording__init(&reader->recording);
+	group_read__init(&reader->group, &reader->recording.events);
+	if (!input__open(&reader->input, path, &reader->recording, notes, err)) {
+		reader->scanner = scanner__new(&reader->input);
+		reader->order = order__new(&reader->recording.events);
+		if (!read_events(reader, err))
+			return &reader->source;
+		error__add_prefix(err, "cannot read %s", reader->input.name);
+	}
+	reader__close(&reader->source);
+	return NULL;
+}

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perfdata/scanner.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "perfdata/features.h"
+#include "perfdata/swap.h"
+
+#define BLOCK_SIZE (256 * 1024UL)
+#define HEADER_SIZE sizeof(struct perf_event_header)
+
+/* The bytes from @at to @end have not been used yet. */
+struct window {
+	struct block *block;
+	size_t at, end;
+};
+
+struct scanner {
+	struct input *input;
+	bool swapped, ended;
+	u64 offset; /* of the start of @file */
+	struct window file, inflated;
+	struct window aligned; /* copies of the records that were not */
+
+	/* Blocks are used again, since fresh memory costs more in page faults than reading does. */
+	VEC(struct block *) pool;
+	size_t pinned;
+
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer compressed; /* leads into @file, which waits until it is used up */
+	bool inflating;
+	u64 compressed_offset;
+};
+
+struct scanner *scanner__new(struct input *input)
+{
+	struct scanner *scanner = xcalloc(1, sizeof(*scanner));
+
+	scanner->input = input;
+	scanner->swapped = input->recording->file.swapped;
+	scanner->offset = input->start;
+	return scanner;
+}
+
+void scanner__delete(struct scanner *scanner)
+{
+	if (!scanner)
+		return;
+	block__put(scanner->file.block);
+	block__put(scanner->inflated.block);
+	block__put(scanner->aligned.block);
+	vec__for_each(&scanner->pool, block)
+		block__put(*block);
+	vec__exit(&scanner->pool);
+	ZSTD_freeDStream(scanner->zstd);
+	free(scanner);
+}
+
+size_t scanner__take_pinned(struct scanner *scanner)
+{
+	size_t pinned = scanner->pinned;
+
+	scanner->pinned = 0;
+	return pinned;
+}
+
+static struct block *take_block(struct scanner *scanner)
+{
+	struct block *idle = NULL;
+
+	scanner->pinned = 0;
+	vec__for_each(&scanner->pool, block) {
+		if ((*block)->users > 1)
+			scanner->pinned += BLOCK_SIZE;
+		else if (!idle)
+			idle = *block;
+	}
+	if (!idle) {
+		idle = block__new(xmalloc(BLOCK_SIZE), BLOCK_SIZE);
+		vec__push(&scanner->pool, idle);
+	}
+	idle->users++;
+	return idle;
+}
+
+static inline size_t window__size(const struct window *window)
+{
+	return window->end - window->at;
+}
+
+/* Makes room for the window to grow to @size bytes, by sliding it to a new block if need be. */
+static void make_room(struct scanner *scanner, struct window *window, size_t size)
+{
+	struct block *old = window->block;
+
+	if (old && window->at + size <= BLOCK_SIZE)
+		return;
+	window->block = take_block(scanner);
+	if (old)
+		memcpy(window->block->bytes, old->bytes + window->at, window__size(window));
+	window->end -= window->at;
+	window->at = 0;
+	block__put(old);
+}
+
+static bool stop(struct scanner *scanner, u64 offset, const char *problem)
+{
+	if (!scanner->ended)
+		notes__damage(
+			scanner->input->notes,
+			"%s %s at offset %llu. The records before that are used, and the rest is lost.",
+			scanner->input->name, problem, offset);
+	scanner->ended = true;
+	return false;
+}
+
+/* False if the input ends before the window holds @size bytes. */
+static bool read_more(struct scanner *scanner, size_t size)
+{
+	struct window *window = &scanner->file;
+
+	make_room(scanner, window, size);
+	while (window__size(window) < size) {
+		u64 unread = scanner->input->end - scanner->offset - window__size(window);
+		ssize_t got = TEMP_FAILURE_RETRY(read(scanner->input->fd,
+						      window->block->bytes + window->end,
+						      min_u64(BLOCK_SIZE - window->end, unread)));
+
+		if (got < 0) {
+			char *problem __autofree =
+				xasprintf("cannot be read (%s)", strerror(errno));
+
+			return stop(scanner, scanner->offset, problem);
+		}
+		if (!got)
+			return false;
+		window->end += got;
+	}
+	return true;
+}
+
+/* False if the next compressed record is needed before the window holds @size bytes. */
+static bool inflate_more(struct scanner *scanner, size_t size)
+{
+	struct window *window = &scanner->inflated;
+
+	make_room(scanner, window, size);
+	while (window__size(window) < size) {
+		ZSTD_outBuffer to = { window->block->bytes, BLOCK_SIZE, window->end };
+
+		if (!scanner->inflating)
+			return false;
+		if (ZSTD_isError(ZSTD_decompressStream(scanner->zstd, &to, &scanner->compressed)))
+			return stop(scanner, scanner->compressed_offset, "cannot be decompressed");
+		window->end = to.pos;
+		scanner->inflating =
+			scanner->compressed.pos < scanner->compressed.size || to.pos == to.size;
+	}
+	return true;
+}
+
+static inline bool fill(struct scanner *scanner, struct window *window, size_t size)
+{
+	if (likely(window__size(window) >= size))
+		return true;
+	return window == &scanner->file ? read_more(scanner, size) : inflate_more(scanner, size);
+}
+
+static void align_record(struct scanner *scanner, struct scanned *record, const u8 *bytes,
+			 size_t size)
+{
+	struct window *window = &scanner->aligned;
+
+	make_room(scanner, window, align_up(size, sizeof(u64)));
+	record->header = memcpy(window->block->bytes + window->at, bytes, size);
+	record->block = window->block;
+	window->at = window->end += align_up(size, sizeof(u64));
+}
+
+static inline bool take_record(struct scanner *scanner, struct window *window,
+			       struct scanned *record)
+{
+	struct cursor header;
+	const u8 *bytes;
+	u16 size;
+
+	if (!fill(scanner, window, HEADER_SIZE))
+		return false;
+	header = cursor__over(window->block->bytes + window->at, HEADER_SIZE);
+	header.swapped = scanner->swapped;
+	cursor__take(&header, offsetof(struct perf_event_header, size));
+	size = cursor__u16(&header);
+	if (unlikely(size < HEADER_SIZE))
+		return stop(scanner, record->offset, "has a record of impossible size");
+	if (!fill(scanner, window, size))
+		return false;
+
+	bytes = window->block->bytes + window->at;
+	if (likely(window->at % sizeof(u64) == 0)) {
+		record->header = (const void *)bytes;
+		record->block = window->block;
+	} else {
+		align_record(scanner, record, bytes, size);
+	}
+	window->at += size;
+	if (unlikely(scanner->swapped))
+		record__swap((struct perf_event_header *)record->header,
+			     &scanner->input->recording->events);
+	return true;
+}
+
+/* Steps over the @size bytes that follow @record without being part of it. @to may be NULL. */
+static bool take_payload(struct scanner *scanner, struct scanned *record, u64 size, struct out *to)
+{
+	struct window *window = &scanner->file;
+
+	if (record->block == window->block)
+		align_record(scanner, record, (const u8 *)record->header, record->header->size);
+	while (size) {
+		size_t step;
+
+		if (!fill(scanner, window, 1))
+			return stop(scanner, record->offset, "is cut short");
+		step = min_u64(size, window__size(window));
+		if (to)
+			out__bytes(to, window->block->bytes + window->at, step);
+		window->at += step;
+		scanner->offset += step;
+		size -= step;
+	}
+	return true;
+}
+
+static bool take_tracing_data(struct scanner *scanner, struct scanned *record, u32 size)
+{
+	struct out bytes = OUT_MEMORY;
+
+	if (size > FEATURE_SIZE_MAX)
+		return stop(scanner, record->offset,
+			    "has tracing data beyond the limit of 256 MiB");
+	if (!take_payload(scanner, record, size, &bytes)) {
+		out__exit(&bytes);
+		return false;
+	}
+	features__keep(scanner->input->recording, FEATURE_TRACING_DATA, bytes.bytes, bytes.size);
+	return true;
+}
+
+/* One zstd stream runs on through all the compressed records. */
+static bool start_inflating(struct scanner *scanner, const struct scanned *record,
+			    struct cursor body)
+{
+	if (record->header->type == RECORD_COMPRESSED2)
+		body = cursor__split(&body, cursor__u64(&body));
+	if (!scanner->zstd)
+		scanner->zstd = ZSTD_createDStream();
+	if (body.overrun || !scanner->zstd)
+		return stop(scanner, record->offset, "cannot be decompressed");
+	scanner->compressed = (ZSTD_inBuffer){ body.at, body.left, 0 };
+	scanner->compressed_offset = record->offset;
+	scanner->inflating = body.left;
+	return true;
+}
+
+/* Deals with the records of perf's that decide what the next bytes are. */
+static bool follow(struct scanner *scanner, struct scanned *record)
+{
+	const struct perf_event_header *header = record->header;
+	struct cursor body = cursor__over(header + 1, header->size - HEADER_SIZE);
+
+	body.swapped = scanner->swapped;
+	switch (header->type) {
+	case RECORD_AUXTRACE:
+		return take_payload(scanner, record, cursor__u64(&body), NULL);
+	case RECORD_TRACING_DATA:
+		return take_tracing_data(scanner, record, cursor__u32(&body));
+	case RECORD_COMPRESSED:
+	case RECORD_COMPRESSED2:
+		/* Not from a copy, whose block may be used again while the stream is read. */
+		body.at = scanner->file.block->bytes + scanner->file.at - body.left;
+		return start_inflating(scanner, record, body);
+	default:
+		return true;
+	}
+}
+
+static bool end_of_input(struct scanner *scanner)
+{
+	u64 end = scanner->input->end;
+
+	if (window__size(&scanner->file) || (end != U64_MAX && scanner->offset < end))
+		return stop(scanner, scanner->offset, "is cut short");
+	if (window__size(&scanner->inflated))
+		return stop(scanner, scanner->compressed_offset, "is cut short");
+	scanner->ended = true;
+	return false;
+}
+
+bool scanner__next(struct scanner *scanner, struct scanned *record)
+{
+	record->offset = scanner->compressed_offset;
+	if (scanner->zstd && !scanner->ended && take_record(scanner, &scanner->inflated, record))
+		return true;
+	if (scanner->ended)
+		return false;
+	record->offset = scanner->offset;
+	if (!take_record(scanner, &scanner->file, record))
+		return end_of_input(scanner);
+	scanner->offset += record->header->size;
+	return likely(record->header->type < RECORD_FIRST_USER_TYPE) || follow(scanner, record);
+}

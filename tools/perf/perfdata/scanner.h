@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The records of an input as they are stored, each aligned and in the host's byte order. A
+ * compressed record is followed by those that it holds.
+ */
+#ifndef FAULTLINE_PERFDATA_SCANNER_H
+#define FAULTLINE_PERFDATA_SCANNER_H
+
+#include "perfdata/input.h"
+#include "perfdata/order.h"
+
+struct scanned {
+	const struct perf_event_header *header;
+	struct block *block; /* the record holds until the next call, or while this has a user */
+	u64 offset; /* its own, or that of the compressed record that holds it */
+};
+
+struct scanner *scanner__new(struct input *input);
+void scanner__delete(struct scanner *scanner);
+
+/* False at the end, and at damage that cannot be stepped over, which goes to the notes. */
+bool scanner__next(struct scanner *scanner, struct scanned *record);
+
+/* The memory that others kept in use when a block was last needed. Each finding is given once. */
+size_t scanner__take_pinned(struct scanner *scanner);
+
+#endif /* FAULTLINE_PERFDATA_SCANNER_H */
