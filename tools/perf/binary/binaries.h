@@ -12,6 +12,7 @@ struct binaries_options {
 	const char *kallsyms;
 	const char *vmlinux;
 	bool mangled; /* leave C++ and Rust names as they are */
+	bool force; /* read perf map and jitdump files that belong to another user */
 };
 
 /* With @live, a file may also be reached through the process that maps it. */

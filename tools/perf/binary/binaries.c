@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+#include "binary/demangle.h"
+#include "binary/host.h"
+#include "binary/internal.h"
+#include "binary/jit.h"
+
+/* Up to this size, a live file that may be rewritten in place is copied rather than mapped. */
+#define LARGEST_SNAPSHOT (8L << 20)
+
+struct known_binary {
+	struct binary *binary;
+	u64 stamp;
+};
+
+struct binaries *binaries__new(const struct recording *recording,
+			       const struct binaries_options *options, bool live,
+			       struct notes *notes)
+{
+	struct binaries *binaries = xcalloc(1, sizeof(*binaries));
+
+	binaries->recording = recording;
+	binaries->options = *options;
+	binaries->live = live;
+	binaries->notes = notes;
+	table__init(&binaries->by_key, sizeof(struct mapped_key), sizeof(struct known_binary));
+	if (options->symfs && access(options->symfs, X_OK))
+		notes__add(notes, "cannot enter --symfs %s: %m.", options->symfs);
+	return binaries;
+}
+
+void binaries__delete(struct binaries *binaries)
+{
+	if (!binaries)
+		return;
+	vec__for_each(&binaries->all, binary)
+		binary__delete(*binary);
+	vec__exit(&binaries->all);
+	kallsyms__delete(binaries->kallsyms);
+	table__exit(&binaries->by_key);
+	names__exit(&binaries->names);
+	free(binaries);
+}
+
+static struct binary *add(struct binaries *binaries, enum mapped_kind kind, const char *path,
+			  const struct mmap_record *mmap)
+{
+	struct binary *binary = xcalloc(1, sizeof(*binary));
+
+	binary->owner = binaries;
+	binary->kind = kind;
+	binary->path = names__intern(&binaries->names, path);
+	binary->name = basename(binary->path);
+	binary->mmap = *mmap;
+	binary->mmap.name = names__intern(&binaries->names, mmap->name);
+	vec__push(&binaries->all, binary);
+	return binary;
+}
+
+struct binary *binaries__kernel(struct binaries *binaries)
+{
+	if (!binaries->kernel)
+		binaries->kernel = add(binaries, MAPPED_KERNEL, KERNEL_NAME,
+				       &(struct mmap_record){ .name = KERNEL_NAME });
+	return binaries->kernel;
+}
+
+static struct binary *kernel_for(struct binaries *binaries, const struct mmap_record *mmap)
+{
+	struct binary *kernel = binaries__kernel(binaries);
+
+	kernel->mmap = *mmap;
+	kernel->mmap.name = names__intern(&binaries->names, mmap->name);
+	return kernel;
+}
+
+static struct binary *jit_for(struct binaries *binaries, const struct mmap_record *mmap)
+{
+	struct mapped_key key = { .inode = (u32)mmap->pid };
+	struct known_binary *known = table__get(&binaries->by_key, &key, NULL);
+
+	if (!known->binary) {
+		const char *path = names__format(&binaries->names, "/tmp/perf-%d.map", mmap->pid);
+
+		known->binary = add(binaries, MAPPED_ANONYMOUS, path, mmap);
+		known->binary->name = names__format(&binaries->names, "[JIT] tid %d", mmap->pid);
+		known->binary->jit = jit__new(binaries, mmap->pid);
+	}
+	return known->binary;
+}
+
+/* Now, since the process may be the only way to the file, and may soon be gone. */
+static void open_live(struct binary *binary, const struct mmap_record *mmap)
+{
+	int fd __autoclose = mapped__open(mmap);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status))
+		return;
+	if (status.st_size > LARGEST_SNAPSHOT || mapped__is_packaged(mmap->name, &status))
+		binary->image = image__map(fd);
+	else
+		binary->image = image__read(fd);
+}
+
+static bool recorded_fingerprint(const struct binaries *binaries, const struct mmap_record *mmap,
+				 bool per_process, u64 *fingerprint)
+{
+	char name[FACT_NAME_SIZE];
+
+	if (binaries->live || mmap->build_id.size || !binaries->recording->facts.count)
+		return false;
+	mapped__fact_name(mmap, per_process, name);
+	return recording__fact(binaries->recording, name, fingerprint);
+}
+
+static struct binary *file_for(struct binaries *binaries, const struct mmap_record *mmap)
+{
+	struct mapped_key key = mapped__key(mmap, names__intern(&binaries->names, mmap->name));
+	bool recorded = recorded_fingerprint(binaries, mmap, true, &key.fingerprint) ||
+			recorded_fingerprint(binaries, mmap, false, &key.fingerprint);
+	u64 stamp = binaries->live ? mapped__stamp(mmap) : 0;
+	struct known_binary *known;
+
+	/* /proc/PID/maps gives no generation, and that must not make one file two. */
+	if (key.fingerprint)
+		key = (struct mapped_key){ .name = key.name, .fingerprint = key.fingerprint };
+	known = table__get(&binaries->by_key, &key, NULL);
+	if (!known->binary || (stamp && stamp != known->stamp)) {
+		*known = (struct known_binary){ add(binaries, MAPPED_FILE, mmap->name, mmap),
+						stamp };
+		known->binary->has_fingerprint = recorded || key.fingerprint;
+		known->binary->fingerprint = key.fingerprint;
+	}
+	if (binaries->live && !known->binary->image && !known->binary->tried)
+		open_live(known->binary, mmap);
+	return known->binary;
+}
+
+static struct binary *named_for(struct binaries *binaries, const struct mmap_record *mmap,
+				enum mapped_kind kind, bool guest)
+{
+	const char *path = kind == MAPPED_KERNEL ? GUEST_KERNEL_NAME : mmap->name;
+	struct mapped_key key = {
+		.name = names__intern(&binaries->names, path),
+		.device = U64_MAX - kind,
+		.inode = kind == MAPPED_MODULE ? mmap->start : 0,
+	};
+	struct known_binary *known = table__get(&binaries->by_key, &key, NULL);
+
+	if (known->binary)
+		return known->binary;
+	known->binary = add(binaries, kind, path, mmap);
+	known->binary->guest = guest;
+	if (kind == MAPPED_MODULE && strstr(known->binary->name, ".ko")) {
+		char *module __autofree = module_name(path);
+
+		known->binary->name = names__format(&binaries->names, "[%s]", module);
+	}
+	return known->binary;
+}
+
+struct binary *binaries__for_mapping(struct binaries *binaries, const struct mmap_record *mmap,
+				     u32 cpumode)
+{
+	enum mapped_kind kind = mapped__kind(mmap, cpumode);
+	bool guest = cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+
+	if (kind == MAPPED_FILE)
+		return file_for(binaries, mmap);
+	if (kind == MAPPED_ANONYMOUS)
+		return jit_for(binaries, mmap);
+	if (kind == MAPPED_KERNEL && !guest)
+		return kernel_for(binaries, mmap);
+	if (kind == MAPPED_JITDUMP)
+		jit__set_dump(jit_for(binaries, mmap)->jit, mmap->name);
+	return named_for(binaries, mmap, kind, guest);
+}
+
+const char *binaries__plain_name(struct binaries *binaries, const char *raw_name)
+{
+	char *plain __autofree = binaries->options.mangled ? NULL : demangle(raw_name);
+
+	return plain ? names__intern(&binaries->names, plain) : raw_name;
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binary/internal.h"
+#include "binary/jit.h"
+
+void binary__delete(struct binary *binary)
+{
+	jit__delete(binary->jit);
+	debug_info__delete(binary->debug_info);
+	dwarf_cfi_end(binary->eh_frame);
+	dwarf_end(binary->frame_dwarf);
+	symbols__exit(&binary->symbols);
+	image__delete(binary->mini_debug);
+	image__delete(binary->debug);
+	image__delete(binary->image);
+	free(binary);
+}
+
+const char *binary__path(const struct binary *binary)
+{
+	return binary->path;
+}
+
+const char *binary__name(const struct binary *binary)
+{
+	return binary->name;
+}
+
+static bool is_kernel(const struct binary *binary)
+{
+	return binary->kind == MAPPED_KERNEL || binary->kind == MAPPED_MODULE;
+}
+
+bool binary__is_absolute(const struct binary *binary)
+{
+	return is_kernel(binary) || binary->jit;
+}
+
+bool binary__is_jit(const struct binary *binary)
+{
+	return binary->jit;
+}
+
+u64 binary__jit_offset(struct binary *binary, u64 address, u64 time)
+{
+	return binary->jit ? jit__place(binary->jit, address, time) : address;
+}
+
+static void load_file_symbols(struct binary *binary)
+{
+	struct symbols *symbols = &binary->symbols;
+	struct image *image = binary__image(binary), *debug;
+	bool complete = false;
+	GElf_Shdr header;
+
+	if (!image)
+		return;
+	debug = image__section(image, ".symtab", &header) ? NULL : binary__debug_image(binary);
+	if (debug)
+		complete = symbols__add_elf(symbols, debug, image);
+	if (!symbols__add_elf(symbols, image, image) && !complete)
+		binary->mini_debug = image__mini_debug(image);
+	if (binary->mini_debug)
+		symbols__add_elf(symbols, binary->mini_debug, image);
+	symbols__finish(symbols);
+	symbols__add_stubs(symbols, image);
+}
+
+static void load_symbols(struct binary *binary)
+{
+	if (!binary__must_load(binary, PART_SYMBOLS))
+		return;
+	if (is_kernel(binary))
+		kernel__load_symbols(binary);
+	else
+		load_file_symbols(binary);
+	symbols__finish(&binary->symbols);
+}
+
+const struct symbol *binary__symbol(struct binary *binary, u64 offset)
+{
+	struct symbol_entry *entry;
+
+	if (binary->jit)
+		return jit__symbol(binary->jit, offset);
+	load_symbols(binary);
+	entry = symbols__find(&binary->symbols, offset);
+	return entry ? &entry->symbol : NULL;
+}
+
+const char *binary__symbol_name(struct binary *binary, const struct symbol *symbol)
+{
+	struct symbol_entry *entry = container_of(symbol, struct symbol_entry, symbol);
+
+	if (!entry->name)
+		entry->name = binaries__plain_name(binary->owner, symbol->raw_name);
+	return entry->name;
+}
+
+u64 binary__link_address(struct binary *binary, u64 offset)
+{
+	struct image *image;
+	u64 address;
+
+	if (binary->jit)
+		return jit__address(binary->jit, offset);
+	image = binary__image(binary);
+	if (is_kernel(binary))
+		return offset - binary->shift;
+	return image && image__address(image, offset, &address) ? address : offset;
+}
+
+size_t binary__lines(struct binary *binary, u64 offset, struct source_line *lines, size_t room)
+{
+	size_t count = 0;
+
+	if (!room)
+		return 0;
+	if (binary->jit)
+		count = jit__line(binary->jit, offset, lines);
+	else if (binary__must_load(binary, PART_DWARF))
+		binary->debug_info = debug_info__new(binary);
+	if (binary->debug_info)
+		count = debug_info__lines(binary->debug_info, binary__link_address(binary, offset),
+					  lines, room);
+
+	/* Assembly has lines, but may have no function to go with them. */
+	if (count && !lines[count - 1].function && !lines[count - 1].inlined) {
+		const struct symbol *symbol = binary__symbol(binary, offset);
+
+		lines[count - 1].function = symbol ? binary__symbol_name(binary, symbol) : NULL;
+	}
+	return count;
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binary/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/out.h"
+
+#define COPY_CHUNK (1UL << 30)
+
+char *build_id__path(const struct build_id *id)
+{
+	struct out path = OUT_MEMORY;
+
+	for (size_t i = 0; i < min_u64(id->size, BUILD_ID_MAX); i++) {
+		out__hex(&path, id->bytes[i], 2, '0');
+		if (!i)
+			out__char(&path, '/');
+	}
+	return out__terminate(&path);
+}
+
+/* Calls @visit for each folder on the way to @path, until one fails. */
+static int for_each_parent(const char *path, int (*visit)(const char *folder))
+{
+	char *copy __autofree = xstrdup(path);
+
+	for (char *slash = strchr(copy + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (visit(copy))
+			return -1;
+		*slash = '/';
+	}
+	return 0;
+}
+
+static int check_owner(const char *path)
+{
+	struct stat status;
+
+	return !lstat(path, &status) && status.st_uid ? -1 : 0;
+}
+
+static char *if_trusted(char *path)
+{
+	if (geteuid() || (!for_each_parent(path, check_owner) && !check_owner(path)))
+		return path;
+	free(path);
+	return NULL;
+}
+
+static const char *folder_in(const char *variable)
+{
+	const char *path = getenv(variable);
+
+	return path && *path == '/' ? path : NULL;
+}
+
+char *cache__folder(void)
+{
+	const char *cache = folder_in("XDG_CACHE_HOME"), *home = folder_in("HOME");
+
+	if (cache)
+		return if_trusted(xasprintf("%s/faultline/build-id", cache));
+	return home ? if_trusted(xasprintf("%s/.cache/faultline/build-id", home)) : NULL;
+}
+
+char *cache__entry(const char *folder, const struct build_id *id, u64 fingerprint)
+{
+	char *name __autofree =
+		id->size ? build_id__path(id) : xasprintf("none/%016llx", fingerprint);
+
+	return xasprintf("%s/%s", folder, name);
+}
+
+char *cache__perf_entry(const struct build_id *id, const char *name)
+{
+	const char *home = folder_in("HOME");
+	char *spelled __autofree = build_id__path(id);
+
+	if (!home || !id->size)
+		return NULL;
+	return if_trusted(xasprintf("%s/.debug/.build-id/%s/%s", home, spelled, name));
+}
+
+static int make_folder(const char *path)
+{
+	return mkdir(path, 0700) && errno != EEXIST ? -1 : 0;
+}
+
+int cache__link(const char *entry, int fd)
+{
+	char *source __autofree = xasprintf("/proc/self/fd/%d", fd);
+
+	if (for_each_parent(entry, make_folder))
+		return -1;
+	return linkat(AT_FDCWD, source, AT_FDCWD, entry, AT_SYMLINK_FOLLOW);
+}
+
+static int copy_file(int to, int from)
+{
+	off_t offset = 0;
+	ssize_t done;
+
+	/* The first shares blocks where the file system can; the second works across them. */
+	do {
+		done = copy_file_range(from, &offset, to, NULL, COPY_CHUNK, 0);
+		if (done < 0)
+			done = sendfile(to, from, &offset, COPY_CHUNK);
+	} while (done > 0);
+	return done;
+}
+
+/* From @source, or from @bytes if that is negative. */
+static int store(const char *entry, int source, const void *bytes, size_t size)
+{
+	char *draft __autofree = xasprintf("%s.XXXXXX", entry);
+	int fd __autoclose = for_each_parent(entry, make_folder) ? -1 : mkostemp(draft, O_CLOEXEC);
+	int number;
+
+	if (fd < 0)
+		return -1;
+	if (!(source < 0 ? file__write_all(fd, bytes, size) : copy_file(fd, source)) &&
+	    !rename(draft, entry))
+		return 0;
+	number = errno;
+	unlink(draft);
+	errno = number;
+	return -1;
+}
+
+int cache__copy(const char *entry, int fd)
+{
+	return store(entry, fd, NULL, 0);
+}
+
+int cache__write(const char *entry, const void *bytes, size_t size)
+{
+	return store(entry, -1, bytes, size);
+}

@@ -1,0 +1,22 @@
+/* What the unwinder needs of a binary. */
+#ifndef FAULTLINE_BINARY_CFI_H
+#define FAULTLINE_BINARY_CFI_H
+
+#include <elfutils/libdw.h>
+
+#include "binary/binary.h"
+#include "binary/image.h"
+
+/* The file that was mapped. NULL if there is none, or it is missing or has changed. */
+struct image *binary__image(struct binary *binary);
+
+/*
+ * The row for a link address, from .eh_frame or .debug_frame, to be freed. The expressions that it
+ * leads to live as long as the binary.
+ */
+Dwarf_Frame *binary__frame(struct binary *binary, u64 address);
+
+/* True inside a PLT. */
+bool binary__is_stub(struct binary *binary, u64 offset);
+
+#endif /* FAULTLINE_BINARY_CFI_H */

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads .symtab and .dynsym. */
+#include "base/text.h"
+#include "binary/symbols.h"
+
+struct reading {
+	struct symbols *symbols;
+	const struct image *file;
+	const struct image *loaded; /* NULL to place symbols at their addresses plus @shift */
+	u64 shift;
+	size_t only_section; /* 0 for all */
+};
+
+static bool is_wanted(const GElf_Sym *symbol, const GElf_Shdr *section, const char *name)
+{
+	u8 visibility = GELF_ST_VISIBILITY(symbol->st_other);
+
+	if (!name || !*name || !(section->sh_flags & SHF_ALLOC))
+		return false;
+	switch (GELF_ST_TYPE(symbol->st_info)) {
+	case STT_FUNC:
+	case STT_GNU_IFUNC:
+		return true;
+	case STT_OBJECT:
+		return symbol->st_size;
+	case STT_NOTYPE:
+		/* Arm marks the starts of code and of data with $x, $d and the like. */
+		return section->sh_flags & SHF_EXECINSTR && *name != '$' &&
+		       visibility != STV_HIDDEN && visibility != STV_INTERNAL;
+	default:
+		return false;
+	}
+}
+
+/* ppc64 has its stubs among the code, under names that the linker makes up. */
+static void rename_ppc64_stub(struct symbols *symbols, struct symbol_entry *entry)
+{
+	const char *name = entry->symbol.raw_name, *mark = strstr(name, ".plt_call.");
+	const char *target = mark ? mark + strlen(".plt_call.") : text__after(name, "__plt_");
+	char *renamed __autofree = NULL;
+
+	if (!target)
+		return;
+	renamed = xasprintf("%.*s@plt", (int)strcspn(target, "@"), target);
+	entry->symbol.raw_name = arena__string(&symbols->names, renamed, strlen(renamed));
+	entry->is_stub = true;
+}
+
+static void add_symbol(const struct reading *reading, const GElf_Sym *symbol,
+		       const GElf_Shdr *section, const char *name)
+{
+	u16 machine = reading->file->header.e_machine;
+	u64 address = symbol->st_value, start, within;
+	struct symbol_entry *entry;
+
+	if (machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+		address &= ~1ULL; /* it marks Thumb code */
+	start = address + reading->shift;
+	within = address - section->sh_addr;
+	if (within >= section->sh_size ||
+	    (reading->loaded && !image__offset(reading->loaded, address, &start)))
+		return;
+	entry = symbols__add(reading->symbols, start, symbol->st_size ?: section->sh_size - within,
+			     name, GELF_ST_BIND(symbol->st_info));
+	entry->sizeless = !symbol->st_size;
+	if (machine == EM_PPC64)
+		rename_ppc64_stub(reading->symbols, entry);
+}
+
+static bool add_table(const struct reading *reading, const char *name)
+{
+	Elf *elf = reading->file->elf;
+	GElf_Shdr header, section = {};
+	Elf_Scn *table = image__section(reading->file, name, &header);
+	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
+	size_t current = SHN_UNDEF;
+	GElf_Sym symbol;
+
+	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *text;
+
+		if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= SHN_LORESERVE ||
+		    (reading->only_section && symbol.st_shndx != reading->only_section))
+			continue;
+		if (symbol.st_shndx != current &&
+		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section))
+			continue;
+		current = symbol.st_shndx;
+		text = elf_strptr(elf, header.sh_link, symbol.st_name);
+		if (is_wanted(&symbol, &section, text))
+			add_symbol(reading, &symbol, &section, text);
+	}
+	return data;
+}
+
+bool symbols__add_elf(struct symbols *symbols, const struct image *file, const struct image *loaded)
+{
+	struct reading reading = { .symbols = symbols, .file = file, .loaded = loaded };
+	bool complete = add_table(&reading, ".symtab");
+
+	add_table(&reading, ".dynsym");
+	return complete;
+}
+
+void symbols__add_kernel_elf(struct symbols *symbols, const struct image *file, u64 shift)
+{
+	struct reading reading = { .symbols = symbols, .file = file, .shift = shift };
+	GElf_Shdr header;
+
+	if (file->header.e_type == ET_REL) {
+		reading.only_section = elf_ndxscn(image__section(file, ".text", &header));
+		if (!reading.only_section)
+			return;
+	}
+	add_table(&reading, ".symtab");
+}

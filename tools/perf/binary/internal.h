@@ -1,0 +1,87 @@
+/* What the files of this folder share. */
+#ifndef FAULTLINE_BINARY_INTERNAL_H
+#define FAULTLINE_BINARY_INTERNAL_H
+
+#include "binary/binaries.h"
+#include "binary/cfi.h"
+#include "binary/mapped.h"
+#include "binary/symbols.h"
+
+struct binaries {
+	const struct recording *recording;
+	struct binaries_options options;
+	bool live;
+	struct notes *notes;
+	struct names names;
+	struct table by_key; /* struct mapped_key -> struct known_binary */
+	VEC(struct binary *) all;
+	struct binary *kernel;
+	struct kallsyms *kallsyms; /* NULL until the kernel's names are needed */
+};
+
+/* Each part is loaded when it is first needed, and tried only once. */
+enum binary_part {
+	PART_IMAGE = 1 << 0,
+	PART_DEBUG = 1 << 1,
+	PART_SYMBOLS = 1 << 2,
+	PART_DWARF = 1 << 3,
+	PART_EH_FRAME = 1 << 4,
+	PART_DEBUG_FRAME = 1 << 5,
+};
+
+struct binary {
+	struct binaries *owner;
+	enum mapped_kind kind;
+	const char *path, *name;
+	struct mmap_record mmap; /* the first that mapped it */
+	bool guest;
+	bool has_fingerprint; /* the recorder looked for the file; it is 0 if that failed */
+	u64 fingerprint;
+
+	u32 tried; /* enum binary_part */
+	struct image *image; /* the file that was mapped */
+	struct image *debug; /* its separate debug file */
+	struct image *mini_debug;
+	u64 shift; /* of a kernel or module, from its link addresses */
+	struct symbols symbols;
+	struct debug_info *debug_info;
+	Dwarf_CFI *eh_frame;
+	Dwarf *frame_dwarf; /* the owner of .debug_frame */
+	struct jit *jit;
+};
+
+/* True the first time for each part. */
+static inline bool binary__must_load(struct binary *binary, enum binary_part part)
+{
+	bool first = !(binary->tried & part);
+
+	binary->tried |= part;
+	return first;
+}
+
+void binary__delete(struct binary *binary);
+
+/* locate.c, with binary__image(). The first gives the right file, or NULL. */
+struct image *binary__debug_image(struct binary *binary);
+struct build_id binary__recorded_id(const struct binary *binary);
+
+/* The file at a path under --symfs, if it has @id or that is empty. */
+__printf(3, 4) struct image *binaries__open(const struct binaries *binaries,
+					    const struct build_id *id, const char *format, ...);
+struct image *binaries__open_debug(const struct binaries *binaries, const struct build_id *id);
+
+/* kernel.c */
+struct image *kernel__find_image(struct binary *binary);
+void kernel__load_symbols(struct binary *binary);
+void kallsyms__delete(struct kallsyms *kallsyms);
+
+/* debug_info.c: NULL if the binary has no DWARF. */
+struct debug_info *debug_info__new(struct binary *binary);
+void debug_info__delete(struct debug_info *info);
+size_t debug_info__lines(struct debug_info *info, u64 address, struct source_line *lines,
+			 size_t room);
+
+/* The name as it is printed. It lives as long as @binaries and @raw_name do. */
+const char *binaries__plain_name(struct binaries *binaries, const char *raw_name);
+
+#endif /* FAULTLINE_BINARY_INTERNAL_H */

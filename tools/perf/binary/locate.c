@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the file that was mapped, and its debug file. A file that may be another is not used. */
+
+#include <sys/sysmacros.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/out.h"
+#include "binary/cache.h"
+#include "binary/host.h"
+#include "binary/internal.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+static struct image *if_id(struct image *image, const struct build_id *id)
+{
+	if (!image || !id->size || build_id__equal(&image->id, id))
+		return image;
+	image__delete(image);
+	return NULL;
+}
+
+struct image *binaries__open(const struct binaries *binaries, const struct build_id *id,
+			     const char *format, ...)
+{
+	struct out path __cleanup(out__exit) = OUT_MEMORY;
+	va_list arguments;
+
+	if (binaries->options.symfs)
+		out__format(&path, "%s/", binaries->options.symfs);
+	va_start(arguments, format);
+	out__vformat(&path, format, arguments);
+	va_end(arguments);
+	return if_id(image__open(out__terminate(&path)), id);
+}
+
+static struct image *open_in_perf_cache(const struct build_id *id, const char *name)
+{
+	char *path __autofree = cache__perf_entry(id, name);
+
+	return path ? if_id(image__open(path), id) : NULL;
+}
+
+struct image *binaries__open_debug(const struct binaries *binaries, const struct build_id *id)
+{
+	char *spelled __autofree = build_id__path(id);
+
+	if (!id->size)
+		return NULL;
+	return binaries__open(binaries, id, DEBUG_ROOT "/.build-id/%s.debug", spelled) ?:
+		       open_in_perf_cache(id, "debug");
+}
+
+struct build_id binary__recorded_id(const struct binary *binary)
+{
+	const struct binaries *binaries = binary->owner;
+
+	/* A live recording's list belongs to the thread that records. */
+	if (binary->mmap.build_id.size || binaries->live)
+		return binary->mmap.build_id;
+	vec__for_each(&binaries->recording->binaries, listed) {
+		if (binary->has_fingerprint ?
+			    build_id__fingerprint(&listed->id) == binary->fingerprint :
+			    !strcmp(listed->path, binary->path))
+			return listed->id;
+	}
+	return (struct build_id){};
+}
+
+static struct image *open_in_caches(const struct binary *binary, const struct build_id *id)
+{
+	char *folder __autofree = id->size || binary->fingerprint ? cache__folder() : NULL;
+	char *entry __autofree = folder ? cache__entry(folder, id, binary->fingerprint) : NULL;
+	struct image *image = entry ? if_id(image__open(entry), id) : NULL;
+
+	if (image && !id->size && image__fingerprint(image) != binary->fingerprint) {
+		image__delete(image);
+		return NULL;
+	}
+	return image ?: open_in_perf_cache(id, binary->kind == MAPPED_VDSO ? "vdso" : "elf");
+}
+
+static u64 nanoseconds(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+/* What the file system knows of a file whose contents the recording does not vouch for. */
+static bool was_replaced(const struct binary *binary, int fd, bool has_id)
+{
+	const struct mmap_record *mmap = &binary->mmap;
+	u64 recorded_at = binary->owner->recording->modified_ns;
+	struct stat status;
+	bool other_inode;
+
+	if (fstat(fd, &status))
+		return true;
+	other_inode =
+		status.st_dev == makedev(mmap->major, mmap->minor) && !mapped__is_inode(mmap, fd);
+	/* perf reads IDs when it ends, so that of a file replaced before then is the wrong one. */
+	if (has_id)
+		return other_inode && nanoseconds(status.st_ctim) < recorded_at;
+	return other_inode || (recorded_at && nanoseconds(status.st_mtim) > recorded_at);
+}
+
+static bool is_recorded_file(const struct binary *binary, const struct image *image, int fd,
+			     const struct build_id *id)
+{
+	const struct binaries *binaries = binary->owner;
+
+	if (binary->fingerprint)
+		return image__fingerprint(image) == binary->fingerprint;
+	if (id->size && !build_id__equal(&image->id, id))
+		return false;
+	if (binaries->options.symfs)
+		return true;
+	if (binary->has_fingerprint || binaries->live)
+		return mapped__is_inode(&binary->mmap, fd) && !was_replaced(binary, fd, false);
+	if (host__made(binaries->recording))
+		return !was_replaced(binary, fd, id->size);
+	if (!id->size)
+		notes__add(
+			binaries->notes,
+			"%s was recorded on another machine without a build ID.\n"
+			"Its names are right only if it is the same here; --symfs picks another.",
+			binary->path);
+	return true;
+}
+
+static struct image *find_file(struct binary *binary)
+{
+	const struct binaries *binaries = binary->owner;
+	const char *symfs = binaries->options.symfs;
+	struct build_id id = binary__recorded_id(binary);
+	char *own_path __autofree = id.size || binary->fingerprint || symfs ?
+					    mapped__path(&binary->mmap) :
+					    xstrdup(binary->path);
+	char *path __autofree = symfs ? xasprintf("%s/%s", symfs, own_path) : xstrdup(own_path);
+	int fd __autoclose = file__open_regular(path);
+	struct image *image = fd < 0 ? NULL : image__map(fd), *cached = NULL;
+	bool changed = image && !is_recorded_file(binary, image, fd, &id);
+	bool wrong_id = changed && id.size && build_id__equal(&image->id, &id);
+	GElf_Shdr header;
+
+	if (changed) {
+		image__delete(image);
+		image = NULL;
+	}
+	/* The file may have been stripped since. */
+	if (!wrong_id && (!image || !image__section(image, ".symtab", &header)))
+		cached = open_in_caches(binary, &id);
+	if (!image && !cached && symfs && id.size)
+		cached = binaries__open(binaries, &id, "%s", basename(own_path));
+	if (cached && (!image || cached->size > image->size)) {
+		image__delete(image);
+		return cached;
+	}
+	image__delete(cached);
+	if (!image && (changed || fd < 0))
+		notes__add(binaries->notes,
+			   "%s %s, so its addresses have no names. --symfs DIR finds a copy.",
+			   binary->path,
+			   changed ? "has changed since it was mapped" : "cannot be read");
+	return image;
+}
+
+static struct image *find_vdso(struct binary *binary)
+{
+	const struct binaries *binaries = binary->owner;
+	struct build_id id = binary__recorded_id(binary);
+	struct image *image = NULL;
+
+	if (id.size || binaries->live || host__has_release(binaries->recording))
+		image = if_id(image__own_vdso(), &id);
+	image = image ?: open_in_caches(binary, &id);
+	if (!image)
+		notes__add(
+			binaries->notes,
+			"the vdso is another kernel's and is not cached, so its addresses have no names.");
+	return image;
+}
+
+struct image *binary__image(struct binary *binary)
+{
+	if (!binary__must_load(binary, PART_IMAGE) || binary->image)
+		return binary->image;
+	if (binary->kind == MAPPED_FILE)
+		binary->image = find_file(binary);
+	else if (binary->kind == MAPPED_VDSO)
+		binary->image = find_vdso(binary);
+	else if (binary->kind == MAPPED_KERNEL || binary->kind == MAPPED_MODULE)
+		binary->image = kernel__find_image(binary);
+	return binary->image;
+}
+
+static struct image *follow_debuglink(const struct binary *binary)
+{
+	static const struct {
+		const char *root, *below;
+	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+	struct cursor link = image__section_bytes(binary->image, ".gnu_debuglink");
+	const struct build_id *id = &binary->image->id;
+	int folder_length = binary->name - binary->path;
+	const char *name = cursor__string(&link);
+	u32 checksum;
+
+	if (!name || binary->kind != MAPPED_FILE)
+		return NULL;
+	cursor__take(&link, align_up(strlen(name) + 1, 4) - strlen(name) - 1);
+	checksum = cursor__u32(&link);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		struct image *image =
+			binaries__open(binary->owner, id, "%s%.*s%s%s", places[i].root,
+				       folder_length, binary->path, places[i].below, name);
+		GElf_Shdr header;
+
+		/* The link often has the name of the stripped file itself. */
+		if (image && !image__section(image, ".gnu_debuglink", &header) &&
+		    (id->size || crc32_z(0, image->bytes, image->size) == checksum))
+			return image;
+		image__delete(image);
+	}
+	return NULL;
+}
+
+struct image *binary__debug_image(struct binary *binary)
+{
+	const struct binaries *binaries = binary->owner;
+	const struct build_id *id;
+
+	if (!binary__must_load(binary, PART_DEBUG) || !binary__image(binary))
+		return binary->debug;
+	id = &binary->image->id;
+	binary->debug = binaries__open_debug(binaries, id) ?: follow_debuglink(binary);
+	if (!binary->debug && id->size)
+		binary->debug = binaries__open(binaries, id, DEBUG_ROOT "%s.debug", binary->path) ?:
+					binaries__open(binaries, id, DEBUG_ROOT "%s", binary->path);
+	return binary->debug;
+}
