@@ -27,4 +27,13 @@ size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
 		      const struct sample *sample, struct unwound_frame *frames, size_t room,
 		      enum unwind_end *end);
 
+/*
+ * Repairs the user part of a frame-pointer callchain where calls go through a link register. A
+ * function that has not saved it hides its caller from arm64's chains; ppc64's always hold it as
+ * their second entry, even when it is stale. @ips has no markers, and room for one more entry.
+ * Gives the new count.
+ */
+size_t unwinder__repair_chain(struct unwinder *unwinder, const struct space *space,
+			      const struct sample *sample, u64 *ips, size_t count);
+
 #endif /* FAULTLINE_UNWIND_UNWINDER_H */

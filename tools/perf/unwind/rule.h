@@ -1,0 +1,52 @@
+/* How to get from the frame at one instruction to its caller's. Worked out once, and applied often. */
+#ifndef FAULTLINE_UNWIND_RULE_H
+#define FAULTLINE_UNWIND_RULE_H
+
+#include "base/arena.h"
+#include "binary/cfi.h"
+#include "unwind/state.h"
+
+enum rule_kind {
+	RULE_NONE,
+	RULE_OUTERMOST,
+	RULE_TABLE, /* the recoveries say how */
+	RULE_SIGNAL_RETURN, /* the kernel saved every register on the stack */
+	RULE_FRAME_POINTER,
+};
+
+enum recovery_kind {
+	RECOVER_AT_CFA, /* from the stack, at the CFA plus the offset */
+	RECOVER_FROM_CFA, /* it is the CFA plus the offset */
+	RECOVER_FROM_SLOT, /* it is the source slot plus the offset */
+	RECOVER_AT_EXPRESSION,
+	RECOVER_FROM_EXPRESSION,
+};
+
+struct recovery {
+	u8 kind; /* enum recovery_kind */
+	u8 slot, source;
+	u32 op_count;
+	union {
+		s64 offset;
+		const Dwarf_Op *ops;
+	};
+};
+
+struct rule {
+	u8 kind; /* enum rule_kind */
+	bool is_guess; /* no call-frame information stands behind it */
+	bool is_signal; /* the caller was interrupted, and made no call */
+	bool try_fallback; /* libunwind may know better */
+	u8 saved_count;
+	struct recovery cfa, ip;
+	struct recovery saved[]; /* any other slot keeps its value */
+};
+
+/* @offset is that of the frame's address, whether or not that is a return address. */
+struct rule *rule__build(struct arena *arena, const struct arch *arch, struct binary *binary,
+			 u64 offset, bool is_return);
+
+/* Moves @state to the caller. If it cannot, state->left_stack says whether that was the reason. */
+bool rule__apply(const struct rule *rule, struct unwind_state *state);
+
+#endif /* FAULTLINE_UNWIND_RULE_H */
