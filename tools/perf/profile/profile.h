@@ -67,10 +67,7 @@ struct profile *profile__new(struct source *source, const struct profile_options
 			     struct notes *notes);
 void profile__delete(struct profile *profile);
 
-/*
- * Gives 1 and a record of any type, already applied to its thread; 0 at the end; or -1. A sample
- * that holds counter values comes once for each counter that rose, with the rise as its period.
- */
+/* Gives 1 and a record of any type, already applied to its thread; 0 at the end; or -1. */
 int profile__next(struct profile *profile, struct item *item, struct error *err);
 
 /* The frame of a sample's IP, and of any other address as the sample's thread sees it. */
@@ -94,6 +91,12 @@ void profile__note_truncation(const struct profile *profile);
 static inline u64 frame__code_offset(const struct frame *frame)
 {
 	return frame->offset - (frame->is_return && frame->offset);
+}
+
+/* The offset that perf prints: it steps back into the call only where it unwound the stack. */
+static inline u64 frame__shown_offset(const struct frame *frame)
+{
+	return frame->unwound ? frame__code_offset(frame) : frame->offset;
 }
 
 struct frame profile__frame(const struct profile *profile, u32 frame);

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/machine.h"
+
+#include <sys/mman.h>
+
+#include "base/text.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+void machine__init(struct machine *machine, struct binaries *binaries)
+{
+	*machine = (struct machine){ .binaries = binaries };
+	machine->threads = threads__new(&machine->generations);
+	machine->kernel = space__new(&machine->generations);
+}
+
+void machine__exit(struct machine *machine)
+{
+	threads__delete(machine->threads);
+	space__delete(machine->kernel);
+	names__exit(&machine->mapping_names);
+}
+
+void machine__assume_kernel(struct machine *machine)
+{
+	const struct mapping everything = {
+		.end = U64_MAX,
+		.name = names__intern(&machine->mapping_names, KERNEL_NAME),
+		.binary = binaries__kernel(machine->binaries),
+		.prot = PROT_READ | PROT_EXEC,
+	};
+
+	space__add(machine->kernel, &everything);
+}
+
+static struct mapping make_mapping(struct machine *machine, const struct record *record,
+				   const struct mmap_record *mmap)
+{
+	struct mapping mapping = {
+		.start = mmap->start,
+		/* Old recorders stretch the last mapping to the end of memory, and past it. */
+		.end = mmap->start + min_u64(mmap->length, U64_MAX - mmap->start),
+		.offset = mmap->offset,
+		.name = names__intern(&machine->mapping_names, mmap->name),
+		.prot = mmap->prot,
+		.flags = mmap->flags,
+		.major = mmap->major,
+		.minor = mmap->minor,
+		.inode = mmap->inode,
+	};
+
+	if (mmap->prot & PROT_EXEC || !(record->header->misc & PERF_RECORD_MISC_MMAP_DATA))
+		mapping.binary =
+			binaries__for_mapping(machine->binaries, mmap, record__cpumode(record));
+	/* Old kernels give the vdso's address as its offset. */
+	if (!strcmp(mmap->name, "[vdso]"))
+		mapping.offset = 0;
+	return mapping;
+}
+
+/* A recorder that may not see kernel addresses writes zeroes in their place. */
+static void add_kernel_mapping(struct machine *machine, struct mapping *mapping)
+{
+	if (!text__after(mapping->name, "[kernel.")) {
+		if (!mapping->start)
+			return;
+	} else if (!mapping->end) {
+		mapping->end = U64_MAX;
+	}
+	space__add(machine->kernel, mapping);
+}
+
+static struct thread *apply_mmap(struct machine *machine, const struct record *record)
+{
+	struct mmap_record mmap;
+	struct mapping mapping;
+	struct thread *thread;
+
+	if (!record__mmap(record, &mmap))
+		return NULL;
+	thread = threads__get(machine->threads, mmap.pid, mmap.tid);
+	/* A guest's addresses mean nothing in the host's spaces. */
+	if (record__cpumode(record) == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    record__cpumode(record) == PERF_RECORD_MISC_GUEST_USER)
+		return thread;
+	mapping = make_mapping(machine, record, &mmap);
+	if (record__cpumode(record) == PERF_RECORD_MISC_KERNEL)
+		add_kernel_mapping(machine, &mapping);
+	else
+		space__add(thread->space, &mapping);
+	return thread;
+}
+
+static struct thread *apply_comm(struct machine *machine, const struct record *record)
+{
+	struct comm_record comm;
+
+	if (!record__comm(record, &comm))
+		return NULL;
+	return threads__rename(machine->threads, &comm, record->time);
+}
+
+static struct thread *apply_task(struct machine *machine, const struct record *record)
+{
+	/* Recorders flag the forks that they make up for running processes: mappings follow. */
+	bool made_up = record->header->misc & PERF_RECORD_MISC_FORK_EXEC;
+	struct task_record task;
+
+	if (!record__task(record, &task))
+		return NULL;
+	if (record->header->type == PERF_RECORD_EXIT)
+		return threads__exit(machine->threads, &task);
+	return threads__fork(machine->threads, &task, !made_up);
+}
+
+static struct thread *apply_sample(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = threads__get(machine->threads, record->pid, record->tid);
+
+	if (record__cpumode(record) == PERF_RECORD_MISC_USER)
+		thread__finish_exec(thread);
+	return thread;
+}
+
+bool machine__apply(struct machine *machine, const struct record *record,
+		    const struct thread **thread)
+{
+	switch (record->header->type) {
+	case PERF_RECORD_SAMPLE:
+		*thread = apply_sample(machine, record);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		*thread = apply_mmap(machine, record);
+		break;
+	case PERF_RECORD_COMM:
+		*thread = apply_comm(machine, record);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		*thread = apply_task(machine, record);
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		*thread = threads__get(machine->threads, record->pid, record->tid);
+		break;
+	default:
+		*thread = record->tid == -1 ?
+				  NULL :
+				  threads__get(machine->threads, record->pid, record->tid);
+		return true;
+	}
+	return *thread;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The recorded system at one moment: its threads, their mappings, and the kernel's. */
+#ifndef FAULTLINE_PROCESS_MACHINE_H
+#define FAULTLINE_PROCESS_MACHINE_H
+
+#include "binary/binaries.h"
+#include "process/threads.h"
+
+struct machine {
+	struct threads *threads;
+	struct space *kernel; /* with its modules */
+	struct binaries *binaries; /* the caller's */
+	struct names mapping_names;
+	u64 generations;
+};
+
+/* The machine must not move. */
+void machine__init(struct machine *machine, struct binaries *binaries);
+void machine__exit(struct machine *machine);
+
+/* Takes all addresses that the records do not give to a module to be the kernel's. */
+void machine__assume_kernel(struct machine *machine);
+
+/*
+ * Applies a record of any type. Sets @thread to the one concerned, or to NULL if the record names
+ * none. False if the record is malformed.
+ */
+bool machine__apply(struct machine *machine, const struct record *record,
+		    const struct thread **thread);
+
+#endif /* FAULTLINE_PROCESS_MACHINE_H */

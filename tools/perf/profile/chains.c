@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/chains.h"
+
+/* A frame takes 8 bytes or more, and no record is larger than 64 KiB. */
+#define MOST_UNWOUND 8192
+#define LARGEST_STACK_COPY 65528
+
+/* The kernel series marks interrupt contexts with 256 values from here. */
+#define CONTEXT_MARKERS 0x8765432112345000ULL
+#define CONTEXT_MARKER_COUNT 256
+
+void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
+		  const struct arch *arch, u64 max_stack)
+{
+	*chains = (struct chains){
+		.machine = machine,
+		.frames = frames,
+		.arch = arch,
+		.max_stack = max_stack,
+		.unwinder = unwinder__new(arch),
+		.unwound = xcalloc(MOST_UNWOUND, sizeof(*chains->unwound)),
+	};
+}
+
+void chains__exit(struct chains *chains)
+{
+	unwinder__delete(chains->unwinder);
+	vec__exit(&chains->repaired);
+	free(chains->unwound);
+	vec__exit(&chains->links);
+}
+
+/* @address is the innermost one that will be looked up. */
+static struct view view_of(const struct chains *chains, const struct item *item, u32 cpumode,
+			   u64 address)
+{
+	struct view view = { .time = item->record.time };
+
+	if (cpumode == PERF_RECORD_MISC_KERNEL) {
+		view.space = chains->machine->kernel;
+	} else if (cpumode == PERF_RECORD_MISC_USER) {
+		const struct space *old = thread__space_before_exec(item->thread);
+
+		view.space = item->thread->space;
+		if (unlikely(old) && !space__find(view.space, address))
+			view.space = old;
+	}
+	if (view.space)
+		view.generation = space__code_generation(view.space);
+	return view;
+}
+
+u32 chains__frame(struct chains *chains, const struct item *item, u32 cpumode, u64 address)
+{
+	struct view view = view_of(chains, item, cpumode, address);
+
+	return frames__resolve(chains->frames, &view, address,
+			       cpumode & PERF_RECORD_MISC_CPUMODE_MASK);
+}
+
+static bool is_marker(u64 word)
+{
+	return word >= PERF_CONTEXT_MAX || word - CONTEXT_MARKERS < CONTEXT_MARKER_COUNT;
+}
+
+/* False for a marker that we do not know, after which the words mean nothing. */
+static bool apply_marker(u64 marker, u32 *cpumode)
+{
+	switch (marker) {
+	case PERF_CONTEXT_HV:
+		*cpumode = PERF_RECORD_MISC_HYPERVISOR;
+		return true;
+	case PERF_CONTEXT_KERNEL:
+		*cpumode = PERF_RECORD_MISC_KERNEL;
+		return true;
+	case PERF_CONTEXT_USER:
+		*cpumode = PERF_RECORD_MISC_USER;
+		return true;
+	case PERF_CONTEXT_GUEST:
+	case PERF_CONTEXT_GUEST_KERNEL:
+		*cpumode = PERF_RECORD_MISC_GUEST_KERNEL;
+		return true;
+	case PERF_CONTEXT_GUEST_USER:
+		*cpumode = PERF_RECORD_MISC_GUEST_USER;
+		return true;
+	default:
+		return marker < PERF_CONTEXT_MAX;
+	}
+}
+
+static size_t count_frames(const u64 *words, size_t count)
+{
+	size_t i = 0;
+
+	while (i < count && !is_marker(words[i]))
+		i++;
+	return i;
+}
+
+/* The first address is where the context was interrupted, and the rest are return addresses. */
+static void add_context(struct chains *chains, const struct item *item, u32 cpumode,
+			const u64 *addresses, size_t count)
+{
+	struct view view = view_of(chains, item, cpumode, addresses[0]);
+	struct chain_link *links;
+	u32 kind = cpumode;
+
+	if (cpumode == PERF_RECORD_MISC_USER && chains->arch && chains->arch->link_register) {
+		u64 *copy = vec__reserve(&chains->repaired, count + 1);
+
+		addresses = memcpy(copy, addresses, count * sizeof(*copy));
+		count = unwinder__repair_chain(chains->unwinder, view.space, &item->sample, copy,
+					       count);
+	}
+	links = vec__reserve(&chains->links, chains->links.count + count);
+	links += chains->links.count;
+	chains->links.count += count;
+	for (size_t i = 0; i < count; i++, kind |= FRAME_RETURN) {
+		links[i].address = addresses[i];
+		links[i].frame = frames__resolve(chains->frames, &view, addresses[i], kind);
+	}
+}
+
+static void limit_callchain(struct chains *chains, const struct perf_event_attr *attr,
+			    size_t recorded)
+{
+	if (chains->max_stack && chains->links.count > chains->max_stack)
+		chains->links.count = chains->max_stack;
+	else if (recorded == (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH))
+		chains->counts.too_deep++;
+}
+
+/* True if the callchain has frames of user code. */
+static bool add_callchain(struct chains *chains, const struct item *item)
+{
+	const u64 *words = item->sample.callchain;
+	size_t left = item->sample.callchain_length;
+	u32 cpumode = PERF_RECORD_MISC_USER;
+	bool has_user = false;
+	size_t frames = 0;
+
+	while (left) {
+		size_t used = 1;
+
+		if (!is_marker(*words)) {
+			used = count_frames(words, left);
+			add_context(chains, item, cpumode, words, used);
+			frames += used;
+			has_user |= cpumode == PERF_RECORD_MISC_USER;
+		} else if (!apply_marker(*words, &cpumode)) {
+			break;
+		}
+		words += used;
+		left -= used;
+	}
+	limit_callchain(chains, &item->record.event->attr, frames);
+	return has_user;
+}
+
+static enum unwind_end add_unwound(struct chains *chains, const struct item *item)
+{
+	size_t room = min_u64(chains->max_stack ?: MOST_UNWOUND, MOST_UNWOUND), count;
+	const struct arch *arch = chains->arch;
+	enum unwind_end end;
+	struct view view;
+	u64 ip;
+
+	if (!arch || !sample_registers__get(&item->sample.user_registers, arch->ip_register, &ip))
+		return UNWIND_NO_RULE;
+	view = view_of(chains, item, PERF_RECORD_MISC_USER, ip);
+	count = unwinder__walk(chains->unwinder, view.space, &item->sample, chains->unwound, room,
+			       &end);
+	vec__reserve(&chains->links, chains->links.count + count);
+	for (size_t i = 0; i < count; i++) {
+		const struct unwound_frame *found = &chains->unwound[i];
+		u32 kind = PERF_RECORD_MISC_USER | FRAME_UNWOUND;
+
+		if (found->is_return)
+			kind |= FRAME_RETURN;
+		chains->links.items[chains->links.count++] = (struct chain_link){
+			found->address, frames__resolve(chains->frames, &view, found->address, kind)
+		};
+	}
+	return end;
+}
+
+/* True if unwinding stopped short for a reason other than the limit that the user set. */
+static bool count_end(struct chains *chains, const struct item *item, enum unwind_end end)
+{
+	if (end == UNWIND_COMPLETE || (end == UNWIND_TOO_DEEP && chains->max_stack))
+		return false;
+	if (end == UNWIND_OUT_OF_STACK) {
+		chains->counts.out_of_stack++;
+		chains->stack_copy_size = item->record.event->attr.sample_stack_user;
+	} else {
+		/* More frames than a copy can hold come from rules that go round in a circle. */
+		chains->counts.no_rule++;
+	}
+	return true;
+}
+
+struct chain chains__walk(struct chains *chains, const struct item *item)
+{
+	const struct sample *sample = &item->sample;
+	bool has_user, truncated = false;
+
+	chains->links.count = 0;
+	has_user = add_callchain(chains, item);
+	if (!has_user && sample->user_stack_size && sample->user_registers.abi)
+		truncated = count_end(chains, item, add_unwound(chains, item));
+	chains->counts.chains++;
+	return (struct chain){ chains->links.items, chains->links.count, truncated };
+}
+
+static void note_cause(const struct chains *chains, struct notes *notes, u64 count,
+		       const char *cause, const char *remedy)
+{
+	if (count)
+		notes__add(notes, "%llu of %llu stacks (%.1f%%) are truncated: %s.\n%s", count,
+			   chains->counts.chains, 100.0 * count / chains->counts.chains, cause,
+			   remedy);
+}
+
+void chains__note_truncation(const struct chains *chains, struct notes *notes)
+{
+	u64 larger = min_u64(4 * chains->stack_copy_size, LARGEST_STACK_COPY);
+	char *enlarge __autofree =
+		xasprintf("Record with --call-graph dwarf,%llu to copy more of it.", larger);
+
+	note_cause(
+		chains, notes, chains->counts.out_of_stack,
+		"the copy of the stack ends before the outermost frame",
+		larger > chains->stack_copy_size ?
+			enlarge :
+			"No larger copy is possible: build with -fno-omit-frame-pointer, and record with -g.");
+	note_cause(
+		chains, notes, chains->counts.no_rule,
+		"a frame's binary is missing or has no unwind tables",
+		"Point --symfs at the binaries, or build with -fasynchronous-unwind-tables. JIT code needs frame pointers and -g.");
+	note_cause(
+		chains, notes, chains->counts.too_deep,
+		"they reach the kernel's limit on callchains",
+		"Raise the sysctl kernel.perf_event_max_stack, or record with --call-graph dwarf.");
+}

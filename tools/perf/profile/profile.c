@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/profile.h"
+
+#include "profile/chains.h"
+#include "profile/stacks.h"
+
+struct profile {
+	struct source *source;
+	struct notes *notes;
+	struct binaries *binaries;
+	struct machine machine;
+	struct chains chains;
+	struct stacks stacks;
+	bool met_malformed;
+	struct frames frames;
+};
+
+struct profile *profile__new(struct source *source, const struct profile_options *options,
+			     struct notes *notes)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+	const char *arch = source->recording->arch;
+
+	profile->source = source;
+	profile->notes = notes;
+	profile->binaries =
+		binaries__new(source->recording, &options->binaries, source->live, notes);
+	machine__init(&profile->machine, profile->binaries);
+	/* Otherwise only the recording can say which kernel ran, and where it lay. */
+	if (source->live || options->binaries.kallsyms || options->binaries.vmlinux)
+		machine__assume_kernel(&profile->machine);
+	frames__init(&profile->frames);
+	stacks__init(&profile->stacks);
+	chains__init(&profile->chains, &profile->machine, &profile->frames,
+		     arch ? arch__find(arch) : arch__host(), options->max_stack);
+	return profile;
+}
+
+void profile__delete(struct profile *profile)
+{
+	if (!profile)
+		return;
+	chains__exit(&profile->chains);
+	stacks__exit(&profile->stacks);
+	frames__exit(&profile->frames);
+	machine__exit(&profile->machine);
+	binaries__delete(profile->binaries);
+	free(profile);
+}
+
+static void note_malformed(struct profile *profile, const struct record *record)
+{
+	if (!profile->met_malformed)
+		notes__damage(
+			profile->notes,
+			"the record of type %u at offset %llu is malformed. It is left out, as are any others like it.",
+			record->header->type, record->offset);
+	profile->met_malformed = true;
+}
+
+/* False if the record is malformed. */
+static bool take_record(struct profile *profile, struct item *item)
+{
+	const struct record *record = &item->record;
+	bool is_sample = record->header->type == PERF_RECORD_SAMPLE;
+
+	if ((is_sample && (!record->event || !sample__decode(&item->sample, record))) ||
+	    !machine__apply(&profile->machine, record, &item->thread)) {
+		note_malformed(profile, record);
+		return false;
+	}
+	return true;
+}
+
+int profile__next(struct profile *profile, struct item *item, struct error *err)
+{
+	int found;
+
+	do
+		found = profile->source->next(profile->source, &item->record, err);
+	while (found > 0 && !take_record(profile, item));
+	return found;
+}
+
+u32 profile__sample_frame(struct profile *profile, const struct item *item)
+{
+	return profile__address_frame(profile, item, record__cpumode(&item->record),
+				      item->sample.ip);
+}
+
+u32 profile__address_frame(struct profile *profile, const struct item *item, u32 cpumode,
+			   u64 address)
+{
+	return chains__frame(&profile->chains, item, cpumode, address);
+}
+
+struct chain profile__sample_chain(struct profile *profile, const struct item *item)
+{
+	return chains__walk(&profile->chains, item);
+}
+
+u32 profile__intern_chain(struct profile *profile, const struct chain *chain)
+{
+	return stacks__intern(&profile->stacks, chain);
+}
+
+u32 profile__sample_stack(struct profile *profile, const struct item *item)
+{
+	struct chain chain = profile__sample_chain(profile, item);
+
+	return profile__intern_chain(profile, &chain);
+}
+
+struct chain_counts profile__chain_counts(const struct profile *profile)
+{
+	return profile->chains.counts;
+}
+
+void profile__note_truncation(const struct profile *profile)
+{
+	chains__note_truncation(&profile->chains, profile->notes);
+}
+
+struct frame profile__frame(const struct profile *profile, u32 frame)
+{
+	return profile->frames.list.items[frame].frame;
+}
+
+struct stack profile__stack(const struct profile *profile, u32 stack)
+{
+	return profile->stacks.list.items[stack];
+}
+
+const struct symbol *profile__symbol(struct profile *profile, u32 frame)
+{
+	return frames__symbol(&profile->frames, frame);
+}
+
+const char *profile__symbol_name(struct profile *profile, u32 frame)
+{
+	const struct symbol *symbol = profile__symbol(profile, frame);
+
+	return symbol ? binary__symbol_name(profile__frame(profile, frame).binary, symbol) : NULL;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/stacks.h"
+
+#define FIRST_INDEX_BITS 10
+
+/* The slot that holds @stack, or the free one where it belongs. */
+static u32 *probe(const struct stacks *stacks, struct stack stack)
+{
+	u64 hash = ((u64)stack.callers << 32 | stack.frame) * 0x9e3779b97f4a7c15ULL;
+	size_t mask = ((size_t)1 << stacks->index_bits) - 1;
+
+	for (size_t at = hash >> (64 - stacks->index_bits);; at = (at + 1) & mask) {
+		const struct stack *held = &stacks->list.items[stacks->index[at]];
+
+		if (stacks->index[at] == STACK_EMPTY ||
+		    (held->callers == stack.callers && held->frame == stack.frame))
+			return &stacks->index[at];
+	}
+}
+
+static void build_index(struct stacks *stacks, u32 bits)
+{
+	free(stacks->index);
+	stacks->index = xcalloc((size_t)1 << bits, sizeof(u32));
+	stacks->index_bits = bits;
+	for (size_t i = STACK_EMPTY + 1; i < stacks->list.count; i++)
+		*probe(stacks, stacks->list.items[i]) = i;
+}
+
+void stacks__init(struct stacks *stacks)
+{
+	*stacks = (struct stacks){};
+	vec__add(&stacks->list);
+	build_index(stacks, FIRST_INDEX_BITS);
+}
+
+void stacks__exit(struct stacks *stacks)
+{
+	vec__exit(&stacks->list);
+	vec__exit(&stacks->previous);
+	free(stacks->index);
+}
+
+u32 stacks__extend(struct stacks *stacks, struct stack stack)
+{
+	u32 *slot = probe(stacks, stack);
+
+	if (*slot != STACK_EMPTY)
+		return *slot;
+	*slot = stacks->list.count;
+	vec__push(&stacks->list, stack);
+	if (stacks->list.count >> (stacks->index_bits - 1))
+		build_index(stacks, stacks->index_bits + 1);
+	return stacks->list.count - 1;
+}
+
+/* Consecutive samples share most of their outer frames, and those need no hashing. */
+u32 stacks__intern(struct stacks *stacks, const struct chain *chain)
+{
+	size_t known = min_u64(chain->count, stacks->previous.count), depth;
+	u32 stack = STACK_EMPTY;
+	u32 *path;
+
+	path = vec__reserve(&stacks->previous, chain->count);
+	for (depth = 0; depth < known; depth++) {
+		u32 frame = chain->links[chain->count - 1 - depth].frame;
+
+		if (stacks->list.items[path[depth]].frame != frame)
+			break;
+		stack = path[depth];
+	}
+	for (; depth < chain->count; depth++) {
+		u32 frame = chain->links[chain->count - 1 - depth].frame;
+
+		stack = path[depth] = stacks__extend(stacks, (struct stack){ stack, frame });
+	}
+	stacks->previous.count = chain->count;
+	return stack;
+}
