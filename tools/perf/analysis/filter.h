@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Chooses samples by thread, place and time, as perf's --comms, --dsos, --time and the like do. */
+#ifndef FAULTLINE_ANALYSIS_FILTER_H
+#define FAULTLINE_ANALYSIS_FILTER_H
+
+#include "profile/profile.h"
+
+/* As typed; NULL lets everything through. In a list of names, file://PATH gives one a line. */
+struct filter_options {
+	const char *comms, *dsos, *symbols;
+	const char *pids, *tids;
+	const char *cpus;
+	const char *times;
+};
+
+struct filter *filter__new(const struct filter_options *options, struct profile *profile,
+			   const struct recording *recording, struct error *err);
+void filter__delete(struct filter *filter);
+
+/* By time and CPU, for a record of any type. perf leaves what fails here out of every total. */
+bool filter__covers(const struct filter *filter, const struct record *record);
+
+/* By comm, pid and tid. */
+bool filter__accepts_thread(struct filter *filter, const struct thread *thread);
+
+/* By dso and symbol. */
+bool filter__accepts_frame(struct filter *filter, u32 frame);
+
+/* All three, for a sample. */
+bool filter__accepts(struct filter *filter, const struct item *item);
+
+#endif /* FAULTLINE_ANALYSIS_FILTER_H */
