@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "capture/attach.h"
 #include "capture/descriptor.h"
 #include "capture/proc_task.h"
@@ -22,6 +23,7 @@ struct opening {
 	const struct target *target;
 	bool per_cpu;
 	bool *agreed; /* for each event: it has been opened, so its attr must stay as it is */
+	bool found_gone; /* a thread had exited */
 	int *fds; /* for each event, on the thread and CPU at hand */
 };
 
@@ -82,7 +84,7 @@ static bool belongs_on(const struct opening *opening, const struct event_request
 {
 	const struct event *event = request->event;
 
-	return !request->unsupported &&
+	return !request->unsupported && !request->tool &&
 	       (event->leader == event->index || opening->fds[event->leader] >= 0) &&
 	       (cpu < 0 || !request->cpus.count || id_list__has(&request->cpus, cpu));
 }
@@ -146,10 +148,14 @@ static void close_thread(void *context, s32 tid)
 
 static int open_thread(void *context, s32 tid, struct error *err)
 {
-	for (int attempt = 1; open_task(context, tid, err); attempt++) {
-		close_thread(context, tid);
-		if (err->number == ESRCH || !proc_task__is_alive(tid))
-			return 0;
+	struct opening *opening = context;
+
+	for (int attempt = 1; open_task(opening, tid, err); attempt++) {
+		close_counters(opening->counters, tid);
+		if (err->number == ESRCH || !proc_task__is_alive(tid)) {
+			opening->found_gone = true;
+			break;
+		}
 		/* A thread that forks may swap its half-built group with its child's copy. */
 		if (err->number != EINVAL || attempt == THREAD_ATTEMPTS)
 			return -1;
@@ -166,11 +172,7 @@ static int open_attached(struct opening *opening, struct notes *notes, struct er
 		notes__add(notes, "-p and -t override -a and -C.");
 	if (attach__threads(target, &ops, notes, err))
 		return -1;
-	vec__for_each(&opening->requests->list, request) {
-		if (opening->counters->list.count || request->unsupported)
-			return 0;
-	}
-	if (!opening->requests->list.count)
+	if (opening->counters->list.count || !opening->found_gone)
 		return 0;
 	return error__set(err, "cannot watch %s: it exited as we attached.",
 			  target->pids ?: target->tids);
@@ -196,6 +198,15 @@ static int compare_counters(const void *left, const void *right)
 							       compare_u64(a->cpu, b->cpu);
 }
 
+static void name_user_only(const struct event_request *request)
+{
+	const char *old = request->event->name;
+	bool joins = request->has_modifiers || text__ends_with(old, "/");
+	char *name __autofree = xasprintf("%s%su", old, joins ? "" : ":");
+
+	event__rename(request->event, name);
+}
+
 int counters__open(struct counters *counters, struct requests *requests,
 		   const struct target *target, s32 command_pid, bool per_cpu, struct notes *notes,
 		   struct error *err)
@@ -203,17 +214,23 @@ int counters__open(struct counters *counters, struct requests *requests,
 	size_t events = requests->events->list.count;
 	bool *agreed __autofree = xcalloc(events + 1, sizeof(*agreed));
 	int *fds __autofree = xcalloc(events + 1, sizeof(*fds));
-	struct opening opening = { counters, requests, target, per_cpu, agreed, fds };
+	struct opening opening = { counters, requests, target, per_cpu, agreed, false, fds };
 
 	*counters = (struct counters){};
 	raise_descriptor_limit(counters);
-	vec__for_each(&requests->list, request)
+	vec__for_each(&requests->list, request) {
+		request->made_user_only = false;
 		set_start(&opening, request);
+	}
 	if (target__is_attached(target) ?
 		    open_attached(&opening, notes, err) :
 		    open_task(&opening, target__is_cpus(target) ? -1 : command_pid, err)) {
 		counters__close(counters);
 		return -1;
+	}
+	vec__for_each(&requests->list, request) {
+		if (request->made_user_only)
+			name_user_only(request);
 	}
 	vec__sort(&counters->list, compare_counters);
 	vec__for_each(&counters->list, counter)

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "capture/refusal.h"
 
 int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group)
 {
@@ -48,6 +48,22 @@ static bool drop_feature(struct perf_event_attr *attr)
 	return true;
 }
 
+static bool use_cpu_clock(struct event_request *request)
+{
+	struct event *event = request->event;
+	char *name __autofree = NULL;
+
+	if (!request->or_cpu_clock || event->attr.type == PERF_TYPE_SOFTWARE)
+		return false;
+	name = xasprintf("cpu-clock%s", strchrnul(event->name, ':'));
+	event__rename(event, name);
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	event->attr.precise_ip = 0;
+	request->made_cpu_clock = true;
+	return true;
+}
+
 /* Changes the attr so that it may avoid errno @number. False if nothing is left to give up. */
 static bool settle_for_less(struct event_request *request, int number)
 {
@@ -56,7 +72,7 @@ static bool settle_for_less(struct event_request *request, int number)
 	if (number == EACCES || number == EPERM)
 		return drop_privilege(request);
 	if (number != EINVAL && number != EOPNOTSUPP)
-		return false;
+		return refusal__is_unsupported(request, number) && use_cpu_clock(request);
 	if (request->most_precise && attr->precise_ip) {
 		attr->precise_ip--;
 		return true;
@@ -66,28 +82,15 @@ static bool settle_for_less(struct event_request *request, int number)
 		attr->exclude_guest = 0;
 		return true;
 	}
-	return number == EINVAL && drop_feature(attr);
-}
-
-static void name_user_only(struct event_request *request)
-{
-	char *old __autofree = request->event->name;
-	bool joins = request->has_modifiers || text__ends_with(old, "/");
-
-	request->event->name = xasprintf("%s%su", old, joins ? "" : ":");
+	return number == EINVAL ? drop_feature(attr) : use_cpu_clock(request);
 }
 
 int descriptor__negotiate(struct event_request *request, s32 tid, s32 cpu, int group)
 {
-	struct perf_event_attr *attr = &request->event->attr;
-	bool was_user_only = request->made_user_only && attr->exclude_kernel;
 	int fd;
 
-	request->made_user_only = was_user_only;
 	do {
-		fd = descriptor__open(attr, tid, cpu, group);
+		fd = descriptor__open(&request->event->attr, tid, cpu, group);
 	} while (fd < 0 && settle_for_less(request, errno));
-	if (fd >= 0 && request->made_user_only && !was_user_only)
-		name_user_only(request);
 	return fd;
 }

@@ -44,10 +44,22 @@ static const struct field exit_fields[] = {
 	EXIT_FIELD(u32, result),   {},
 };
 
-/* As the kernel prints them; a test in the guest holds the two together. */
-#define ENTRY_PRINT "\"address=0x%llx ip=0x%llx access=%u\", REC->address, REC->ip, REC->access"
-#define EXIT_PRINT \
-	"\"address=0x%llx ip=0x%llx duration=%llu\", REC->address, REC->ip, REC->duration"
+/* As include/trace/events/page_fault.h prints them. A test in the guest compares the two. */
+#define ACCESS_NAMES                                                                      \
+	"__print_symbolic(REC->access, { 0, \"kernel-read\" }, { 1, \"kernel-write\" }, " \
+	"{ 2, \"kernel-exec\" }, { 4, \"user-read\" }, { 5, \"user-write\" }, { 6, \"user-exec\" })"
+#define CAUSE_NAMES                                                                                   \
+	"__print_symbolic(REC->cause, { 0, \"refused\" }, { 1, \"userfault\" }, { 2, \"swap-in\" }, " \
+	"{ 3, \"file-read\" }, { 4, \"numa\" }, { 5, \"copy-on-write\" }, { 6, \"huge-page\" }, "     \
+	"{ 7, \"file-cached\" }, { 8, \"first-touch\" }, { 9, \"other\" })"
+#define RESULT_NAMES                                                                             \
+	"__print_symbolic(REC->result, { 0, \"minor\" }, { 1, \"major\" }, { 2, \"sigsegv\" }, " \
+	"{ 3, \"sigbus\" }, { 4, \"fixup\" }, { 5, \"interrupted\" }, { 6, \"oom\" }, { 7, \"other\" })"
+#define ENTRY_PRINT "\"address=0x%llx ip=0x%llx access=%s\", REC->address, REC->ip, " ACCESS_NAMES
+#define EXIT_PRINT                                                                               \
+	"\"address=0x%llx ip=0x%llx access=%s duration=%llu cause=%s result=%s retries=%u\", "   \
+	"REC->address, REC->ip, " ACCESS_NAMES ", REC->duration, " CAUSE_NAMES ", " RESULT_NAMES \
+	", REC->retries"
 
 static const struct own_tracepoint {
 	const char *name;

@@ -6,7 +6,6 @@
 #include "capture/string_list.h"
 
 #define OWN_TRACEPOINTS_SYSTEM "exceptions"
-#define FAULT_TIME_EVENT OWN_TRACEPOINTS_SYSTEM ":page_fault_time"
 
 /* True for the "SYSTEM:NAME" of any tracepoint that only the series has. */
 bool own_tracepoints__include(const char *name);

@@ -3,9 +3,20 @@
 #ifndef FAULTLINE_CAPTURE_REQUEST_H
 #define FAULTLINE_CAPTURE_REQUEST_H
 
+#include "capture/call_graph.h"
 #include "capture/id_list.h"
 #include "capture/string_list.h"
 #include "event/event.h"
+
+#define MOST_PRECISE 3 /* the highest precise_ip */
+
+/* What stat works out for itself. Nothing is opened for these. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME
+};
 
 struct event_request {
 	struct event *event;
@@ -13,19 +24,23 @@ struct event_request {
 	struct id_list cpus; /* the only ones that its PMU works on; empty for all */
 	char *unit; /* of the count times the scale, or NULL; freed with the list */
 	double scale; /* 0 for none */
+	enum tool_event tool;
+	struct call_graph call_graph; /* from its own terms */
 	bool has_modifiers; /* its name ends with some */
 	bool most_precise; /* lower precise_ip until the PMU accepts it */
 	bool weak_group; /* open it alone if it does not fit in its group */
+	bool or_cpu_clock; /* open that instead if the machine lacks it */
 	bool optional; /* go on without it if the machine lacks it */
 
 	/* From counters__open(). */
 	bool unsupported;
-	bool made_user_only;
+	bool made_user_only, made_cpu_clock;
 };
 
 struct requests {
 	struct events *events;
 	bool deferred; /* on a command too, wait for counters__enable() */
+	size_t last_list; /* the index of the first event of the latest -e */
 	bool has_tracing_headers;
 	const char *root; /* the folder that holds sys/; "" but in tests */
 	VEC(struct event_request) list; /* in the order of the events */

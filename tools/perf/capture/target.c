@@ -72,6 +72,12 @@ static int resolve_tasks(struct target *target, bool whole_process, struct error
 	return 0;
 }
 
+void target__choose_default(struct target *target, char *const *words)
+{
+	target->command = words;
+	target->system_wide |= !words[0] && target__is_command(target);
+}
+
 int target__resolve(struct target *target, struct error *err)
 {
 	if (target->command && !target->command[0])

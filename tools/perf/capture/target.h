@@ -19,6 +19,9 @@ struct target {
 	struct id_list cpus; /* those asked for, or all that are online */
 };
 
+/* Sets the command. If @words is empty and nothing else was chosen, the target is the system. */
+void target__choose_default(struct target *target, char *const *words);
+
 /* Checks the choices against each other and against the machine. A target must have been chosen. */
 int target__resolve(struct target *target, struct error *err);
 void target__exit(struct target *target);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events that have the same names on every machine. */
+#ifndef FAULTLINE_CAPTURE_GENERIC_EVENTS_H
+#define FAULTLINE_CAPTURE_GENERIC_EVENTS_H
+
+#include "capture/request.h"
+
+struct generic_event {
+	const char *name, *alias; /* the second may be NULL */
+	u32 type;
+	u64 config;
+	enum tool_event tool;
+};
+
+/* Finds a hardware, software, tool or cache event by any of its spellings. */
+bool generic_event__find(struct generic_event *event, const char *name);
+
+/* Visits each under its usual spelling. The event holds only during the call. */
+void generic_events__for_each(void (*visit)(void *context, const struct generic_event *event),
+			      void *context);
+
+#endif /* FAULTLINE_CAPTURE_GENERIC_EVENTS_H */

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options that choose events, for record and stat. */
+#ifndef FAULTLINE_CMD_EVENT_OPTIONS_H
+#define FAULTLINE_CMD_EVENT_OPTIONS_H
+
+#include "capture/request.h"
+#include "cmd/options.h"
+
+/* Their target is a struct requests. */
+int event_options__add_events(void *requests, const char *list, struct error *err);
+int event_options__add_filter(void *requests, const char *filter, struct error *err);
+
+/* clang-format off */
+#define OPT_EVENTS(requests) \
+	OPT_CALL('e', "event", requests, "EVENT,...", "the events; `faultline list` shows them", \
+		 event_options__add_events), \
+	OPT_CALL(0, "filter", requests, "CONDITION", "a filter for the tracepoints of the -e before it", \
+		 event_options__add_filter)
+/* clang-format on */
+
+#endif /* FAULTLINE_CMD_EVENT_OPTIONS_H */

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/command.h"
+#include "output/event_list.h"
+
+static int run_list(struct invocation *run)
+{
+	const struct option options[] = { OPT_END() };
+	struct catalog catalog __cleanup(catalog__exit) = {};
+	struct requests requests;
+	struct error closed;
+	bool complete;
+
+	if (options__parse(run, options))
+		return -1;
+	requests__init(&requests, NULL);
+	complete = !catalog__read(&catalog, &requests, &closed);
+	for (int i = 0; i < (run->argc ?: 1); i++) {
+		const char *choice = run->argv[i];
+
+		if (!event_list__print(&run->out, &catalog, choice))
+			notes__add(&run->notes, "this machine has no event that matches '%s'.",
+				   choice);
+		if (out__flush(&run->out, &run->err))
+			return -1;
+		if (!complete && event_list__wants_tracepoints(choice))
+			notes__add(&run->notes, "cannot list all tracepoints: %s", closed.message);
+	}
+	return 0;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "List the events that -e accepts on this machine",
+	.usage = "[hw|sw|cache|pmu|tracepoint|GLOB]...",
+	.examples = "  faultline list sw\n"
+		    "  faultline list fault\n"
+		    "  faultline list 'sched:*'\n",
+	.refused =
+		"-d,--desc -v,--long-desc -j,--json -o,--output --cputype --debug --deprecated --details --raw-dump --unit",
+	.run = run_list,
+};
