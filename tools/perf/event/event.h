@@ -46,6 +46,11 @@ static inline u64 attr__flags(const struct perf_event_attr *attr)
 	return flags;
 }
 
+static inline bool event__is_dummy(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
 struct events {
 	VEC(struct event *) list;
 	struct table by_id;

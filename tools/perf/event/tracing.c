@@ -200,6 +200,13 @@ const char *tracepoint_field__name(const struct tracepoint_field *field)
 	return field->format->name;
 }
 
+size_t tracepoint_field__width(const struct tracepoint_field *field)
+{
+	const struct tep_format_field *format = field->format;
+
+	return format->flags & TEP_FIELD_IS_STRING ? format->size : 2 * format->size + 2;
+}
+
 bool tracepoint_field__number(const struct tracepoint_field *field, const struct sample *sample,
 			      u64 *value)
 {

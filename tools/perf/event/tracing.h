@@ -44,6 +44,9 @@ const struct tracepoint_field *tracepoint__field_at(const struct tracepoint *tra
 						    size_t index);
 const char *tracepoint_field__name(const struct tracepoint_field *field);
 
+/* The least width of the field's column in a report. */
+size_t tracepoint_field__width(const struct tracepoint_field *field);
+
 /* False if the field is no number, or lies outside the sample's raw data. */
 bool tracepoint_field__number(const struct tracepoint_field *field, const struct sample *sample,
 			      u64 *value);

@@ -34,7 +34,9 @@ static void count_for_event(struct type_counts *counts, const struct record *rec
 		counts->of[PERF_RECORD_LOST_SAMPLES] += lost.count;
 }
 
-int stats__print(struct out *out, struct source *source, struct error *err)
+int stats__print_after(struct out *out, struct source *source,
+		       void (*each)(struct out *, const struct recording *, const struct record *),
+		       struct error *err)
 {
 	const struct events *events = &source->recording->events;
 	struct type_counts *by_event __autofree = xcalloc(events->list.count, sizeof(*by_event));
@@ -44,7 +46,10 @@ int stats__print(struct out *out, struct source *source, struct error *err)
 	int got;
 
 	source->verbatim = true;
-	while ((got = source->next(source, &record, err)) > 0) {
+	source->unsorted = !each;
+	while ((got = source->next(source, &record, err)) > 0 && !out->failure) {
+		if (each)
+			each(out, source->recording, &record);
 		all.of[record__type_name(record.header->type) ? record.header->type : 0]++;
 		total++;
 		if (record.event)
@@ -66,4 +71,9 @@ int stats__print(struct out *out, struct source *source, struct error *err)
 		print_counts(out, counts, 0);
 	}
 	return 0;
+}
+
+int stats__print(struct out *out, struct source *source, struct error *err)
+{
+	return stats__print_after(out, source, NULL, err);
 }

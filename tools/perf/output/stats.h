@@ -9,4 +9,9 @@
 /* Reads all of @source, from which nothing may have been read yet. */
 int stats__print(struct out *out, struct source *source, struct error *err);
 
+/* The same, after giving each record to @each, in time order. */
+int stats__print_after(struct out *out, struct source *source,
+		       void (*each)(struct out *, const struct recording *, const struct record *),
+		       struct error *err);
+
 #endif /* FAULTLINE_OUTPUT_STATS_H */

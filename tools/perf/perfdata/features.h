@@ -18,6 +18,14 @@ void features__keep(struct recording *recording, u32 bit, void *bytes, size_t si
 /* False if the recording had no such section. */
 bool features__find(const struct recording *recording, u32 bit, struct cursor *bytes);
 
+/* One moment on the clock of the samples and on the wall clock, from `perf record -k`. */
+struct clock_reference {
+	u32 clock;
+	u64 wall_ns, clock_ns;
+};
+
+bool features__clock(const struct recording *recording, struct clock_reference *reference);
+
 /* Takes apart the sections that were kept, once the events are known. */
 int features__apply(struct recording *recording, struct notes *notes, struct error *err);
 

@@ -29,6 +29,18 @@ bool features__find(const struct recording *recording, u32 bit, struct cursor *b
 	return false;
 }
 
+bool features__clock(const struct recording *recording, struct clock_reference *reference)
+{
+	struct cursor bytes;
+
+	if (!features__find(recording, FEATURE_CLOCK_DATA, &bytes) || cursor__u32(&bytes) != 1)
+		return false;
+	reference->clock = cursor__u32(&bytes);
+	reference->wall_ns = cursor__u64(&bytes);
+	reference->clock_ns = cursor__u64(&bytes);
+	return !bytes.overrun;
+}
+
 static void read_string(char **text, struct cursor *bytes)
 {
 	const char *value = feature__string(bytes);

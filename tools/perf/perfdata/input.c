@@ -331,6 +331,7 @@ int input__open(struct input *input, const char *path, struct recording *recordi
 		.recording = recording,
 		.notes = notes,
 	};
+	recording->file.name = input->name;
 	input->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
 			       open(chosen, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (input->fd < 0 || fstat(input->fd, &status)) {

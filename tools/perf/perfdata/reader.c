@@ -152,7 +152,7 @@ static bool next_sorted(struct reader *reader, struct record *record)
 			release(reader, reader->newest_of_last_round, 0);
 			reader->newest_of_last_round = reader->newest;
 			reader->round_due = true;
-		} else if (reader->source.verbatim || !reader->timed || !record->time ||
+		} else if (reader->source.unsorted || !reader->timed || !record->time ||
 			   record->time == U64_MAX) {
 			return true;
 		} else {

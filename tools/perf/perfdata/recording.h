@@ -28,6 +28,7 @@ struct recorded_feature {
 
 /* How the file that was read is laid out. */
 struct recorded_file {
+	const char *name;
 	bool pipe;
 	bool swapped; /* it has the other byte order */
 	u32 version;

@@ -11,11 +11,9 @@ struct source {
 	struct recording *recording;
 	bool live; /* the processes may still be running on this machine */
 
-	/*
-	 * Set it before the first record to get a file's records as they are stored: unsorted, with
-	 * no callchain merged and no group read taken apart.
-	 */
-	bool verbatim;
+	/* For a file, these may be set before the first record. */
+	bool verbatim; /* merge no callchain, and take no group read apart */
+	bool unsorted; /* keep the order in which the records are stored */
 
 	/*
 	 * Gives 1 and a record that holds until the next call, 0 at the end, or -1. A live source

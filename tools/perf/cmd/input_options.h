@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options that name a recording, for the commands that list what it holds. */
+#ifndef FAULTLINE_CMD_INPUT_OPTIONS_H
+#define FAULTLINE_CMD_INPUT_OPTIONS_H
+
+#include "cmd/options.h"
+
+struct input_options {
+	const char *path;
+	bool force; /* perf wants it for another user's file, which we read without */
+};
+
+/* clang-format off */
+#define OPT_INPUT(options) \
+	OPT_STRING('i', "input", &(options)->path, "FILE", \
+		   "the recording; - is standard input (default: perf.data)"), \
+	OPT_FLAG('f', "force", &(options)->force, "accepted for perf's sake; never needed")
+/* clang-format on */
+
+#endif /* FAULTLINE_CMD_INPUT_OPTIONS_H */
