@@ -7,14 +7,14 @@
 
 struct input_options {
 	const char *path;
-	bool force; /* perf wants it for another user's file, which we read without */
+	bool force; /* trust other users' JIT files; their recordings are read without it */
 };
 
 /* clang-format off */
 #define OPT_INPUT(options) \
 	OPT_STRING('i', "input", &(options)->path, "FILE", \
 		   "the recording; - is standard input (default: perf.data)"), \
-	OPT_FLAG('f', "force", &(options)->force, "accepted for perf's sake; never needed")
+	OPT_FLAG('f', "force", &(options)->force, "trust files that belong to another user")
 /* clang-format on */
 
 #endif /* FAULTLINE_CMD_INPUT_OPTIONS_H */

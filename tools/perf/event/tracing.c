@@ -117,7 +117,10 @@ void tracing__set_headers(struct tracing *tracing, const char *header_page,
 
 void tracing__set_resolver(struct tracing *tracing, tracing_resolver resolve, void *context)
 {
-	tep_set_function_resolver(tracing->tep, resolve, context);
+	if (resolve)
+		tep_set_function_resolver(tracing->tep, resolve, context);
+	else
+		tep_reset_function_resolver(tracing->tep);
 }
 
 const struct tracepoint *tracing__find(const struct tracing *tracing, u64 id)

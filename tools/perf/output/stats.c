@@ -46,7 +46,7 @@ int stats__print_after(struct out *out, struct source *source,
 	int got;
 
 	source->verbatim = true;
-	source->unsorted = !each;
+	source->unsorted |= !each;
 	while ((got = source->next(source, &record, err)) > 0 && !out->failure) {
 		if (each)
 			each(out, source->recording, &record);

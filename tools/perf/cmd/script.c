@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/command.h"
+#include "cmd/filter_options.h"
+#include "cmd/input_options.h"
+#include "cmd/symbol_options.h"
+#include "output/dump.h"
+#include "output/header.h"
+#include "output/script.h"
+#include "perfdata/reader.h"
+
+struct script_request {
+	struct input_options input;
+	struct profile_options profile;
+	struct filter_options filter;
+	struct script_options script;
+	bool header, header_only, dump, dump_unsorted;
+};
+
+static int parse_options(struct invocation *run, struct script_request *request)
+{
+	struct script_options *script = &request->script;
+	struct shown_records *show = &script->show;
+	const struct option options[] = {
+		OPT_INPUT(&request->input),
+		OPT_CALL('F', "fields", &script->fields, "LIST",
+			 "the fields to print, or +FIELD and -FIELD; see below",
+			 script_fields__parse),
+		OPT_FLAG('G', "hide-call-graph", &script->hide_call_graphs,
+			 "print only each sample's IP"),
+		OPT_FLAG(0, "inline", &script->inlines,
+			 "show inlined functions in DWARF stacks (default)"),
+		OPT_NUMBER(0, "max-stack", &request->profile.max_stack, "N",
+			   "print at most N frames"),
+		OPT_FLAG(0, "full-source-path", &script->full_paths,
+			 "print source files with their folders"),
+		OPT_FLAG(0, "ns", &script->nanoseconds, "print times to the nanosecond"),
+		OPT_FLAG(0, "reltime", &script->relative_time, "print times since the first line"),
+		OPT_FLAG(0, "deltatime", &script->delta_time, "print times since the line before"),
+		OPT_FLAG(0, "header", &request->header, "first say how the recording was made"),
+		OPT_FLAG(0, "header-only", &request->header_only, "say only that"),
+		OPT_FLAG('D', "dump-raw-trace", &request->dump,
+			 "print every record in hexadecimal"),
+		OPT_FLAG(0, "dump-unsorted-raw-trace", &request->dump_unsorted,
+			 "the same, in the file's order"),
+		OPT_FLAG(0, "show-task-events", &show->tasks, "print forks, names and exits"),
+		OPT_FLAG(0, "show-mmap-events", &show->mmaps, "print mappings"),
+		OPT_FLAG(0, "show-switch-events", &show->switches, "print context switches"),
+		OPT_FLAG(0, "show-namespace-events", &show->namespaces, "print namespaces"),
+		OPT_FLAG(0, "show-cgroup-events", &show->cgroups, "print new cgroups"),
+		OPT_FLAG(0, "show-lost-events", &show->lost, "print losses"),
+		OPT_FLAG(0, "show-round-events", &show->rounds,
+			 "print the ends of rounds, and do not sort"),
+		OPT_FLAG(0, "show-bpf-events", &show->bpf, "print BPF programs and their symbols"),
+		OPT_FLAG(0, "show-text-poke-events", &show->text_pokes,
+			 "print changes to the kernel's code"),
+		OPT_FILTER(&request->filter, 0),
+		OPT_SYMBOLS(&request->profile.binaries),
+		OPT_END(),
+	};
+
+	script->inlines = true;
+	if (options__parse_all(run, options))
+		return -1;
+	if (script->relative_time && script->delta_time)
+		return error__usage(&run->err, "--reltime and --deltatime cannot go together.");
+	request->profile.binaries.force = request->input.force;
+	return 0;
+}
+
+static int print_samples(struct invocation *run, struct source *source,
+			 const struct script_request *request)
+{
+	struct profile *profile = profile__new(source, &request->profile, &run->notes);
+	struct filter *filter =
+		filter__new(&request->filter, profile, source->recording, &run->err);
+	int result = filter ? script__print(&run->out, profile, source, filter, &request->script,
+					    &run->err) :
+			      -1;
+
+	if (!result && !out__flush(&run->out, &run->err))
+		profile__note_truncation(profile);
+	filter__delete(filter);
+	profile__delete(profile);
+	return result;
+}
+
+static int run_script(struct invocation *run)
+{
+	struct source *source __cleanup(source__close) = NULL;
+	struct script_request request = {};
+
+	if (parse_options(run, &request))
+		return -1;
+	source = reader__open(request.input.path, &run->notes, &run->err);
+	if (!source)
+		return -1;
+	if (request.header || request.header_only)
+		header__print(&run->out, source->recording);
+	if (request.header_only)
+		return 0;
+	source->unsorted = request.dump_unsorted;
+	if (request.dump || request.dump_unsorted)
+		return dump__print(&run->out, source, &run->err);
+	return print_samples(run, source, &request);
+}
+
+const struct command script_command = {
+	.name = "script",
+	.summary = "Print a recording's samples as text",
+	.usage = "[OPTIONS]",
+	.examples =
+		"  faultline script | stackcollapse-perf.pl | flamegraph.pl > flame.svg\n"
+		"  faultline script -F comm,tid,time,ip,sym --ns\n"
+		"  faultline script -F +addr,-period --comms python3\n"
+		"  faultline script -F ip,brstack --show-mmap-events\n"
+		"\n"
+		"Fields, after hw: sw: trace: raw: or break: if they are for one kind of event:\n"
+		"  comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
+		"  ins_lat ip sym symoff dso srcline iregs uregs brstack brstacksym brstackoff\n"
+		"  phys_addr data_page_size code_page_size\n",
+	.refused =
+		"-a,--all-cpus -d,--debug-mode -g,--gen-script -I,--show-info -L,--Latency -l,--list "
+		"-s,--script -v,--verbose --addr-range --call-ret-trace --call-trace "
+		"--demangle-kernel --dlarg --dlfilter --graph-function --guest-code "
+		"--guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace --itrace "
+		"--list-dlfilters --max-blocks --per-event-dump --show-kernel-path "
+		"--show-on-off-events --stitch-lbr --stop-bt --switch-off --switch-on --xed",
+	.run = run_script,
+};

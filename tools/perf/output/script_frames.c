@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/script_frames.h"
+
+#include "output/script_fields.h"
+
+#define INLINES_MAX 256
+
+/* One line of text. A frame has several where functions were inlined. */
+struct entry {
+	struct frame frame;
+	u64 offset; /* as it is shown */
+	const struct symbol *symbol;
+	const char *name; /* NULL if unknown */
+	const struct source_line *line; /* NULL if unknown */
+	bool inlined;
+};
+
+void script_frames__exit(struct script_frames *frames)
+{
+	vec__exit(&frames->places);
+	vec__exit(&frames->links);
+	arena__exit(&frames->arena);
+}
+
+static struct entry entry_of(struct profile *profile, u32 number)
+{
+	struct frame frame = profile__frame(profile, number);
+
+	return (struct entry){
+		.frame = frame,
+		.offset = frame__shown_offset(&frame),
+		.symbol = profile__symbol(profile, number),
+		.name = profile__symbol_name(profile, number),
+	};
+}
+
+static void print_symbol(struct out *out, const struct entry *entry, bool with_offset)
+{
+	out__text(out, entry->name ?: "[unknown]");
+	if (entry->symbol && with_offset) {
+		out__string(out, "+0x");
+		out__hex(out, entry->offset - entry->symbol->start, 0, ' ');
+	}
+}
+
+void frame__print_symbol(struct out *out, struct profile *profile, u32 frame, bool with_offset)
+{
+	struct entry entry = entry_of(profile, frame);
+
+	print_symbol(out, &entry, with_offset);
+}
+
+void dso__print(struct out *out, const char *path)
+{
+	out__char(out, '(');
+	out__text(out, path ?: "[unknown]");
+	out__char(out, ')');
+}
+
+static void print_source_line(const struct script_frames *frames, struct out *out,
+			      const struct entry *entry)
+{
+	struct binary *binary = entry->frame.binary;
+	const char *file = entry->line ? entry->line->file : NULL;
+
+	out__string(out, "\n  ");
+	if (file) {
+		out__text(out, frames->full_paths ? file : basename(file));
+		out__format(out, ":%u", entry->line->line);
+	} else {
+		out__text(out, binary__name(binary));
+		out__format(out, "[%llx]", binary__link_address(binary, entry->offset));
+	}
+}
+
+static void print_entry(const struct script_frames *frames, struct out *out,
+			const struct entry *entry)
+{
+	struct binary *binary = entry->frame.binary;
+
+	if (frames->fields & FIELD_SYM) {
+		out__char(out, ' ');
+		print_symbol(out, entry, frames->fields & FIELD_SYMOFF);
+	}
+	if (frames->fields & FIELD_DSO && !entry->inlined) {
+		out__char(out, ' ');
+		dso__print(out, binary ? binary__path(binary) : NULL);
+	}
+	if (frames->fields & FIELD_SRCLINE && binary)
+		print_source_line(frames, out, entry);
+	if (entry->inlined)
+		out__string(out, " (inlined)");
+}
+
+static void make_place(const struct script_frames *frames, struct out *out, u32 frame)
+{
+	struct entry entry = entry_of(frames->profile, frame);
+	struct source_line line;
+
+	if (frames->fields & FIELD_SRCLINE && entry.frame.binary &&
+	    binary__lines(entry.frame.binary, entry.offset, &line, 1))
+		entry.line = &line;
+	print_entry(frames, out, &entry);
+}
+
+static void print_link_address(struct out *out, const struct entry *entry)
+{
+	const struct frame *frame = &entry->frame;
+
+	/* A place in JIT code tells its generations apart, and means nothing to a reader. */
+	u64 base =
+		frame->binary && binary__is_jit(frame->binary) ? frame->address - frame->offset : 0;
+
+	out__char(out, '\t');
+	out__hex(out, base + entry->offset, 16, ' ');
+}
+
+static void make_link(const struct script_frames *frames, struct out *out, u32 frame)
+{
+	const struct entry own = entry_of(frames->profile, frame);
+	struct source_line lines[INLINES_MAX];
+	size_t count = 0;
+
+	if (frames->inlines && own.frame.unwound && own.symbol)
+		count = binary__lines(own.frame.binary, own.offset, lines, ARRAY_SIZE(lines));
+	if (!count) {
+		print_link_address(out, &own);
+		make_place(frames, out, frame);
+		out__char(out, '\n');
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct entry entry = own;
+
+		/* perf also calls a function inlined if its symbol has another name, as clones do. */
+		entry.name = lines[i].function ?: own.name;
+		entry.inlined = lines[i].inlined || strcmp(entry.name, own.name) != 0;
+		entry.line = &lines[i];
+		print_link_address(out, &entry);
+		print_entry(frames, out, &entry);
+		out__char(out, '\n');
+	}
+}
+
+static void remember(struct script_frames *frames, struct frame_text *text, u32 frame,
+		     void (*make)(const struct script_frames *, struct out *, u32))
+{
+	struct out made __cleanup(out__exit) = OUT_MEMORY;
+
+	make(frames, &made, frame);
+	text->size = made.size;
+	text->bytes = arena__string(&frames->arena, out__terminate(&made), made.size);
+}
+
+void script_frames__print_place(struct script_frames *frames, struct out *out, u32 frame)
+{
+	while (frames->places.count <= frame)
+		vec__add(&frames->places);
+	if (!frames->places.items[frame].bytes)
+		remember(frames, &frames->places.items[frame], frame, make_place);
+	out__bytes(out, frames->places.items[frame].bytes, frames->places.items[frame].size);
+}
+
+void script_frames__print_link(struct script_frames *frames, struct out *out, u32 frame)
+{
+	while (frames->links.count <= frame)
+		vec__add(&frames->links);
+	if (!frames->links.items[frame].bytes)
+		remember(frames, &frames->links.items[frame], frame, make_link);
+	out__bytes(out, frames->links.items[frame].bytes, frames->links.items[frame].size);
+}
