@@ -6,13 +6,18 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *checked(void *memory)
+void out_of_memory(void)
 {
-	if (memory)
-		return memory;
 	fputs("faultline: out of memory. Raise the limit (ulimit -v), or use a shorter recording.\n",
 	      stderr);
 	_exit(1);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		out_of_memory();
+	return memory;
 }
 
 void *xmalloc(size_t size)

@@ -12,6 +12,8 @@
 
 #define __never_null __attribute__((returns_nonnull, warn_unused_result))
 
+__attribute__((noreturn)) void out_of_memory(void);
+
 __never_null void *xmalloc(size_t size);
 __never_null void *xcalloc(size_t count, size_t size);
 __never_null void *xreallocarray(void *memory, size_t count, size_t size);

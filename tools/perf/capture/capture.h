@@ -18,6 +18,10 @@ struct capture_options {
 	bool no_build_ids, no_build_id_cache;
 	u64 ring_pages; /* for each CPU; 0 for as many as are useful and allowed */
 	u64 delay_ns; /* enable the events this long after the start */
+
+	/* For timing faults. */
+	bool time_faults; /* be prompt, mark blind spells, probe mappings and save the facts */
+	u64 stack_events; /* a bit for each event, by index, that belongs in LANE_STACKS */
 };
 
 struct capture_summary {
@@ -30,14 +34,17 @@ struct capture_summary {
 /*
  * Opens @requests, whose events are @recording's, and holds the command before its exec. The caller
  * has chosen each event's period and sample_type, and on one of them the other records that it
- * wants (mmap, comm, task, ...). The capture adds the wake-up mark, sample_id_all, PERF_FORMAT_LOST
- * and, for several events, PERF_SAMPLE_IDENTIFIER. A failure has touched no file and run nothing,
- * so the caller may try other events.
+ * wants (mmap, comm, task, ...). The capture adds the wake-up mark, the thread and the time,
+ * sample_id_all, PERF_FORMAT_LOST and, for several events, PERF_SAMPLE_IDENTIFIER. A failure has
+ * touched no file and run nothing, so the caller may try other events.
  */
 struct capture *capture__open(struct recording *recording, struct requests *requests,
 			      const struct capture_options *options, struct notes *notes,
 			      struct error *err);
 void capture__delete(struct capture *capture);
+
+/* Starts the target. Closing the source deletes the capture. */
+struct source *capture__start(struct capture *capture, struct error *err);
 
 /* Runs the target to its end, and only writes the file. */
 int capture__record(struct capture *capture, struct error *err);

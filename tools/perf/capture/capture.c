@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/capture.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "capture/fault_facts.h"
+#include "capture/intake.h"
+#include "capture/synthesize.h"
+#include "capture/tracker.h"
+#include "perfdata/writer.h"
+
+#define TRACKING_RING (512 * 1024ULL)
+
+/* The reader is woken when a ring is this part full, and at the latest after the interval. */
+#define WAKEUP_FRACTION 8
+#define INTERVAL_MS 100
+#define PROMPT_INTERVAL_MS 10
+
+#define FLUSH_INTERVAL (500 * NSEC_PER_MSEC)
+
+struct capture {
+	struct source source;
+	struct capture_options options;
+	struct notes *notes;
+	struct capture_summary summary;
+
+	struct run *run;
+	struct counters samplers;
+	struct tracker tracker;
+	struct ring_set rings;
+	struct drain *drain;
+	struct intake *intake;
+	struct keeper *keeper;
+	struct writer *writer;
+	struct fault_facts facts;
+
+	clockid_t clock;
+	u64 start_time, pass_time, flush_time;
+	bool in_round; /* records have passed since the last FINISHED_ROUND */
+	bool drained, finished;
+};
+
+static const struct perf_event_header finished_round __attribute__((aligned(8))) = {
+	.type = PERF_RECORD_FINISHED_ROUND,
+	.size = sizeof(finished_round),
+};
+
+static enum lane lane_of(const struct capture *capture, const struct event *event)
+{
+	bool is_stack = event->index < 64 && capture->options.stack_events >> event->index & 1;
+
+	return is_stack ? LANE_STACKS : LANE_SAMPLES;
+}
+
+static void size_rings(struct capture *capture, const struct events *events)
+{
+	u64 *sizes = capture->rings.sizes;
+
+	sizes[LANE_TRACKING] = TRACKING_RING;
+	vec__for_each(&events->list, event) {
+		enum lane lane = lane_of(capture, *event);
+
+		sizes[lane] = max_u64(sizes[lane], ring_set__useful_size(&(*event)->attr));
+	}
+	ring_set__fit(&capture->rings, capture->options.target->cpus.count);
+	for (int lane = LANE_SAMPLES; lane < LANES && capture->options.ring_pages; lane++) {
+		if (sizes[lane])
+			sizes[lane] = capture->options.ring_pages * getpagesize();
+	}
+}
+
+static void complete_attrs(struct capture *capture, struct events *events)
+{
+	vec__for_each(&events->list, event) {
+		struct perf_event_attr *attr = &(*event)->attr;
+
+		attr->sample_id_all = 1;
+		attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+		if (events->list.count > 1)
+			attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+		attr->read_format |= PERF_FORMAT_LOST;
+		attr->watermark = 1;
+		attr->wakeup_watermark = min_u64(
+			capture->rings.sizes[lane_of(capture, *event)] / WAKEUP_FRACTION, U32_MAX);
+		if (attr->use_clockid)
+			capture->clock = attr->clockid;
+	}
+}
+
+static int open_events(struct capture *capture, struct requests *requests, struct error *err)
+{
+	const struct target *target = capture->options.target;
+	s32 pid = run__pid(capture->run);
+	int failed;
+
+	requests->deferred = capture->options.delay_ns;
+	tracker__init(&capture->tracker, requests->events);
+	failed = counters__open(&capture->samplers, requests, target, pid, true, capture->notes,
+				err) ||
+		 tracker__open(&capture->tracker, requests->events, target, pid,
+			       capture->rings.sizes[LANE_TRACKING] / WAKEUP_FRACTION,
+			       capture->notes, err);
+	tracker__restore(&capture->tracker);
+	if (failed || events__prepare(requests->events, err))
+		return -1;
+
+	vec__for_each(&capture->tracker.counters.list, counter)
+		ring_set__add(&capture->rings, LANE_TRACKING, counter);
+	vec__for_each(&capture->samplers.list, counter)
+		ring_set__add(&capture->rings, lane_of(capture, counter->event), counter);
+	return ring_set__map(&capture->rings, capture->options.ring_pages, err);
+}
+
+static int prepare(struct capture *capture, struct requests *requests, struct error *err)
+{
+	const struct capture_options *options = &capture->options;
+	struct recording *recording = capture->source.recording;
+
+	capture->run =
+		run__new(options->target, options->output && !strcmp(options->output, "-"), err);
+	if (!capture->run)
+		return -1;
+	if (options->output) {
+		capture->writer =
+			writer__new(options->output, recording, options->compression, err);
+		if (!capture->writer)
+			return -1;
+	}
+	size_rings(capture, &recording->events);
+	complete_attrs(capture, &recording->events);
+	if (open_events(capture, requests, err))
+		return -1;
+
+	synthesize__header(recording, options->command_line);
+	if (options->output && !options->no_build_ids)
+		capture->keeper =
+			keeper__new(recording, !options->no_build_id_cache, capture->notes);
+	capture->intake = intake__new(&(struct intake_plan){
+		.events = &recording->events,
+		.rings = &capture->rings,
+		.keeper = capture->keeper,
+		.mark_blind_spells = options->time_faults,
+		.notes = capture->notes,
+	});
+	return 0;
+}
+
+static bool sees_kernel(const struct events *events)
+{
+	vec__for_each(&events->list, event) {
+		if (!(*event)->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
+static int describe_present(struct capture *capture, struct error *err)
+{
+	const struct event *owner = capture->tracker.owner;
+	struct record stamp = { .event = owner, .id = owner->ids.items[0] };
+	struct out records __cleanup(out__exit) = OUT_MEMORY;
+
+	if (sees_kernel(&capture->source.recording->events))
+		synthesize__kernel(&records, &stamp, capture->notes);
+	if (!target__is_command(capture->options.target))
+		synthesize__tasks(&records, &stamp, capture->options.target, owner->attr.mmap_data,
+				  capture->notes);
+	return intake__add_records(capture->intake, &records, err);
+}
+
+static int flush(struct capture *capture, struct error *err)
+{
+	capture->flush_time = capture->pass_time;
+	if (capture->options.time_faults)
+		fault_facts__update(&capture->facts, capture->source.recording,
+				    capture->pass_time - capture->start_time);
+	return capture->writer ? writer__flush(capture->writer, err) : 0;
+}
+
+static int take_pass(struct capture *capture, struct error *err)
+{
+	struct pass *pass = drain__next(capture->drain);
+
+	capture->pass_time = max_u64(pass->end_time, capture->start_time);
+	capture->drained = pass->is_last;
+	capture->summary.wakeups++;
+	if (intake__add_pass(capture->intake, pass, err))
+		return -1;
+	if (!capture->drained)
+		return 0;
+	run__finish(capture->run, &capture->summary.run);
+	return intake__close(capture->intake, &capture->samplers, err);
+}
+
+static int finish(struct capture *capture, struct error *err)
+{
+	capture->finished = true;
+	capture->summary.lost = intake__lost(capture->intake);
+	if (capture->options.time_faults &&
+	    fault_facts__finish(&capture->facts, capture->source.recording, capture->options.target,
+				&capture->samplers, &capture->summary.run, err))
+		return -1;
+	if (flush(capture, err))
+		return -1;
+	if (capture->writer)
+		writer__sizes(capture->writer, &capture->summary.bytes,
+			      &capture->summary.file_bytes);
+	return 0;
+}
+
+static int deliver(struct capture *capture, const struct record *record, struct error *err)
+{
+	struct recording *recording = capture->source.recording;
+
+	if (record->header->type == PERF_RECORD_SAMPLE) {
+		if (!capture->summary.samples++)
+			recording->first_sample_time = record->time;
+		recording->last_sample_time = record->time;
+	}
+	capture->in_round = record->header != &finished_round;
+	if (capture->writer &&
+	    writer__add(capture->writer, record->header, record->header->size, err))
+		return -1;
+	return 1;
+}
+
+static int next_record(struct source *source, struct record *record, struct error *err)
+{
+	struct capture *capture = container_of(source, struct capture, source);
+
+	while (!capture->finished) {
+		if (intake__next(capture->intake, record))
+			return deliver(capture, record, err);
+		if (capture->in_round) {
+			*record =
+				(struct record){ &finished_round, .pid = -1, .tid = -1, .cpu = -1 };
+			return deliver(capture, record, err);
+		}
+		if (capture->drained)
+			return finish(capture, err);
+		if (capture->pass_time - capture->flush_time >= FLUSH_INTERVAL &&
+		    flush(capture, err))
+			return -1;
+		if (take_pass(capture, err))
+			return -1;
+	}
+	return 0;
+}
+
+static void close_source(struct source *source)
+{
+	capture__delete(container_of(source, struct capture, source));
+}
+
+struct capture *capture__open(struct recording *recording, struct requests *requests,
+			      const struct capture_options *options, struct notes *notes,
+			      struct error *err)
+{
+	struct capture *capture = xcalloc(1, sizeof(*capture));
+
+	capture->source = (struct source){
+		.recording = recording, .live = true, .next = next_record, .close = close_source
+	};
+	capture->options = *options;
+	capture->notes = notes;
+	capture->clock = CLOCK_MONOTONIC;
+	if (!prepare(capture, requests, err))
+		return capture;
+	capture__delete(capture);
+	return NULL;
+}
+
+static void note_stop(void *context)
+{
+	struct capture *capture = context;
+
+	if (capture->options.time_faults)
+		fault_facts__stop(&capture->facts, capture->options.target);
+}
+
+struct source *capture__start(struct capture *capture, struct error *err)
+{
+	const struct capture_options *options = &capture->options;
+
+	/* Tracking comes first, so that nothing falls between the description and the records. */
+	counters__enable(&capture->tracker.counters);
+	if (describe_present(capture, err))
+		return NULL;
+	capture->start_time = clock__now(capture->clock);
+	capture->pass_time = capture->start_time;
+	capture->flush_time = capture->start_time;
+	if (!options->delay_ns)
+		counters__enable(&capture->samplers);
+	if (options->time_faults)
+		fault_facts__begin(&capture->facts, options->target);
+	if (run__start(capture->run, err))
+		return NULL;
+
+	capture->drain = drain__start(
+		&(struct drain_plan){
+			.rings = &capture->rings,
+			.run = capture->run,
+			.samplers = &capture->samplers,
+			.tracker = &capture->tracker.counters,
+			.delay_ns = options->delay_ns,
+			.interval_ms = options->time_faults ? PROMPT_INTERVAL_MS : INTERVAL_MS,
+			.clock = capture->clock,
+			.stopping = note_stop,
+			.context = capture,
+		},
+		err);
+	/* The old file gives way only once the command is known to run. */
+	if (!capture->drain || (capture->writer && writer__start(capture->writer, err)))
+		return NULL;
+	return &capture->source;
+}
+
+int capture__record(struct capture *capture, struct error *err)
+{
+	struct source *source = capture__start(capture, err);
+	struct record record;
+	int more;
+
+	if (!source)
+		return -1;
+	while ((more = next_record(source, &record, err)) > 0)
+		;
+	return more;
+}
+
+const struct capture_summary *capture__summary(const struct capture *capture)
+{
+	return &capture->summary;
+}
+
+void capture__delete(struct capture *capture)
+{
+	if (!capture)
+		return;
+	drain__delete(capture->drain);
+	if (capture->run)
+		run__delete(capture->run);
+	if (capture->writer)
+		writer__delete(capture->writer);
+	intake__delete(capture->intake);
+	if (capture->keeper)
+		keeper__delete(capture->keeper);
+	ring_set__exit(&capture->rings);
+	tracker__exit(&capture->tracker);
+	counters__close(&capture->samplers);
+	free(capture);
+}

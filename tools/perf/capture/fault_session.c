@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/fault_session.h"
+
+#include <errno.h>
+#include <linux/perf_fault.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "capture/fault_facts.h"
+
+#define ENTRY_TRACEPOINT "exceptions:page_fault_entry"
+#define EXIT_TRACEPOINT "exceptions:page_fault_exit"
+
+#define COMMON_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU)
+
+struct plan {
+	struct requests requests;
+	struct capture_options capture;
+};
+
+/* All events form one group, so that both ends of a fault are turned on and off together. */
+static struct event_request *add_event(struct plan *plan, u32 type, u64 config, u64 fields,
+				       const char *name)
+{
+	struct perf_event_attr attr = {
+		.type = type,
+		.size = sizeof(attr),
+		.config = config,
+		.sample_period = 1,
+		.sample_type = COMMON_FIELDS | fields,
+		/* The clock that programs use, and that agrees between CPUs. */
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	struct event_request *request = requests__add(&plan->requests, &attr, name);
+
+	request->event->leader = 0;
+	return request;
+}
+
+/*
+ * A stack is a second sample of the fault's end, in another ring, so that stacks can be lost alone.
+ * Of the events that one fault fires, the last opened comes first. So these are added before the
+ * others, and the time that a stack takes is not counted as the fault's.
+ */
+static struct event_request *add_stack_event(struct plan *plan, u32 type, u64 config, u64 fields,
+					     const char *name)
+{
+	struct event_request *request =
+		add_event(plan, type, config, fields | PERF_SAMPLE_CALLCHAIN, name);
+
+	plan->capture.stack_events |= 1ULL << request->event->index;
+	return request;
+}
+
+/* The event that every fault fires once. Its stack pointer tells which memory is a thread's stack. */
+static void make_main_event(struct event *event)
+{
+	const struct arch *arch = arch__host();
+	struct perf_event_attr *attr = &event->attr;
+
+	if (arch) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = 1ULL << arch->sp_register;
+	}
+	attr->mmap = 1;
+	attr->mmap2 = 1;
+	attr->mmap_data = 1;
+	attr->comm = 1;
+	attr->comm_exec = 1;
+	attr->task = 1;
+	attr->context_switch = 1;
+}
+
+static void plan_software(struct plan *plan, bool stacks)
+{
+	const u32 type = PERF_TYPE_SOFTWARE;
+	const u64 fields = PERF_SAMPLE_DATA_PAGE_SIZE;
+
+	if (stacks) {
+		add_stack_event(plan, type, PERF_COUNT_SW_PAGE_FAULTS_MIN, 0, "minor-faults");
+		add_stack_event(plan, type, PERF_COUNT_SW_PAGE_FAULTS_MAJ, 0, "major-faults");
+	}
+	add_event(plan, type, PERF_COUNT_SW_PAGE_FAULTS_MIN, fields, "minor-faults");
+	add_event(plan, type, PERF_COUNT_SW_PAGE_FAULTS_MAJ, fields, "major-faults");
+	make_main_event(
+		add_event(plan, type, PERF_COUNT_SW_PAGE_FAULTS, fields, "page-faults")->event);
+}
+
+static void add_counted_event(struct plan *plan, u64 id, const char *name)
+{
+	add_event(plan, PERF_TYPE_TRACEPOINT, id, 0, name)->event->attr.sample_period = 0;
+}
+
+static void set_threshold(struct event_request *request, u64 threshold_ns)
+{
+	if (threshold_ns)
+		request->filter = xasprintf("duration >= %llu", threshold_ns);
+}
+
+static int plan_tracepoints(struct plan *plan, bool stacks, u64 threshold_ns, struct error *err)
+{
+	struct event_request *request;
+	u64 entry, exit;
+
+	if (requests__find_tracepoint(&plan->requests, EXIT_TRACEPOINT, &exit, err) ||
+	    requests__find_tracepoint(&plan->requests, ENTRY_TRACEPOINT, &entry, err))
+		return -1;
+	if (stacks)
+		set_threshold(add_stack_event(plan, PERF_TYPE_TRACEPOINT, exit, PERF_SAMPLE_WEIGHT,
+					      EXIT_TRACEPOINT),
+			      threshold_ns);
+	request = add_event(plan, PERF_TYPE_TRACEPOINT, exit, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_RAW,
+			    EXIT_TRACEPOINT);
+	set_threshold(request, threshold_ns);
+	make_main_event(request->event);
+
+	/* Entries less exits are the unfinished faults. A filter holds back the count as well. */
+	add_counted_event(plan, entry, ENTRY_TRACEPOINT);
+	if (threshold_ns)
+		add_counted_event(plan, exit, EXIT_TRACEPOINT);
+	return 0;
+}
+
+static struct capture *try_open(struct recording *recording,
+				const struct fault_session_options *options, struct notes *notes,
+				struct error *err)
+{
+	struct plan plan = { .capture = options->capture };
+	struct capture *capture = NULL;
+	int failed = 0;
+
+	recording__exit(recording);
+	recording__init(recording);
+	requests__init(&plan.requests, &recording->events);
+	plan.capture.time_faults = true;
+	if (options->source == FAULT_SOURCE_TRACEPOINT) {
+		failed = plan_tracepoints(&plan, options->stacks, options->threshold_ns, err);
+		recording__set_fact(recording, FACT_THRESHOLD, options->threshold_ns);
+	} else {
+		plan_software(&plan, options->stacks);
+	}
+	if (!failed)
+		capture = capture__open(recording, &plan.requests, &plan.capture, notes, err);
+	requests__exit(&plan.requests);
+
+	/* The group was only for the kernel's sake. perf would merge a group's reports into one. */
+	vec__for_each(&recording->events.list, event)
+		(*event)->leader = (*event)->index;
+	return capture;
+}
+
+/* Each thread needs descriptors for its stacks too. Faults without stacks are better than none. */
+static struct capture *open_source(struct recording *recording,
+				   struct fault_session_options options, enum fault_source source,
+				   struct notes *notes, struct error *err)
+{
+	struct capture *capture;
+
+	options.source = source;
+	capture = try_open(recording, &options, notes, err);
+	if (capture || err->number != EMFILE || !options.stacks)
+		return capture;
+	options.stacks = false;
+	capture = try_open(recording, &options, notes, err);
+	if (capture)
+		notes__add(
+			notes,
+			"there are too many threads to take call stacks too. Raise the hard limit on open files (ulimit -Hn).");
+	return capture;
+}
+
+struct capture *fault_session__open(struct recording *recording,
+				    const struct fault_session_options *options,
+				    struct notes *notes, struct error *err)
+{
+	struct capture *capture;
+	struct error refusal;
+
+	if (options->source != FAULT_SOURCE_ANY)
+		return open_source(recording, *options, options->source, notes, err);
+	if (access(PERF_FAULT_SYSFS_DIR, F_OK))
+		return open_source(recording, *options, FAULT_SOURCE_SOFTWARE, notes, err);
+
+	capture = open_source(recording, *options, FAULT_SOURCE_TRACEPOINT, notes, &refusal);
+	if (capture)
+		return capture;
+	capture = open_source(recording, *options, FAULT_SOURCE_SOFTWARE, notes, err);
+	if (capture)
+		notes__add(notes, "using the software events: %s", refusal.message);
+	return capture;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A capture that times page faults: by Faultline's tracepoints where the kernel has them and this
+ * user may open them, and otherwise by the software events at each end of a fault.
+ */
+#ifndef FAULTLINE_CAPTURE_FAULT_SESSION_H
+#define FAULTLINE_CAPTURE_FAULT_SESSION_H
+
+#include "capture/capture.h"
+
+enum fault_source {
+	FAULT_SOURCE_ANY,
+	FAULT_SOURCE_SOFTWARE,
+	FAULT_SOURCE_TRACEPOINT,
+};
+
+struct fault_session_options {
+	struct capture_options capture;
+	enum fault_source source;
+	bool stacks;
+	u64 threshold_ns; /* quicker faults are of no interest; the tracepoints drop them at once */
+};
+
+/* @recording is freshly initialised, and must outlive the capture. */
+struct capture *fault_session__open(struct recording *recording,
+				    const struct fault_session_options *options,
+				    struct notes *notes, struct error *err);
+
+#endif /* FAULTLINE_CAPTURE_FAULT_SESSION_H */

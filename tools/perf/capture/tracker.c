@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/tracker.h"
+
+#define SAMPLE_ID_FIELDS                                                               \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+static bool tracks(const struct perf_event_attr *attr)
+{
+	return attr->mmap || attr->mmap2 || attr->mmap_data || attr->comm || attr->task;
+}
+
+static void copy_tracking(struct perf_event_attr *to, const struct perf_event_attr *from)
+{
+	to->mmap = from->mmap;
+	to->mmap2 = from->mmap2;
+	to->mmap_data = from->mmap_data;
+	to->build_id = from->build_id;
+	to->comm = from->comm;
+	to->comm_exec = from->comm_exec;
+	to->task = from->task;
+}
+
+void tracker__init(struct tracker *tracker, struct events *events)
+{
+	const struct perf_event_attr none = {};
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.sample_id_all = 1,
+		.watermark = 1,
+	};
+
+	*tracker = (struct tracker){ .owner = events->list.items[0] };
+	vec__for_each(&events->list, event) {
+		if (tracks(&(*event)->attr)) {
+			tracker->owner = *event;
+			break;
+		}
+	}
+	attr.sample_type = tracker->owner->attr.sample_type & SAMPLE_ID_FIELDS;
+	attr.use_clockid = tracker->owner->attr.use_clockid;
+	attr.clockid = tracker->owner->attr.clockid;
+	copy_tracking(&attr, &tracker->owner->attr);
+	copy_tracking(&tracker->owner->attr, &none);
+
+	events__init(&tracker->events);
+	requests__init(&tracker->requests, &tracker->events);
+	requests__add(&tracker->requests, &attr, "dummy:u");
+}
+
+void tracker__restore(struct tracker *tracker)
+{
+	copy_tracking(&tracker->owner->attr, &tracker->events.list.items[0]->attr);
+}
+
+int tracker__open(struct tracker *tracker, struct events *events, const struct target *target,
+		  s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err)
+{
+	tracker->events.list.items[0]->attr.wakeup_watermark = wakeup_bytes;
+	if (counters__open(&tracker->counters, &tracker->requests, target, command_pid, true, notes,
+			   err))
+		return -1;
+	vec__for_each(&tracker->counters.list, counter)
+		events__add_id(events, tracker->owner, counter->id);
+	return 0;
+}
+
+void tracker__exit(struct tracker *tracker)
+{
+	if (!tracker->owner)
+		return;
+	counters__close(&tracker->counters);
+	requests__exit(&tracker->requests);
+	events__exit(&tracker->events);
+}
