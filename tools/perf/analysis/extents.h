@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Address ranges that do not overlap, each with a number. All zeroes is an empty set. */
+#ifndef FAULTLINE_ANALYSIS_EXTENTS_H
+#define FAULTLINE_ANALYSIS_EXTENTS_H
+
+#include "base/types.h"
+
+struct extent {
+	u64 start, end;
+	u32 value;
+};
+
+struct extents {
+	void *root;
+};
+
+/* The result holds until the next change. NULL if no extent holds @address. */
+struct extent *extents__find(const struct extents *extents, u64 address);
+
+/* Both cut back whatever overlaps. */
+void extents__clear(struct extents *extents, u64 start, u64 end);
+void extents__set(struct extents *extents, u64 start, u64 end, u32 value);
+
+void extents__copy(struct extents *to, const struct extents *from);
+void extents__exit(struct extents *extents);
+
+#endif /* FAULTLINE_ANALYSIS_EXTENTS_H */
