@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """One run of a guest: hand it a command, relay its output, and judge how it ended.
 
-The two sides talk through a shared folder, the mailbox, so the console holds only the kernel's
-messages. scripts/guest/init is the other side.
+The command and its exit status go through a shared folder, the mailbox, and its output through
+terminals of its own, so the console holds only the kernel's messages. scripts/guest/init is the
+other side.
 """
 
 import io
@@ -94,8 +95,8 @@ class Guest:
         deadline = time.monotonic() + self.timeout
         quiet = None if interactive else subprocess.DEVNULL
         with (
-            open(folder / "mailbox/stdout", "rb") as guest_stdout,
-            open(folder / "mailbox/stderr", "rb") as guest_stderr,
+            open(folder / "stdout", "w+b") as guest_stdout,
+            open(folder / "stderr", "w+b") as guest_stderr,
             open(folder / "qemu.log", "wb") as log,
             subprocess.Popen(words, stdin=quiet, stdout=quiet, stderr=log) as process,
         ):
@@ -134,8 +135,7 @@ def _make_mailbox(mailbox: Path, command: str | None) -> Path:
     (mailbox / "checkout").write_bytes(os.fsencode(CHECKOUT))
     if command is not None:
         (mailbox / "command").write_bytes(os.fsencode(command))
-    for name in ("stdout", "stderr", "status"):
-        (mailbox / name).touch()
+    (mailbox / "status").touch()
     return mailbox
 
 

@@ -12,8 +12,11 @@ NODE_MIB = 1024
 DISK_MIB = 256
 SLOW_DISK_LATENCY_NS = 50_000_000
 
-# Without CONFIG_KUNIT the last one is ignored.
 _BOOT_OPTIONS = "panic=-1 oops=panic panic_on_warn=1 loglevel=5 kunit.enable=0"
+
+# With a thread for each CPU, QEMU 7.2 now and then runs a stale translation of code that the
+# kernel has patched. Flipping a static key, as any tracing does, then ends in "Oops: int3".
+_ACCEL_OPTIONS = {"kvm": "kvm", "tcg": "tcg,thread=single"}
 
 
 def _option(path: Path) -> str:
@@ -48,6 +51,15 @@ def _exports(folders: Mapping[str, Path], readonly: str) -> list[str]:
     return words
 
 
+def _streams(folder: Path) -> list[str]:
+    """The guest's hvc0 and hvc1, for the command's output."""
+    words = ["-device", "virtio-serial-pci"]
+    for name in ("stdout", "stderr"):
+        words += ["-chardev", f"file,id={name},append=on,path={_option(folder / name)}"]
+        words += ["-device", f"virtconsole,chardev={name},name={name}"]
+    return words
+
+
 def command(
     arch: Arch,
     accel: str,
@@ -58,16 +70,17 @@ def command(
     writable: Mapping[str, Path],
     interactive: bool,
 ) -> list[str]:
-    """`folder` holds the initrd, and gets the disks and the console's log."""
+    """`folder` holds the initrd, and gets the disks, the output and the console's log."""
     log = _option(folder / "console")
     console = f"stdio,signal=off,logfile={log}" if interactive else f"file,path={log}"
     return [
         # QEMU must not outlive us, even if we are killed outright.
         "setpriv", "--pdeathsig", "KILL",
-        *arch.qemu, "-accel", accel,
+        *arch.qemu, "-accel", _ACCEL_OPTIONS[accel],
         "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
         "-chardev", f"{console},id=console", "-serial", "chardev:console",
         "-kernel", str(kernel), "-initrd", str(folder / "initrd"),
         "-append", f"{arch.boot_options} {_BOOT_OPTIONS} {boot_options}",
-        *_nodes(), *_disks(folder), *_exports(readable, "on"), *_exports(writable, "off"),
+        *_nodes(), *_disks(folder), *_streams(folder),
+        *_exports(readable, "on"), *_exports(writable, "off"),
     ]
