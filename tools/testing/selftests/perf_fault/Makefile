@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 # No optimisation: each scenario must fault in a function and a frame of its own.
-CFLAGS += -O0 -g -fno-omit-frame-pointer -Wall -Wextra -Wno-unused-parameter -pthread
+CFLAGS += -O0 -g -fno-omit-frame-pointer -Wall -Wextra -pthread
 CFLAGS += $(KHDR_INCLUDES)
 
 TEST_GEN_PROGS := cause_test ftrace_test mmap_test privilege_test sample_test timing_test

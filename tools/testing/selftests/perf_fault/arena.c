@@ -5,6 +5,7 @@
 #include <linux/mempolicy.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
@@ -24,6 +25,18 @@
 
 /* The CPUs that we were allowed before settle_task(). */
 static cpu_set_t allowed_cpus;
+
+sigjmp_buf after_access;
+
+static void abandon_access(int number)
+{
+	siglongjmp(after_access, number);
+}
+
+void abandon_access_on(int number)
+{
+	check(signal(number, abandon_access) != SIG_ERR);
+}
 
 size_t page_size(void)
 {
@@ -250,7 +263,7 @@ static void *idle(void *unused)
 {
 	for (;;)
 		pause();
-	return NULL;
+	return unused;
 }
 
 static bool load_faults(char *address)
@@ -300,6 +313,9 @@ void settle_task(void)
 /* The first object is the program itself. */
 static int prefault_program(struct dl_phdr_info *info, size_t size, void *unused)
 {
+	(void)size;
+	(void)unused;
+
 	for (int i = 0; i < info->dlpi_phnum; i++) {
 		uintptr_t start = info->dlpi_addr + info->dlpi_phdr[i].p_vaddr;
 		uintptr_t end = start + info->dlpi_phdr[i].p_memsz;

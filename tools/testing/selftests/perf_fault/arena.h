@@ -6,6 +6,7 @@
 #ifndef PERF_FAULT_ARENA_H
 #define PERF_FAULT_ARENA_H
 
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,6 +23,13 @@ struct arena {
 /* Macros, so that the fault is the caller's. */
 #define load(address) ((void)__atomic_load_n((char *)(address), __ATOMIC_RELAXED))
 #define store(address) __atomic_store_n((char *)(address), 1, __ATOMIC_RELAXED)
+
+/* Make @access, and go on after it if a signal given to abandon_access_on() arrives. */
+#define ABANDONED(access) (sigsetjmp(after_access, 1) ? (void)0 : (access))
+
+extern sigjmp_buf after_access;
+
+void abandon_access_on(int number);
 
 size_t page_size(void);
 uint64_t now_ns(void);

@@ -9,7 +9,7 @@
 
 #define MAX_FAULTS (1UL << 24)
 
-static int usage(void)
+static int print_help(void)
 {
 	fprintf(stderr, "usage: make_fault SCENARIO N\n\n");
 	fprintf(stderr, "Takes N faults in the function fault_SCENARIO, spelt with _ for -.\n");
@@ -28,11 +28,11 @@ int main(int argc, char **argv)
 	char *end;
 
 	if (argc != 3)
-		return usage();
+		return print_help();
 	scenario = scenario__find(argv[1]);
 	count = strtoul(argv[2], &end, 10);
 	if (!scenario || *end || !count || count > MAX_FAULTS)
-		return usage();
+		return print_help();
 
 	arena = scenario__prepare(scenario, count);
 	elapsed = scenario__run(scenario, &arena);

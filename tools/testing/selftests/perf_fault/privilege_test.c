@@ -3,7 +3,6 @@
  * A user may trace their own user-mode faults, and learns nothing about the
  * kernel's addresses from them.
  */
-#include <setjmp.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -17,13 +16,6 @@
 
 /* In the kernel's half on every 64-bit architecture, and never mapped. */
 #define UNMAPPED_KERNEL_ADDRESS (-4096UL)
-
-static sigjmp_buf after_signal;
-
-static void abandon_access(int number)
-{
-	siglongjmp(after_signal, 1);
-}
 
 /* Only root can tell the test where the kernel is. */
 static uintptr_t kernel_text(void)
@@ -100,13 +92,8 @@ static struct sample fault_on(uintptr_t address, bool jump)
 	struct arena place = { .base = (char *)address, .stride = 1, .count = 1 };
 	struct samples exits;
 
-	check(signal(SIGSEGV, abandon_access) != SIG_ERR);
-	if (!sigsetjmp(after_signal, 1)) {
-		if (jump)
-			((void (*)(void))address)();
-		else
-			load(address);
-	}
+	abandon_access_on(SIGSEGV);
+	ABANDONED(jump ? ((void (*)(void))address)() : load(address));
 	exits = event__samples(&ended, &place);
 	check_eq(exits.count, 1);
 	return *exits.at;

@@ -255,15 +255,15 @@ static void bpf_program_can_veto(void)
 	int fd;
 
 	require_root();
+	if (access("/proc/sys/kernel/unprivileged_bpf_disabled", F_OK))
+		skip("needs CONFIG_BPF_SYSCALL");
 	memset(&attr, 0, sizeof(attr));
 	attr.prog_type = BPF_PROG_TYPE_TRACEPOINT;
 	attr.insns = (uintptr_t)program;
 	attr.insn_cnt = COUNT_OF(program);
 	attr.license = (uintptr_t) "GPL";
-	fd = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
-	if (fd < 0 && errno == ENOSYS)
-		skip("needs CONFIG_BPF_SYSCALL");
-	must(ioctl(ended.fd, PERF_EVENT_IOC_SET_BPF, must(fd)));
+	fd = must(syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr)));
+	must(ioctl(ended.fd, PERF_EVENT_IOC_SET_BPF, fd));
 
 	passed = take_faults("first-touch");
 	vetoed = take_faults("refused");

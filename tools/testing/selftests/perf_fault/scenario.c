@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,18 +7,6 @@
 #include "check.h"
 #include "scenario.h"
 #include "userfault.h"
-
-static sigjmp_buf next_fault;
-
-static void abandon_access(int signal)
-{
-	siglongjmp(next_fault, 1);
-}
-
-static void abandon_access_on(int number)
-{
-	check(signal(number, abandon_access) != SIG_ERR);
-}
 
 static void anonymous(struct arena *arena)
 {
@@ -242,7 +229,6 @@ static void start_reading(const struct arena *arena, size_t i)
 
 #define LOAD load(arena__at(arena, i))
 #define STORE store(arena__at(arena, i))
-#define ABANDONED(access) (sigsetjmp(next_fault, 1) ? (void)0 : (access))
 
 FAULT_FUNCTION(refused, ABANDONED(STORE))
 FAULT_FUNCTION(sigbus, ABANDONED(LOAD))

@@ -229,7 +229,7 @@ static void fault_may_end_on_another_cpu(void)
 
 static bool kill_process(pid_t thread)
 {
-	must(kill(getpid(), SIGKILL));
+	must(tgkill(getpid(), thread, SIGKILL));
 	return false;
 }
 
