@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The series' own KUnit tests and kselftests: they pass with it, and fail without it."""
+
+import re
+import textwrap
+from dataclasses import replace
+
+from ..guest import Guest
+from . import tap
+from .tap import Report, Result, expect, expect_equal
+
+_RUN_SELFTESTS = (
+    'for test in /opt/faultline/selftests/*/*_test; do echo "=== ${test##*/}"; $test 2>&1; done; :'
+)
+
+# What each program must complain of on a kernel without the series.
+_NO_TRACEPOINT = (
+    r"cannot open /sys/kernel/(perf_fault/page_fault_(entry|exit|time)"
+    r"|tracing/\S*events/exceptions/page_fault_(entry|\w*exit)/\w+): No such file or directory"
+)
+_STOCK_REASONS = {"mmap_test": "no mmap record for the changed mapping|is called //anon, not"}
+
+
+def _selftests(guest: Guest) -> list[tuple[str, Result]]:
+    _, output = guest.capture(_RUN_SELFTESTS)
+    sections = re.split(r"^=== (\w+)\n", output, flags=re.MULTILINE)[1:]
+    expect(sections, f"no selftest ran:\n{output}")
+    programs = zip(sections[::2], sections[1::2])
+    return [(program, result) for program, text in programs for result in tap.parse(text)]
+
+
+def kunit(report: Report, guest: Guest) -> None:
+    with report.test("kunit"):
+        _, log = replace(guest, boot_options="kunit.enable=1").capture("dmesg --notime")
+        suites = re.findall(r"^    # Subtest: (\w+)\n(.*?)^(ok|not ok) ", log, re.M | re.S)
+        expect(suites, "no KUnit suite ran")
+        for suite, text, verdict in suites:
+            indented = "".join(re.findall(r"^    .*\n", text, re.MULTILINE))
+            for result in tap.parse(textwrap.dedent(indented)):
+                report.add(result, f"kunit.{suite}.")
+            expect_equal(verdict, "ok")
+
+
+def selftests(report: Report, guest: Guest) -> None:
+    """Under emulation always, and under KVM as well where that is what users get."""
+    for accel in sorted({"tcg", guest.chosen_accel()}):
+        with report.test(f"selftests.{accel}"):
+            for program, result in _selftests(replace(guest, accel=accel)):
+                report.add(result, f"selftests.{accel}.{program}.")
+
+
+def stock(report: Report, guest: Guest) -> None:
+    with report.test("stock"):
+        for program, result in _selftests(replace(guest, variant="stock")):
+            reason = _STOCK_REASONS.get(program, _NO_TRACEPOINT)
+            right = not result.ok and bool(re.search(reason, result.notes))
+            notes = f"it should have failed for lack of the series, but gave {result}"
+            report.add(Result(result.name, right, notes=notes), f"stock.fails.{program}.")
