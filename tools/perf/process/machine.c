@@ -3,8 +3,6 @@
 
 #include <sys/mman.h>
 
-#include "base/text.h"
-
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 void machine__init(struct machine *machine, struct binaries *binaries)
@@ -61,7 +59,7 @@ static struct mapping make_mapping(struct machine *machine, const struct record 
 /* A recorder that may not see kernel addresses writes zeroes in their place. */
 static void add_kernel_mapping(struct machine *machine, struct mapping *mapping)
 {
-	if (!text__after(mapping->name, "[kernel.")) {
+	if (!mapping__is_kernel(mapping)) {
 		if (!mapping->start)
 			return;
 	} else if (!mapping->end) {

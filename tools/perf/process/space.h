@@ -3,6 +3,7 @@
 #ifndef FAULTLINE_PROCESS_SPACE_H
 #define FAULTLINE_PROCESS_SPACE_H
 
+#include "base/text.h"
 #include "binary/binary.h"
 
 struct mapping {
@@ -14,6 +15,12 @@ struct mapping {
 	u32 major, minor;
 	u64 inode;
 };
+
+/* True for the kernel itself, and not for a module. */
+static inline bool mapping__is_kernel(const struct mapping *mapping)
+{
+	return text__after(mapping->name, "[kernel.");
+}
 
 struct space;
 

@@ -18,7 +18,16 @@ void frames__exit(struct frames *frames)
 	table__exit(&frames->by_place);
 }
 
-static u32 intern(struct frames *frames, const struct place *place, u64 address)
+static u64 listed_offset(const struct mapping *mapping, u64 address)
+{
+	if (!mapping || !mapping->binary || binary__is_jit(mapping->binary) ||
+	    mapping__is_kernel(mapping))
+		return address;
+	return address - mapping->start + mapping->offset;
+}
+
+static u32 intern(struct frames *frames, const struct place *place, const struct mapping *mapping,
+		  u64 address)
 {
 	bool added;
 	u32 *number = table__get(&frames->by_place, place, &added);
@@ -31,6 +40,7 @@ static u32 intern(struct frames *frames, const struct place *place, u64 address)
 			.cpumode = place->kind & PERF_RECORD_MISC_CPUMODE_MASK,
 			.is_return = place->kind & FRAME_RETURN,
 			.unwound = place->kind & FRAME_UNWOUND,
+			.listed_offset = listed_offset(mapping, address),
 			.address = address,
 		};
 	}
@@ -45,15 +55,14 @@ static u64 jit_offset(struct binary *jit, u64 address, u32 kind, u64 time)
 	return binary__jit_offset(jit, address - back, time) + back;
 }
 
-static struct place locate(const struct view *view, u64 address, u32 kind)
+static struct place locate(const struct mapping *mapping, u64 address, u32 kind, u64 time)
 {
-	const struct mapping *mapping = view->space ? space__find(view->space, address) : NULL;
 	struct place place = { mapping ? mapping->binary : NULL, address, kind };
 
 	if (!place.binary)
 		return place;
 	if (binary__is_jit(place.binary))
-		place.offset = jit_offset(place.binary, address, kind, view->time);
+		place.offset = jit_offset(place.binary, address, kind, time);
 	else if (!binary__is_absolute(place.binary))
 		place.offset = address - mapping->start + mapping->offset;
 	return place;
@@ -63,18 +72,20 @@ u32 frames__refill(struct frames *frames, struct cached_frame *cached, const str
 		   u64 address, u32 kind)
 {
 	u64 tag = view__tag(view, kind);
+	const struct mapping *mapping;
 	struct place place;
 
 	if (cached->address == address && cached->tag == tag &&
 	    frames->list.items[cached->frame].frame.offset ==
 		    jit_offset(cached->jit, address, kind, view->time))
 		return cached->frame;
-	place = locate(view, address, kind);
+	mapping = view->space ? space__find(view->space, address) : NULL;
+	place = locate(mapping, address, kind, view->time);
 	*cached = (struct cached_frame){
 		.address = address,
 		.tag = tag,
 		.jit = place.binary && binary__is_jit(place.binary) ? place.binary : NULL,
-		.frame = intern(frames, &place, address),
+		.frame = intern(frames, &place, mapping, address),
 	};
 	return cached->frame;
 }

@@ -25,6 +25,7 @@ struct frame {
 	u8 cpumode;
 	bool is_return; /* a return address, so names are looked up one byte earlier */
 	bool unwound; /* it came from a copied user stack, not from a callchain */
+	u64 listed_offset; /* @offset, but from its start in a module, and the address in JIT code */
 	u64 address; /* where it was first seen; other processes may have it elsewhere */
 };
 
@@ -96,7 +97,7 @@ static inline u64 frame__code_offset(const struct frame *frame)
 /* The offset that perf prints: it steps back into the call only where it unwound the stack. */
 static inline u64 frame__shown_offset(const struct frame *frame)
 {
-	return frame->unwound ? frame__code_offset(frame) : frame->offset;
+	return frame->listed_offset - (frame->unwound && frame->is_return);
 }
 
 struct frame profile__frame(const struct profile *profile, u32 frame);

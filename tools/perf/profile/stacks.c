@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A new chain adds its stacks one after the other, so most lie right behind their callers. Those
+ * are found there and are left out of the index, which spares most of the cache misses.
+ */
 #include "profile/stacks.h"
 
 #define FIRST_INDEX_BITS 10
+
+static bool same_stack(const struct stack *a, struct stack b)
+{
+	return a->callers == b.callers && a->frame == b.frame;
+}
 
 /* The slot that holds @stack, or the free one where it belongs. */
 static u32 *probe(const struct stacks *stacks, struct stack stack)
@@ -12,8 +21,7 @@ static u32 *probe(const struct stacks *stacks, struct stack stack)
 	for (size_t at = hash >> (64 - stacks->index_bits);; at = (at + 1) & mask) {
 		const struct stack *held = &stacks->list.items[stacks->index[at]];
 
-		if (stacks->index[at] == STACK_EMPTY ||
-		    (held->callers == stack.callers && held->frame == stack.frame))
+		if (stacks->index[at] == STACK_EMPTY || same_stack(held, stack))
 			return &stacks->index[at];
 	}
 }
@@ -23,8 +31,10 @@ static void build_index(struct stacks *stacks, u32 bits)
 	free(stacks->index);
 	stacks->index = xcalloc((size_t)1 << bits, sizeof(u32));
 	stacks->index_bits = bits;
-	for (size_t i = STACK_EMPTY + 1; i < stacks->list.count; i++)
-		*probe(stacks, stacks->list.items[i]) = i;
+	for (size_t i = STACK_EMPTY + 1; i < stacks->list.count; i++) {
+		if (stacks->list.items[i].callers != i - 1)
+			*probe(stacks, stacks->list.items[i]) = i;
+	}
 }
 
 void stacks__init(struct stacks *stacks)
@@ -43,13 +53,18 @@ void stacks__exit(struct stacks *stacks)
 
 u32 stacks__extend(struct stacks *stacks, struct stack stack)
 {
-	u32 *slot = probe(stacks, stack);
+	u32 next = stack.callers + 1, *slot;
 
+	if (next == stacks->list.count)
+		vec__push(&stacks->list, stack);
+	if (same_stack(&stacks->list.items[next], stack))
+		return next;
+	slot = probe(stacks, stack);
 	if (*slot != STACK_EMPTY)
 		return *slot;
 	*slot = stacks->list.count;
 	vec__push(&stacks->list, stack);
-	if (stacks->list.count >> (stacks->index_bits - 1))
+	if (++stacks->indexed >> (stacks->index_bits - 1))
 		build_index(stacks, stacks->index_bits + 1);
 	return stacks->list.count - 1;
 }

@@ -11,6 +11,7 @@
 struct stacks {
 	VEC(struct stack) list; /* callers come before their callees */
 	u32 *index; /* a hash table of the list's positions, at most half full */
+	u32 indexed;
 	u32 index_bits;
 	VEC(u32) previous; /* the stacks that the last chain passed through, outermost first */
 };
