@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "cmd/command.h"
+#include "cmd/filter_options.h"
+#include "cmd/input_options.h"
+#include "cmd/report_graph.h"
+#include "cmd/symbol_options.h"
+#include "output/dump.h"
+#include "output/header.h"
+#include "output/report_text.h"
+#include "output/stats.h"
+#include "perfdata/reader.h"
+
+#define DEFAULT_THRESHOLD 0.5
+
+struct settings {
+	struct input_options input;
+	struct profile_options profile;
+	struct report_options report;
+	struct report_style style;
+	bool header, header_only, stats, dump;
+	bool stdio; /* the only kind of output */
+};
+
+static int say_yes(void *choice, const char *value __maybe_unused, struct error *err __maybe_unused)
+{
+	*(enum choice *)choice = CHOICE_YES;
+	return 0;
+}
+
+static int say_no(void *choice, const char *value __maybe_unused, struct error *err __maybe_unused)
+{
+	*(enum choice *)choice = CHOICE_NO;
+	return 0;
+}
+
+static int parse_graph(void *target, const char *value, struct error *err)
+{
+	struct settings *settings = target;
+
+	return graph_option__parse(value, &settings->report, &settings->style.graph, err);
+}
+
+static int parse_percent_limit(void *target, const char *value, struct error *err)
+{
+	struct report_style *style = target;
+
+	if (graph_option__parse_percent(value, &style->percent_limit, err))
+		return -1;
+	style->graph.threshold = style->percent_limit;
+	return 0;
+}
+
+static int parse_percentage(void *relative, const char *value, struct error *err)
+{
+	*(bool *)relative = !strcmp(value, "relative");
+	if (!*(bool *)relative && strcmp(value, "absolute") != 0)
+		return error__usage(err, "'%s' is neither relative nor absolute.", value);
+	return 0;
+}
+
+static int parse_max_stack(void *max_stack, const char *value, struct error *err)
+{
+	if (text__parse_u64(value, max_stack, err))
+		return -1;
+	return *(u64 *)max_stack ? 0 :
+				   error__usage(err, "give 1 or more; -g none hides the graphs.");
+}
+
+static int parse_color(void *target __maybe_unused, const char *value, struct error *err)
+{
+	if (value && (!strcmp(value, "never") || !strcmp(value, "auto")))
+		return 0;
+	return error__usage(err, "faultline prints no colours: only never and auto are accepted.");
+}
+
+static int parse_options(struct invocation *run, struct settings *settings)
+{
+	struct report_options *report = &settings->report;
+	struct layout_options *layout = &report->layout;
+	struct report_style *style = &settings->style;
+	enum choice inlines = CHOICE_DEFAULT;
+	const struct option options[] = {
+		OPT_INPUT(&settings->input),
+		OPT_STRING('s', "sort", &layout->sort, "KEY,...",
+			   "comm, pid, dso, sym, srcline, cpu, weight, daddr, a field..."),
+		OPT_STRING('F', "fields", &layout->fields, "KEY,...",
+			   "the columns: keys, overhead, overhead_children, sample, period"),
+		OPT_FLAG(0, "no-children", &report->no_children,
+			 "count a sample only where it was taken, not in its callers"),
+		OPT_CALL_OPTIONAL('g', "call-graph", settings, "SPEC",
+				  "graph|fractal|flat|folded|none,PERCENT,caller|callee,...",
+				  parse_graph),
+		OPT_CALL('G', "inverted", &report->inward, NULL, "graphs start at the caller",
+			 say_yes),
+		OPT_CALL(0, "max-stack", &settings->profile.max_stack, "N",
+			 "keep the innermost N frames", parse_max_stack),
+		OPT_CALL(0, "inline", &inlines, NULL, "show inlined functions in all stacks",
+			 say_yes),
+		OPT_CALL(0, "no-inline", &inlines, NULL, "not even in DWARF stacks", say_no),
+		OPT_FILTER(&report->filter, 'd'),
+		OPT_CALL(0, "percent-limit", style, "PERCENT", "hide smaller rows and branches",
+			 parse_percent_limit),
+		OPT_CALL(0, "percentage", &report->relative, "HOW",
+			 "absolute, or relative to what the filters keep", parse_percentage),
+		OPT_FLAG('n', "show-nr-samples", &layout->show_samples, "add a column of samples"),
+		OPT_FLAG(0, "show-total-period", &layout->show_period, "add a column of periods"),
+		OPT_FLAG(0, "show-cpu-utilization", &layout->show_modes,
+			 "add columns for kernel and user mode"),
+		OPT_STRING('t', "field-separator", &style->separator, "TEXT",
+			   "put TEXT between columns"),
+		OPT_FLAG('q', "quiet", &style->quiet, "print no comments and no notes"),
+		OPT_CALL(0, "group", &report->grouped, NULL, "show all events side by side",
+			 say_yes),
+		OPT_CALL(0, "no-group", &report->grouped, NULL, "show each event by itself",
+			 say_no),
+		OPT_FLAG(0, "no-skip-empty", &style->show_empty, "show events without samples too"),
+		OPT_CALL('b', "branch-stack", &report->branches, NULL,
+			 "count branches; the default if there are any", say_yes),
+		OPT_CALL(0, "no-branch-stack", &report->branches, NULL, "count samples", say_no),
+		OPT_FLAG(0, "mem-mode", &report->by_weight, "count samples by their weight"),
+		OPT_FLAG(0, "full-source-path", &report->sites.full_paths,
+			 "show the folders of source files"),
+		OPT_SYMBOLS(&settings->profile.binaries),
+		OPT_FLAG(0, "header", &settings->header, "start with the recording's header"),
+		OPT_FLAG(0, "header-only", &settings->header_only, "print only that"),
+		OPT_FLAG(0, "stats", &settings->stats, "count the records of each type"),
+		OPT_FLAG('D', "dump-raw-trace", &settings->dump, "print every record"),
+		OPT_FLAG(0, "stdio", &settings->stdio, "print text, which is the default"),
+		OPT_CALL_OPTIONAL(0, "stdio-color", NULL, "WHEN", NULL, parse_color),
+		OPT_END(),
+	};
+
+	if (options__parse_all(run, options))
+		return -1;
+	if (style->separator && !strcmp(style->separator, "."))
+		return error__usage(&run->err, "-t: a dot cannot separate columns that hold dots.");
+	settings->profile.binaries.force = settings->input.force;
+	if (inlines != CHOICE_DEFAULT)
+		report->sites.inlining = inlines == CHOICE_YES ? INLINE_ALL : INLINE_NONE;
+	return 0;
+}
+
+static int read_and_print(struct invocation *run, const struct settings *settings,
+			  const struct source *source, struct report *report)
+{
+	struct item item;
+	int found;
+
+	while ((found = profile__next(report->profile, &item, &run->err)) > 0)
+		report__add(report, &item);
+	if (found < 0)
+		return -1;
+	if (settings->header)
+		header__print(&run->out, source->recording);
+	else if (!settings->style.quiet)
+		out__string(
+			&run->out,
+			"# To display the perf.data header info, please use --header/--header-only options.\n#\n");
+	report__print(&run->out, report, &settings->report, &settings->style);
+	if (out__flush(&run->out, &run->err))
+		return -1;
+	report__note_gaps(report, &run->notes);
+	return 0;
+}
+
+static int make_report(struct invocation *run, const struct settings *settings,
+		       struct source *source)
+{
+	struct profile *profile = profile__new(source, &settings->profile, &run->notes);
+	struct report *report =
+		report__new(profile, source->recording, &settings->report, &run->notes, &run->err);
+	int status = report ? read_and_print(run, settings, source, report) : -1;
+
+	report__delete(report);
+	profile__delete(profile);
+	return status;
+}
+
+static int run_report(struct invocation *run)
+{
+	struct settings settings = { .style.graph.threshold = DEFAULT_THRESHOLD };
+	struct source *source __cleanup(source__close) = NULL;
+
+	if (parse_options(run, &settings))
+		return -1;
+	run->notes.quiet = settings.style.quiet;
+	source = reader__open(settings.input.path, &run->notes, &run->err);
+	if (!source)
+		return -1;
+	if (!settings.header_only && !settings.stats && !settings.dump)
+		return make_report(run, &settings, source);
+	if (settings.header || settings.header_only)
+		header__print(&run->out, source->recording);
+	if (settings.header_only)
+		return 0;
+	return (settings.dump ? dump__print : stats__print)(&run->out, source, &run->err);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show where a recording's samples fell",
+	.usage = "[OPTIONS]",
+	.examples =
+		"  faultline report --no-children -g none     the functions themselves\n"
+		"  faultline report --percent-limit 2         with their callees, as trees\n"
+		"  faultline report --no-children -g callee   who calls each function\n"
+		"  faultline report -s srcline -S parse       the lines of one function\n"
+		"  faultline report -s dso_daddr,sym -n       the memory that each one touches\n",
+	.refused =
+		"-I,--show-info -M,--disassembler-style -m,--modules -p,--parent -T,--threads "
+		"-U,--hide-unresolved -v,--verbose -w,--column-widths -x,--exclude-other --asm-raw "
+		"--branch-history --demangle-kernel --disable-order --group-sort-idx --gtk "
+		"--hierarchy --ignore-callees --ignore-vmlinux --itrace --mmaps --ns --objdump "
+		"--percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
+		"--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr "
+		"--switch-off --switch-on --symbol-filter --tasks --time-quantum --total-cycles --tui",
+	.run = run_report,
+};

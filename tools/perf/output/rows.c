@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/rows.h"
+
+#include "analysis/trace_keys.h"
+
+#define PERCENT_WIDTH 8
+#define NUMBER_WIDTH 12
+#define ADDRESS_WIDTH 16
+
+static bool is_percentage(enum metric metric)
+{
+	return metric != METRIC_SAMPLES && metric != METRIC_PERIOD;
+}
+
+static struct text_column metric_column(const struct histogram *histogram, enum metric metric,
+					bool beside_children)
+{
+	static const char *const headers[] = {
+		[METRIC_OVERHEAD] = "Overhead", [METRIC_CHILDREN] = "Children",
+		[METRIC_KERNEL] = "sys",	[METRIC_USER] = "usr",
+		[METRIC_SAMPLES] = "Samples",	[METRIC_PERIOD] = "Period",
+	};
+
+	return (struct text_column){
+		.metric = metric,
+		.header = metric == METRIC_OVERHEAD && beside_children ? "Self" : headers[metric],
+		.width = histogram->members.count *
+			 (is_percentage(metric) ? PERCENT_WIDTH : NUMBER_WIDTH),
+		.to_the_right = true,
+	};
+}
+
+/* Leaves the text in @printer->cell, and gives its width. */
+static size_t format_key(struct row_printer *printer, const struct text_column *column,
+			 const struct row *row)
+{
+	printer->cell.size = 0;
+	return column->key->type->print(&printer->cell, printer->histogram->store,
+					row->values[column->key_index], row->amounts->self);
+}
+
+/* The room for a tracepoint's field; 0 if no member has it. */
+static size_t field_width(const struct histogram *histogram, const struct sort_key *key)
+{
+	vec__for_each(&histogram->members, member) {
+		const struct tracepoint_field *field = trace_key__field(key, member->event);
+
+		if (field)
+			return tracepoint_field__width(field) ?: 1;
+	}
+	return 0;
+}
+
+static void add_key_column(struct row_printer *printer, u32 index, const struct row_style *style)
+{
+	const struct histogram *histogram = printer->histogram;
+	const struct sort_key *key = &histogram->layout->keys.items[index];
+	bool room_for_address = !style->narrow_binaries && !strcmp(key->name, "dso");
+	struct text_column column = {
+		.key = key,
+		.key_index = index,
+		.header = key->header,
+		.width = key->is_field ? field_width(histogram, key) : key->width,
+		.to_the_right = key->is_field,
+	};
+
+	if (style->hidden_keys >> index & 1 || (key->is_field && !column.width))
+		return;
+	column.width = max_u64(column.width, out__text_width(key->header));
+	vec__for_each(&histogram->rows, row) {
+		column.width = max_u64(column.width, format_key(printer, &column, *row));
+		if (room_for_address && (*row)->unresolved)
+			column.width = max_u64(column.width, ADDRESS_WIDTH);
+	}
+	vec__push(&printer->columns, column);
+}
+
+void row_printer__init(struct row_printer *printer, struct out *out,
+		       const struct histogram *histogram, const struct row_style *style)
+{
+	bool has_children = false;
+
+	*printer = (struct row_printer){
+		.out = out,
+		.histogram = histogram,
+		.separator = style->separator,
+		.cell = OUT_MEMORY,
+	};
+	vec__for_each(&histogram->layout->shown, column) {
+		has_children |= column->metric == METRIC_CHILDREN;
+		if (column->metric)
+			vec__push(&printer->columns,
+				  metric_column(histogram, column->metric, has_children));
+		else
+			add_key_column(printer, column->key, style);
+	}
+}
+
+void row_printer__exit(struct row_printer *printer)
+{
+	vec__exit(&printer->columns);
+	out__exit(&printer->cell);
+}
+
+static void separate(const struct row_printer *printer, const struct text_column *column)
+{
+	if (column != printer->columns.items)
+		out__string(printer->out, printer->separator ?: "  ");
+}
+
+void row_printer__print_headers(struct row_printer *printer)
+{
+	struct out *out = printer->out;
+
+	out__string(out, "# ");
+	vec__for_each(&printer->columns, column) {
+		long padding = column->width - out__text_width(column->header);
+
+		separate(printer, column);
+		out__repeat(out, ' ', column->to_the_right ? padding : 0);
+		out__text(out, column->header);
+		out__repeat(out, ' ', column->to_the_right ? 0 : padding);
+	}
+	out__char(out, '\n');
+	if (printer->separator)
+		return;
+	out__string(out, "# ");
+	vec__for_each(&printer->columns, column) {
+		separate(printer, column);
+		out__repeat(out, '.', column->width);
+	}
+	out__string(out, "\n#\n");
+}
+
+static size_t format_metric(struct row_printer *printer, enum metric metric, const struct row *row)
+{
+	const struct histogram *histogram = printer->histogram;
+	bool packed = printer->separator;
+
+	printer->cell.size = 0;
+	for (size_t i = 0; i < histogram->members.count; i++) {
+		u64 amount = amounts__get(&row->amounts[i], metric);
+
+		out__char(&printer->cell, ' ');
+		if (is_percentage(metric))
+			out__format(&printer->cell, "%*.2f%%", packed ? 1 : PERCENT_WIDTH - 2,
+				    percent_of(amount, histogram->members.items[i].total.period));
+		else
+			out__decimal(&printer->cell, amount, packed ? 1 : NUMBER_WIDTH - 1, ' ');
+	}
+	return printer->cell.size;
+}
+
+/* Dots take the place of the separator in a name, so that a line always splits the same way. */
+static void hide_separators(struct out *cell, const char *separator)
+{
+	size_t length = strlen(separator);
+
+	for (char *at = out__terminate(cell); length && (at = strstr(at, separator)); at += length)
+		memset(at, '.', length);
+}
+
+static void print_cell(struct row_printer *printer, const struct text_column *column,
+		       const struct row *row)
+{
+	bool last = column == vec__last(&printer->columns);
+	long before = 0, after;
+
+	if (column->metric) {
+		after = column->width - format_metric(printer, column->metric, row);
+	} else {
+		after = column->width - format_key(printer, column, row);
+		if (printer->separator)
+			hide_separators(&printer->cell, printer->separator);
+		if (column->to_the_right)
+			before = after;
+	}
+	if (last && (column->metric || column->key->type->ragged))
+		after = 0;
+	out__repeat(printer->out, ' ', before);
+	out__bytes(printer->out, printer->cell.bytes, printer->cell.size);
+	out__repeat(printer->out, ' ', after - before);
+}
+
+void row_printer__print(struct row_printer *printer, const struct row *row)
+{
+	if (!printer->separator)
+		out__string(printer->out, "  ");
+	vec__for_each(&printer->columns, column) {
+		separate(printer, column);
+		print_cell(printer, column, row);
+	}
+	out__char(printer->out, '\n');
+}

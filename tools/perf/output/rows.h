@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A histogram's rows as columns of text, laid out as perf's. */
+#ifndef FAULTLINE_OUTPUT_ROWS_H
+#define FAULTLINE_OUTPUT_ROWS_H
+
+#include "analysis/histogram.h"
+
+struct row_style {
+	const char *separator; /* NULL for two spaces */
+	u64 hidden_keys; /* a bit for each of the layout's keys */
+	bool narrow_binaries; /* keep no room for an address in the column of binaries */
+};
+
+struct text_column {
+	enum metric metric;
+	const struct sort_key *key; /* without a metric */
+	u32 key_index;
+	const char *header;
+	size_t width;
+	bool to_the_right;
+};
+
+struct row_printer {
+	struct out *out;
+	const struct histogram *histogram;
+	const char *separator;
+	VEC(struct text_column) columns;
+	struct out cell;
+};
+
+void row_printer__init(struct row_printer *printer, struct out *out,
+		       const struct histogram *histogram, const struct row_style *style);
+void row_printer__exit(struct row_printer *printer);
+void row_printer__print_headers(struct row_printer *printer);
+void row_printer__print(struct row_printer *printer, const struct row *row);
+
+#endif /* FAULTLINE_OUTPUT_ROWS_H */
