@@ -111,6 +111,16 @@ static struct thread *apply_task(struct machine *machine, const struct record *r
 	return threads__fork(machine->threads, &task, !made_up);
 }
 
+/* A recorder that makes the record up leaves the sample_id empty. */
+static struct thread *apply_namespaces(struct machine *machine, const struct record *record)
+{
+	struct cursor body = record__body(record);
+	s32 pid = cursor__u32(&body);
+	s32 tid = cursor__u32(&body);
+
+	return body.overrun ? NULL : threads__get(machine->threads, pid, tid);
+}
+
 static struct thread *apply_sample(struct machine *machine, const struct record *record)
 {
 	struct thread *thread = threads__get(machine->threads, record->pid, record->tid);
@@ -137,6 +147,9 @@ bool machine__apply(struct machine *machine, const struct record *record,
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		*thread = apply_task(machine, record);
+		break;
+	case PERF_RECORD_NAMESPACES:
+		*thread = apply_namespaces(machine, record);
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:

@@ -170,6 +170,19 @@ const struct mapping *space__find(const struct space *space, u64 address)
 	return NULL;
 }
 
+void space__narrow_to_gap(const struct space *space, u64 address, u64 *start, u64 *end)
+{
+	for (const struct node *node = space->root; node;) {
+		if (address < node->mapping.start) {
+			*end = min_u64(*end, node->mapping.start);
+			node = node->lower;
+		} else {
+			*start = max_u64(*start, node->mapping.end);
+			node = node->higher;
+		}
+	}
+}
+
 u64 space__generation(const struct space *space)
 {
 	return space->generation;

@@ -27,6 +27,9 @@ struct space;
 /* The result holds until the next record is applied. NULL if nothing is known at @address. */
 const struct mapping *space__find(const struct space *space, u64 address);
 
+/* Narrows [*@start, *@end) to the part around @address, which is unmapped, that holds no mapping. */
+void space__narrow_to_gap(const struct space *space, u64 address, u64 *start, u64 *end);
+
 /* Changes with the mappings. Two spaces with one generation have the same mappings. */
 u64 space__generation(const struct space *space);
 
