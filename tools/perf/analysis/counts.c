@@ -9,19 +9,19 @@
 #define MISSES(cache) (ACCESSES(cache) | PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
 #define CACHE_RATIO(cache, unit)                                               \
 	{                                                                      \
-		PERF_TYPE_HW_CACHE, MISSES(cache), ACCESSES(cache), unit, true \
+		PERF_TYPE_HW_CACHE, MISSES(cache), ACCESSES(cache), true, unit \
 	}
 #define RATIO(part, whole, unit, is_percent)                                                      \
 	{                                                                                         \
-		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##part, PERF_COUNT_HW_##whole, unit, is_percent \
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##part, PERF_COUNT_HW_##whole, is_percent, unit \
 	}
 
 /* Events that are best read against another one. */
 static const struct ratio {
 	u32 type;
 	u32 config, whole;
-	const char *unit;
 	bool is_percent;
+	const char *unit;
 } ratios[] = {
 	RATIO(INSTRUCTIONS, CPU_CYCLES, "insn per cycle", false),
 	RATIO(BRANCH_MISSES, BRANCH_INSTRUCTIONS, "of all branches", true),

@@ -66,8 +66,14 @@ int call_graph__apply(const struct call_graph *graph, struct perf_event_attr *at
 		return 0;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph->max_depth;
-	if (graph->mode == CALL_GRAPH_FP)
+	if (graph->mode == CALL_GRAPH_FP) {
+		/* A leaf function has no frame, and its caller is only in the link register. */
+		if (arch && arch->link_register) {
+			attr->sample_type |= PERF_SAMPLE_REGS_USER;
+			attr->sample_regs_user = 1ULL << arch->link_register;
+		}
 		return 0;
+	}
 	if (!arch || !arch->unwind_registers)
 		return error__set(
 			err,

@@ -5,15 +5,15 @@
 
 #define HARDWARE(name, alias, id)                                              \
 	{                                                                      \
-		name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, TOOL_NONE \
+		name, alias, PERF_COUNT_HW_##id, PERF_TYPE_HARDWARE, TOOL_NONE \
 	}
 #define SOFTWARE(name, alias, id)                                              \
 	{                                                                      \
-		name, alias, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, TOOL_NONE \
+		name, alias, PERF_COUNT_SW_##id, PERF_TYPE_SOFTWARE, TOOL_NONE \
 	}
 #define TOOL(name, tool)                                                  \
 	{                                                                 \
-		name, NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, tool \
+		name, NULL, PERF_COUNT_SW_DUMMY, PERF_TYPE_SOFTWARE, tool \
 	}
 
 static const struct generic_event named_events[] = {
@@ -134,7 +134,7 @@ void generic_events__for_each(void (*visit)(void *context, const struct generic_
 		char *name __autofree = event__default_name(&event);
 
 		if (cache_allows(cache, operation))
-			visit(context, &(struct generic_event){ name, NULL, PERF_TYPE_HW_CACHE,
-								event.attr.config, TOOL_NONE });
+			visit(context, &(struct generic_event){ name, NULL, event.attr.config,
+								PERF_TYPE_HW_CACHE, TOOL_NONE });
 	}
 }

@@ -7,8 +7,8 @@
 
 struct generic_event {
 	const char *name, *alias; /* the second may be NULL */
-	u32 type;
 	u64 config;
+	u32 type;
 	enum tool_event tool;
 };
 

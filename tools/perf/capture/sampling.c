@@ -198,8 +198,9 @@ static u64 chosen_fields(const struct sampling *sampling, const struct perf_even
 static void set_flags(const struct sampling *sampling, struct perf_event_attr *attr)
 {
 	attr->branch_sample_type = sampling->branch_types;
-	attr->use_clockid = sampling->has_clock;
-	attr->clockid = sampling->clock;
+	/* By default the clock of jitdump files and of most logs, so that their times compare. */
+	attr->use_clockid = 1;
+	attr->clockid = sampling->has_clock ? sampling->clock : CLOCK_MONOTONIC;
 	attr->exclude_callchain_kernel = sampling->user_callchains;
 	attr->exclude_callchain_user = sampling->kernel_callchains;
 	if (sampling->all_user || sampling->all_kernel) {

@@ -94,6 +94,13 @@ static int parse_options(struct invocation *run, struct stat_job *job)
 
 static int check_options(const struct stat_job *job, struct error *err)
 {
+	const char *first = job->target.command ? job->target.command[0] : "";
+
+	if (!strcmp(first, "record") || !strcmp(first, "report"))
+		return error__usage(
+			err,
+			"perf has `stat %s`, but faultline does not support it.\nSave counts with -o FILE. For a program of that name, give its path.",
+			first);
 	if (job->style.json && job->style.separator)
 		return error__usage(err, "-x and -j both choose the format. Give one of them.");
 	if (job->path && job->log_fd != STDERR_FILENO)

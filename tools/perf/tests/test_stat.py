@@ -101,8 +101,8 @@ class Formats(watching.TestCase):
                                             count).stderr, "")
         self.refusal("stat", "-o", "out", "no-such-command", status=127)
         self.refusal("stat", "-o", "new", "no-such-command", status=127)
-        self.assertEqual(re.findall(r"(?m)^# started on .*\n\n(\d+),", (self.dir / "out").read_text()),
-                         ["7", "8"])
+        text = (self.dir / "out").read_text()
+        self.assertEqual(re.findall(r"(?m)^# started on .*\n\n(\d+),", text), ["7", "8"])
         self.assertFalse((self.dir / "new").exists())
 
 
@@ -126,8 +126,9 @@ class Attaching(watching.TestCase):
         self.assertEqual(rows(self.attach(self.waiting("orphan", 55), *CSV))[0][0], "55")
 
     def test_a_thread_is_watched_without_the_others(self):
-        self.assertEqual(rows(self.attach(self.waiting("later", 9), *CSV, option="-t"))[0][0], "9")
-        self.assertEqual(rows(self.attach(self.waiting("threads", 9), *CSV, option="-t"))[0][0], "0")
+        for mode, expected in (("later", "9"), ("threads", "0")):
+            result = self.attach(self.waiting(mode, 9), *CSV, option="-t")
+            self.assertEqual(rows(result)[0][0], expected)
 
 
 class Workload(watching.TestCase):
@@ -185,6 +186,7 @@ class Refusals(watching.TestCase):
     def test_options(self):
         for arguments, words in (("--per-core", "perf stat has --per-core"), ("-A", "needs -a"),
                                  ("-jx,", "one of them"), ("-r0", "at least 1"),
+                                 ("record", "perf has `stat record`"),
                                  ("-epage-fault", "Did you mean 'page-faults'")):
             self.assertIn(words, self.refusal("stat", arguments, "true", status=2))
 

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "capture/capture.h"
+#include "capture/event_syntax.h"
+#include "capture/sampling.h"
+#include "cmd/command.h"
+#include "cmd/event_options.h"
+#include "cmd/target_options.h"
+
+#define HIGHEST_COMPRESSION 22
+#define LARGEST_RING (1ULL << 32)
+#define MEGABYTE (1024.0 * 1024.0)
+
+struct record_job {
+	struct recording recording;
+	struct requests requests;
+	struct target target;
+	struct sampling sampling;
+	struct capture_options capture;
+};
+
+static void record_job__exit(struct record_job *job)
+{
+	target__exit(&job->target);
+	requests__exit(&job->requests);
+	recording__exit(&job->recording);
+}
+
+static int parse_period(void *period, const char *text, struct error *err)
+{
+	if (text__parse_u64(text, period, err) || (s64) * (u64 *)period <= 0)
+		return error__usage(err, "'%s' is not a whole number above 0.", text);
+	return 0;
+}
+
+static int parse_frequency(void *frequency, const char *text, struct error *err)
+{
+	*(u64 *)frequency = SAMPLING_HIGHEST_FREQUENCY;
+	return strcmp(text, "max") ? parse_period(frequency, text, err) : 0;
+}
+
+static int parse_call_graph(void *graph, const char *text, struct error *err)
+{
+	/* A bare -g does not undo --call-graph dwarf. */
+	if (!text && ((struct call_graph *)graph)->mode == CALL_GRAPH_DWARF)
+		return 0;
+	return call_graph__parse(graph, text ?: "fp", err);
+}
+
+static int parse_branch_types(void *sampling, const char *text, struct error *err)
+{
+	return sampling__parse_branch_types(sampling, text ?: "any", err);
+}
+
+static int parse_clock(void *sampling, const char *text, struct error *err)
+{
+	return sampling__parse_clock(sampling, text, err);
+}
+
+static int parse_compression(void *level, const char *text, struct error *err)
+{
+	u64 value = 1;
+
+	if (text && (text__parse_u64(text, &value, err) || value > HIGHEST_COMPRESSION))
+		return error__usage(err, "'%s' is not a level from 1 to %d.", text,
+				    HIGHEST_COMPRESSION);
+	*(int *)level = value;
+	return 0;
+}
+
+/* A number of pages, or a size that ends in B, K, M or G. It is rounded up to a power of two. */
+static int parse_ring_size(void *target, const char *text, struct error *err)
+{
+	static const char units[] = "BKMG";
+	char *copy __autofree = xstrdup(text);
+	char *number = text__trim(copy), *last = number + strlen(number) - !!*number;
+	const char *unit = *last ? strchr(units, toupper((u8)*last)) : NULL;
+	u64 page = getpagesize(), bytes, *pages = target;
+
+	if (unit)
+		*last = '\0';
+	if (text__parse_scaled(number, unit ? 1ULL << 10 * (unit - units) : page, &bytes, err) ||
+	    !bytes || bytes > LARGEST_RING)
+		return error__usage(
+			err,
+			"'%s' is not a number of pages, or a size such as 512K or 8M, up to 4G.",
+			text);
+	for (*pages = 1; *pages * page < bytes;)
+		*pages *= 2;
+	return 0;
+}
+
+static int exclude_self(void *requests, const char *text __maybe_unused, struct error *err)
+{
+	char *filter __autofree = xasprintf("common_pid != %d", getpid());
+
+	return event_syntax__add_filter(requests, filter, err);
+}
+
+/* For a flag that asks for what we do anyway. */
+static int already_so(void *target __maybe_unused, const char *text __maybe_unused,
+		      struct error *err __maybe_unused)
+{
+	return 0;
+}
+
+static int parse_options(struct invocation *run, struct record_job *job)
+{
+	struct capture_options *capture = &job->capture;
+	struct sampling *sampling = &job->sampling;
+	/* clang-format off */
+	const struct option options[] = {
+		OPT_EVENTS(&job->requests),
+		OPT_CALL(0, "exclude-perf", &job->requests, NULL,
+			 "filter our own main thread out of the -e before it", exclude_self),
+		OPT_TARGET(&job->target),
+		OPT_FLAG('i', "no-inherit", &job->target.no_inherit,
+			 "do not follow new threads and children"),
+		OPT_CALL('F', "freq", &sampling->frequency, "HZ|max",
+			 "samples a second (4000; but every fault and tracepoint)", parse_frequency),
+		OPT_CALL('c', "count", &sampling->period, "N", "one sample for every N events",
+			 parse_period),
+		OPT_FLAG(0, "strict-freq", &sampling->strict_frequency,
+			 "fail if the kernel's limit is below -F"),
+		OPT_CALL('g', NULL, &sampling->call_graph, NULL,
+			 "record call stacks, by frame pointers", parse_call_graph),
+		OPT_CALL(0, "call-graph", &sampling->call_graph, "MODE",
+			 "fp[,DEPTH], or dwarf[,BYTES] for code without them", parse_call_graph),
+		OPT_FLAG(0, "user-callchains", &sampling->user_callchains, "keep only user frames"),
+		OPT_FLAG(0, "kernel-callchains", &sampling->kernel_callchains,
+			 "keep only kernel frames"),
+		OPT_FLAG(0, "all-user", &sampling->all_user, "sample only user mode"),
+		OPT_FLAG(0, "all-kernel", &sampling->all_kernel, "sample only kernel mode"),
+		OPT_FLAG('d', "data", &sampling->with_address, "record data addresses"),
+		OPT_FLAG(0, "phys-data", &sampling->with_physical_address,
+			 "record physical data addresses"),
+		OPT_FLAG(0, "data-page-size", &sampling->with_data_page_size,
+			 "record the size of the data's page"),
+		OPT_FLAG(0, "code-page-size", &sampling->with_code_page_size,
+			 "record the size of the code's page"),
+		OPT_FLAG('W', "weight", &sampling->with_weight,
+			 "record weights, such as a fault's duration"),
+		OPT_FLAG('P', "period", &sampling->with_period, "record each sample's period"),
+		OPT_FLAG('R', "raw-samples", &sampling->with_raw, "record raw data for all events"),
+		OPT_FLAG(0, "sample-cpu", &sampling->with_cpu, "record each sample's CPU"),
+		OPT_FLAG(0, "sample-identifier", &sampling->with_identifier,
+			 "record each sample's event ID"),
+		OPT_CALL('T', "timestamp", NULL, NULL, "record times (always done)", already_so),
+		OPT_FLAG('s', "stat", &sampling->thread_counts, "record each thread's counts"),
+		OPT_CALL('b', "branch-any", sampling, NULL, "record the last branches taken",
+			 parse_branch_types),
+		OPT_CALL('j', "branch-filter", sampling, "KIND,...",
+			 "the same for some kinds, such as any_call,u", parse_branch_types),
+		OPT_FLAG(0, "switch-events", &sampling->switch_events, "record context switches"),
+		OPT_CALL('k', "clockid", sampling, "CLOCK", "the clock for times (monotonic)",
+			 parse_clock),
+		OPT_MILLISECONDS('D', "delay", &capture->delay_ns, "start sampling after this long"),
+		OPT_CALL('m', "mmap-pages", &capture->ring_pages, "PAGES|SIZE",
+			 "the size of each CPU's ring", parse_ring_size),
+		OPT_STRING('o', "output", &capture->output, "FILE",
+			   "where to write (perf.data); - is standard output"),
+		OPT_CALL_ATTACHED('z', "compression-level", &capture->compression, "LEVEL",
+				  "compress with zstd (level 1)", parse_compression),
+		OPT_FLAG('B', "no-buildid", &capture->no_build_ids, "do not note build IDs"),
+		OPT_FLAG('N', "no-buildid-cache", &capture->no_build_id_cache,
+			 "do not keep binaries in the build-ID cache"),
+		OPT_CALL(0, "no-bpf-event", NULL, NULL, NULL, already_so),
+		OPT_FLAG('q', "quiet", &run->notes.quiet, "print nothing but errors"),
+		OPT_END(),
+	};
+	/* clang-format on */
+
+	return options__parse(run, options);
+}
+
+static void print_summary(struct invocation *run, const struct record_job *job,
+			  const struct capture_summary *summary)
+{
+	struct out out __cleanup(out__exit) = OUT_FD(STDERR_FILENO);
+	struct error ignored;
+
+	if (summary->lost)
+		notes__add(
+			&run->notes,
+			"lost %llu samples (%.1f%%): they came faster than they could be written.\n"
+			"Sample less often (-c, -F), or give the rings more room (-m).",
+			summary->lost, 100.0 * summary->lost / (summary->lost + summary->samples));
+	if (run->notes.quiet)
+		return;
+	out__format(&out, "[ faultline record: Woken up %llu times to write data ]\n",
+		    summary->wakeups);
+	out__format(&out, "[ faultline record: Captured and wrote %.3f MB ",
+		    summary->file_bytes / MEGABYTE);
+	out__text(&out, job->capture.output);
+	out__format(&out, " (%llu samples)", summary->samples);
+	if (job->capture.compression && summary->file_bytes)
+		out__format(&out, ", compressed (original %.3f MB, ratio is %.3f)",
+			    summary->bytes / MEGABYTE,
+			    (double)summary->bytes / summary->file_bytes);
+	out__string(&out, " ]\n");
+	out__flush(&out, &ignored);
+}
+
+static int record(struct invocation *run, struct record_job *job)
+{
+	struct capture *capture;
+	int status;
+
+	capture = capture__open(&job->recording, &job->requests, &job->capture, &run->notes,
+				&run->err);
+	if (!capture)
+		return -1;
+	sampling__note_fallbacks(&job->requests, &run->notes);
+	status = capture__record(capture, &run->err);
+	if (!status) {
+		print_summary(run, job, capture__summary(capture));
+		status = capture__summary(capture)->run.status;
+	}
+	capture__delete(capture);
+	return status;
+}
+
+static int run_record(struct invocation *run)
+{
+	struct record_job job __cleanup(record_job__exit) = {
+		.capture = { .target = &job.target,
+			     .command_line = run->command_line,
+			     .output = "perf.data" },
+	};
+
+	recording__init(&job.recording);
+	requests__init(&job.requests, &job.recording.events);
+	if (parse_options(run, &job))
+		return -1;
+	if (!strcmp(job.capture.output, "-") && isatty(STDOUT_FILENO))
+		return error__usage(
+			&run->err,
+			"-o - would write binary data to the terminal.\nPipe it on, as in `faultline record -o - COMMAND | faultline script`.");
+	job.sampling.no_build_ids = job.capture.no_build_ids;
+	target__choose_default(&job.target, run->argv);
+	if (target__resolve(&job.target, &run->err) ||
+	    sampling__apply(&job.sampling, &job.requests, &job.target, &run->notes, &run->err))
+		return -1;
+	return record(run, &job);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample events into a perf.data file",
+	.usage = "[OPTIONS] [--] [COMMAND...]",
+	.examples =
+		"  faultline record -g -- ./server\n"
+		"  faultline record --call-graph dwarf -p 1234 -- sleep 10\n"
+		"  faultline record -e page-faults -d -g -- ./server\n"
+		"  faultline record -e exceptions:page_fault_exit --filter 'duration > 1000000' -a\n",
+	.refused =
+		"-G,--cgroup -I,--intr-regs -n,--no-samples -r,--realtime -S,--snapshot -u,--uid "
+		"-v,--verbose --affinity --aio --all-cgroups --aux-sample --buildid-all "
+		"--buildid-mmap --clang-opt --clang-path --control --debuginfod --dry-run --group "
+		"--kcore --max-size --mmap-flush --namespaces --no-buffering "
+		"--num-thread-synthesize --off-cpu --overwrite --per-thread --proc-map-timeout "
+		"--running-time --setup-filter --switch-max-files --switch-output --switch-output-event --synth "
+		"--tail-synthesize --threads --timestamp-boundary --timestamp-filename "
+		"--transaction --user-regs --vmlinux",
+	.run = run_record,
+};
