@@ -7,7 +7,10 @@
 #include "base/out.h"
 #include "perfdata/source.h"
 
-/* Reads all of @source. With @only_hit, binaries in which no sample's IP lies are left out. */
+/*
+ * Reads all of @source. With @only_hit, or where its header lists no build ID, this gives the
+ * binaries in which a sample's IP lies, with or without an ID.
+ */
 int build_ids__print(struct out *out, struct source *source, bool only_hit, struct notes *notes,
 		     struct error *err);
 

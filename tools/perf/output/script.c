@@ -234,6 +234,7 @@ static int script__init(struct script *script, const struct recording *recording
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
 		script->frames[kind] = (struct script_frames){
 			.profile = script->profile,
+			.recording = recording,
 			.fields = script->fields[kind],
 			.inlines = options->inlines,
 			.full_paths = options->full_paths,

@@ -168,7 +168,7 @@ static int keep_recorded(u32 *fields, u32 asked, const struct event *event, stru
 		if (!field->needs || event->attr.sample_type & field->needs)
 			continue;
 		*fields &= ~field->bit;
-		if (!(asked & field->bit) || event__is_dummy(event))
+		if (!(asked & field->bit))
 			continue;
 		error__fill(err, STATUS_ERROR, 0,
 			    "cannot print '%s': the samples of %s do not hold it.", field->name,
@@ -217,7 +217,8 @@ int script_fields__resolve(const struct script_fields *fields, const struct reco
 		if (call_graphs)
 			resolved[kind] |=
 				fields_for_chains(choice, kind, sample_types, recording->file.pipe);
-		if (keep_recorded(&resolved[kind], choice->added, event, err))
+		if (!event__is_dummy(event) &&
+		    keep_recorded(&resolved[kind], choice->added, event, err))
 			return -1;
 		if (choice->added & FIELD_SYMOFF && !(resolved[kind] & FIELD_SYM))
 			return error__usage(err, "the field 'symoff' needs 'sym'.");

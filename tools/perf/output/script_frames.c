@@ -57,6 +57,20 @@ void dso__print(struct out *out, const char *path)
 	out__char(out, ')');
 }
 
+/* perf names a module by its path only if the recording has a build ID for that path. */
+static const char *shown_path(const struct script_frames *frames, const struct frame *frame)
+{
+	const char *path = frame->binary ? binary__path(frame->binary) : NULL;
+
+	if (!path || frame->cpumode != PERF_RECORD_MISC_KERNEL || !strstr(path, ".ko"))
+		return path;
+	vec__for_each(&frames->recording->binaries, listed) {
+		if (!strcmp(listed->path, path))
+			return path;
+	}
+	return binary__name(frame->binary);
+}
+
 static void print_source_line(const struct script_frames *frames, struct out *out,
 			      const struct entry *entry)
 {
@@ -76,17 +90,15 @@ static void print_source_line(const struct script_frames *frames, struct out *ou
 static void print_entry(const struct script_frames *frames, struct out *out,
 			const struct entry *entry)
 {
-	struct binary *binary = entry->frame.binary;
-
 	if (frames->fields & FIELD_SYM) {
 		out__char(out, ' ');
 		print_symbol(out, entry, frames->fields & FIELD_SYMOFF);
 	}
 	if (frames->fields & FIELD_DSO && !entry->inlined) {
 		out__char(out, ' ');
-		dso__print(out, binary ? binary__path(binary) : NULL);
+		dso__print(out, shown_path(frames, &entry->frame));
 	}
-	if (frames->fields & FIELD_SRCLINE && binary)
+	if (frames->fields & FIELD_SRCLINE && entry->frame.binary)
 		print_source_line(frames, out, entry);
 	if (entry->inlined)
 		out__string(out, " (inlined)");
