@@ -72,7 +72,7 @@ static size_t print_place(struct out *out, u32 cpumode, const char *name, u64 ad
 
 PRINTER(print_function)
 {
-	const struct function *function = value.function;
+	const struct site_function *function = value.function;
 	size_t width = print_place(out, function->cpumode, function->name, function->offset);
 
 	return width + (function->inlined ? out__text(out, " (inlined)") : 0);

@@ -87,6 +87,6 @@ void labels__print(const struct labels *labels, u32 label, struct out *out)
 		struct frame frame = frame_of(labels, site);
 
 		out__format(out, "%#llx",
-			    frame.address - frame.listed_offset + frame__shown_offset(&frame));
+			    frame.address - frame.offset + frame__shown_offset(&frame));
 	}
 }

@@ -31,7 +31,7 @@ struct sites *sites__new(struct profile *profile, const struct sites_options *op
 
 	sites->profile = profile;
 	sites->options = *options;
-	table__init(&sites->functions, sizeof(struct function_key), sizeof(struct function *));
+	table__init(&sites->functions, sizeof(struct function_key), sizeof(struct site_function *));
 	return sites;
 }
 
@@ -54,8 +54,8 @@ struct profile *sites__profile(const struct sites *sites)
 	return sites->profile;
 }
 
-static const struct function *find_function(struct sites *sites, u32 number,
-					    const char *inlined_name)
+static const struct site_function *find_function(struct sites *sites, u32 number,
+						 const char *inlined_name)
 {
 	const struct symbol *symbol = profile__symbol(sites->profile, number);
 	struct frame frame = profile__frame(sites->profile, number);
@@ -63,14 +63,14 @@ static const struct function *find_function(struct sites *sites, u32 number,
 		.binary = frame.binary,
 		.symbol = symbol,
 		.inlined_name = inlined_name ? sites__intern(sites, inlined_name) : NULL,
-		.offset = symbol ? 0 : frame__shown_offset(&frame),
+		.offset = symbol ? 0 : frame__listed_offset(&frame),
 		.cpumode = frame.cpumode,
 	};
-	struct function **function = table__get(&sites->functions, &key, NULL);
+	struct site_function **function = table__get(&sites->functions, &key, NULL);
 
 	if (!*function) {
 		*function = arena__alloc(&sites->arena, sizeof(**function));
-		**function = (struct function){
+		**function = (struct site_function){
 			.name = key.inlined_name ?: profile__symbol_name(sites->profile, number),
 			.offset = symbol ? symbol->start : key.offset,
 			.cpumode = frame.cpumode,
@@ -172,13 +172,13 @@ bool sites__locate(struct sites *sites, struct site *site)
 const char *sites__source_line(struct sites *sites, struct site *site)
 {
 	struct frame frame = profile__frame(sites->profile, site->frame);
-	const struct function *function = site->function;
+	const struct site_function *function = site->function;
 
 	if (sites__locate(sites, site))
 		return names__format(&sites->names, "%s:%u", site->file, site->line);
 	if (function->name)
 		return names__format(&sites->names, "%s+%llu", function->name,
-				     frame.offset - function->offset);
+				     frame__shown_offset(&frame) - function->offset);
 	if (frame.binary)
 		return names__format(&sites->names, "%s[%llx]", binary__name(frame.binary),
 				     function->offset);

@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* Equal functions have one address. Each offset without a symbol is a function with no name. */
-struct function {
+struct site_function {
 	const char *name;
 	u64 offset; /* where it starts; for an inlined one, where its host does */
 	u8 cpumode;
@@ -17,7 +17,7 @@ struct function {
 struct site {
 	u32 frame;
 	u32 number; /* counts up from 0 */
-	const struct function *function;
+	const struct site_function *function;
 	struct site *callee; /* the next one that is inlined here, at the same frame */
 
 	/* See sites__locate(). */

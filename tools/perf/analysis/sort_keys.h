@@ -11,7 +11,7 @@
 union key_value {
 	u64 number;
 	const char *text;
-	const struct function *function;
+	const struct site_function *function;
 	const struct data_place *data;
 };
 

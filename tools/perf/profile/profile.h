@@ -97,7 +97,13 @@ static inline u64 frame__code_offset(const struct frame *frame)
 /* The offset that perf prints: it steps back into the call only where it unwound the stack. */
 static inline u64 frame__shown_offset(const struct frame *frame)
 {
-	return frame->listed_offset - (frame->unwound && frame->is_return);
+	return frame->unwound ? frame__code_offset(frame) : frame->offset;
+}
+
+/* The same as a number for people to read, which is not always a place in the binary. */
+static inline u64 frame__listed_offset(const struct frame *frame)
+{
+	return frame->listed_offset - frame->offset + frame__shown_offset(frame);
 }
 
 struct frame profile__frame(const struct profile *profile, u32 frame);
