@@ -182,6 +182,12 @@ static int explain(const struct event_request *request, s32 tid, int number, str
 		return error__set(
 			err,
 			"the CPU has no register left for it.\nAsk for fewer breakpoints; x86 has four.");
+	case EOVERFLOW:
+		return error__set(
+			err,
+			"%u frames are more than kernel.perf_event_max_stack.\nAsk for at most %lld, or raise it.",
+			request->event->attr.sample_max_stack,
+			read_sysctl(SYSCTL_DIR "perf_event_max_stack", PERF_MAX_STACK_DEPTH));
 	case EBUSY:
 		return error__set(
 			err, "something else has its PMU to itself.\nStop the other profiler.");

@@ -214,6 +214,7 @@ class Refusals(watching.TestCase):
 
     def test_what_the_kernel_refuses(self):
         for arguments, words in (("-b -e cpu-clock", "Leave out -b"),
+                                 ("--call-graph fp,60000", "perf_event_max_stack"),
                                  ("-e mem:0x1001/4:w", "Align the address"),
                                  ("-e sched:sched_switch", "tracefs")):
             self.assertIn(words, self.refusal("record", *arguments.split(), "true"))
