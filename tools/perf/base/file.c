@@ -72,6 +72,14 @@ int file__read_number(const char *path, s64 *number)
 	return end > text && (!*end || *end == '\n') ? 0 : fail_with(EINVAL);
 }
 
+bool file__is_same(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
 int file__write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

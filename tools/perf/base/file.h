@@ -19,6 +19,9 @@ char *file__read(const char *path, size_t limit, size_t *size);
 /* A file that holds one decimal integer, as a sysctl does. */
 int file__read_number(const char *path, s64 *number);
 
+/* True if both paths lead to one existing file. */
+bool file__is_same(const char *a, const char *b);
+
 int file__write_all(int fd, const void *bytes, size_t size);
 
 static inline void file__close(const int *fd)

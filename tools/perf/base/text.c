@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/out.h"
 
 #define LONGEST_WORD 96
 
@@ -147,6 +148,20 @@ int text__parse_duration(const char *text, u64 unit_ns, u64 *ns, struct error *e
 		return error__usage(
 			err, "'%s' is not a time such as 2, 0.25 or 50us, or is too long.", text);
 	return 0;
+}
+
+int text__choose(const char *text, const char *const *choices, size_t count, struct error *err)
+{
+	struct out list __cleanup(out__exit) = OUT_MEMORY;
+	char *copy __autofree = xstrdup(text);
+	const char *word = text__trim(copy);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcasecmp(word, choices[i]))
+			return i;
+		out__format(&list, "%s%s", !i ? "" : i + 1 < count ? ", " : " or ", choices[i]);
+	}
+	return error__usage(err, "'%s' is not %s.", text, out__terminate(&list));
 }
 
 /* Levenshtein's, ignoring case. @b has at most LONGEST_WORD bytes. */

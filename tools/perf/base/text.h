@@ -32,6 +32,9 @@ int text__parse_scaled(const char *text, u64 unit, u64 *value, struct error *err
 /* The same, where ns, us, ms or s may follow and overrides @unit_ns. */
 int text__parse_duration(const char *text, u64 unit_ns, u64 *ns, struct error *err);
 
+/* The index of @text among @choices, or -1. */
+int text__choose(const char *text, const char *const *choices, size_t count, struct error *err);
+
 /* Finds the known word that a mistyped one was meant to be. */
 struct suggestion {
 	const char *typed;

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "capture/fault_facts.h"
-#include "capture/intake.h"
+#include "capture/refiner.h"
 #include "capture/synthesize.h"
 #include "capture/tracker.h"
 #include "perfdata/writer.h"
@@ -31,6 +31,7 @@ struct capture {
 	struct ring_set rings;
 	struct drain *drain;
 	struct intake *intake;
+	struct refiner *refiner; /* or NULL */
 	struct keeper *keeper;
 	struct writer *writer;
 	struct fault_facts facts;
@@ -117,8 +118,9 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 	const struct capture_options *options = &capture->options;
 	struct recording *recording = capture->source.recording;
 
-	capture->run =
-		run__new(options->target, options->output && !strcmp(options->output, "-"), err);
+	capture->run = run__new(
+		options->target,
+		options->quiet_stdout || (options->output && !strcmp(options->output, "-")), err);
 	if (!capture->run)
 		return -1;
 	if (options->output) {
@@ -143,6 +145,12 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		.mark_blind_spells = options->time_faults,
 		.notes = capture->notes,
 	});
+	if (options->probe_mappings)
+		capture->refiner = refiner__new(&(struct refiner_plan){
+			.recording = recording,
+			.probe_owner = capture->tracker.owner,
+			.notes = capture->notes,
+		});
 	return 0;
 }
 
@@ -230,7 +238,8 @@ static int next_record(struct source *source, struct record *record, struct erro
 	struct capture *capture = container_of(source, struct capture, source);
 
 	while (!capture->finished) {
-		if (intake__next(capture->intake, record))
+		if (capture->refiner ? refiner__next(capture->refiner, capture->intake, record) :
+				       intake__next(capture->intake, record))
 			return deliver(capture, record, err);
 		if (capture->in_round) {
 			*record =
@@ -343,6 +352,7 @@ void capture__delete(struct capture *capture)
 		run__delete(capture->run);
 	if (capture->writer)
 		writer__delete(capture->writer);
+	refiner__delete(capture->refiner);
 	intake__delete(capture->intake);
 	if (capture->keeper)
 		keeper__delete(capture->keeper);

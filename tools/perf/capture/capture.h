@@ -14,13 +14,15 @@ struct capture_options {
 	const struct target *target;
 	char *const *command_line;
 	const char *output; /* NULL for no file */
+	bool quiet_stdout; /* the command's standard output goes to standard error, as with "-" */
 	int compression;
 	bool no_build_ids, no_build_id_cache;
 	u64 ring_pages; /* for each CPU; 0 for as many as are useful and allowed */
 	u64 delay_ns; /* enable the events this long after the start */
 
 	/* For timing faults. */
-	bool time_faults; /* be prompt, mark blind spells, probe mappings and save the facts */
+	bool time_faults; /* be prompt, mark blind spells and save the facts */
+	bool probe_mappings; /* for a kernel that does not report them all */
 	u64 stack_events; /* a bit for each event, by index, that belongs in LANE_STACKS */
 };
 

@@ -139,6 +139,7 @@ static struct capture *try_open(struct recording *recording,
 		recording__set_fact(recording, FACT_THRESHOLD, options->threshold_ns);
 	} else {
 		plan_software(&plan, options->stacks);
+		plan.capture.probe_mappings = true;
 	}
 	if (!failed)
 		capture = capture__open(recording, &plan.requests, &plan.capture, notes, err);

@@ -161,8 +161,9 @@ static int apply(struct invocation *run, const struct option *option, const char
 					    option->value);
 		value = take_word(run);
 	}
-	return store(option, value, negated, &run->err) ? error__context(&run->err, "%s", typed) :
-							  0;
+	if (!store(option, value, negated, &run->err))
+		return 0;
+	return run->err.status == STATUS_USAGE ? error__context(&run->err, "%s", typed) : -1;
 }
 
 static const struct option *find_letter(const struct parser *parser, char letter)
