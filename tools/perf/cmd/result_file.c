@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/result_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int result_file__open(struct result_file *file, struct error *err)
+{
+	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY;
+	int fd = open(file->path, flags | O_CREAT | O_EXCL, 0666);
+
+	file->created = fd >= 0;
+	if (fd < 0 && errno == EEXIST)
+		fd = open(file->path, flags);
+	if (fd < 0)
+		return error__system(err, errno, "cannot write %s", file->path);
+	file->out = OUT_FD(fd);
+	file->is_open = true;
+	return 0;
+}
+
+int result_file__begin(struct result_file *file, struct error *err)
+{
+	struct stat status;
+
+	file->begun = true;
+	if (fstat(file->out.fd, &status) || (S_ISREG(status.st_mode) && ftruncate(file->out.fd, 0)))
+		return error__system(err, errno, "cannot write %s", file->path);
+	return 0;
+}
+
+int result_file__flush(struct result_file *file, struct error *err)
+{
+	if (out__flush(&file->out, err))
+		return error__system(err, err->number, "cannot write %s", file->path);
+	return 0;
+}
+
+void result_file__close(struct result_file *file)
+{
+	if (!file->is_open)
+		return;
+	if (file->created && !file->begun)
+		unlink(file->path);
+	close(file->out.fd);
+	out__exit(&file->out);
+}
