@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mman.h>
+
+#include "analysis/layout.h"
+#include "tests/unit/unit.h"
+
+#define RW (PROT_READ | PROT_WRITE)
+#define MIB 0x100000ULL
+#define BASE 0x7f0000000000ULL
+
+struct fixture {
+	struct region_pool pool;
+	struct layout layout;
+};
+
+static struct layout *fixture__init(struct fixture *fixture)
+{
+	region_pool__init(&fixture->pool);
+	layout__init(&fixture->layout, &fixture->pool, 7, "test", NULL);
+	return &fixture->layout;
+}
+
+static void fixture__exit(struct fixture *fixture)
+{
+	layout__exit(&fixture->layout);
+	region_pool__exit(&fixture->pool);
+}
+
+static void map(struct layout *layout, u64 start, u64 end, u32 prot, const char *name)
+{
+	layout__map(layout,
+		    &(struct mmap_record){ .start = start, .length = end - start, .prot = prot },
+		    name);
+}
+
+START_TEST(extents_agree_with_an_array)
+{
+	struct extents extents = {};
+	u32 model[200] = {};
+	u64 seed = 1;
+
+	for (u32 step = 1; step < 2000; step++) {
+		u64 start = unit__random(&seed) % 170, end = start + unit__random(&seed) % 30;
+		u32 value = step % 4 ? step : 0;
+
+		if (value)
+			extents__set(&extents, start, end, value);
+		else
+			extents__clear(&extents, start, end);
+		while (start < end)
+			model[start++] = value;
+		for (u64 i = 0; i < ARRAY_SIZE(model); i++) {
+			const struct extent *found = extents__find(&extents, i);
+
+			if ((found ? found->value : 0) != model[i])
+				ck_abort_msg("step %u, address %llu", step, i);
+		}
+	}
+	extents__exit(&extents);
+}
+END_TEST
+
+START_TEST(a_reused_address_takes_its_new_size)
+{
+	struct fixture fixture __cleanup(fixture__exit);
+	struct layout *layout = fixture__init(&fixture);
+	const struct region *first, *second;
+
+	map(layout, BASE, BASE + MIB, RW, "//anon");
+	map(layout, BASE - 4 * MIB, BASE + MIB, RW, "//anon");
+	first = layout__find(layout, BASE - 1);
+	map(layout, BASE - 3 * MIB, BASE + MIB, RW, "//anon");
+	second = layout__find(layout, BASE - 1);
+	ck_assert_uint_eq(first->end - first->start, 4 * MIB);
+	ck_assert_uint_eq(second->end - second->start, 3 * MIB);
+	map(layout, BASE - 3 * MIB, BASE + MIB, RW, "//anon");
+	ck_assert_ptr_eq(layout__find(layout, BASE - 1), second);
+	ck_assert_uint_eq(layout__find(layout, BASE)->start, BASE);
+}
+END_TEST
+
+START_TEST(an_arena_stays_one_region_as_it_grows)
+{
+	struct fixture fixture __cleanup(fixture__exit);
+	struct layout *layout = fixture__init(&fixture);
+	const struct region *arena;
+
+	map(layout, BASE, BASE + 64 * MIB, PROT_NONE, "//anon");
+	map(layout, BASE, BASE + MIB, RW, "//anon");
+	arena = layout__find(layout, BASE);
+	map(layout, BASE, BASE + 2 * MIB, RW, "//anon");
+	ck_assert_ptr_eq(layout__find(layout, BASE + MIB), arena);
+	ck_assert_uint_eq(arena->end, BASE + 2 * MIB);
+}
+END_TEST
+
+START_TEST(a_cached_stack_goes_to_its_next_thread)
+{
+	struct fixture fixture __cleanup(fixture__exit);
+	struct layout *layout = fixture__init(&fixture);
+	const struct region *first;
+
+	map(layout, BASE - 4096, BASE + 8 * MIB, PROT_NONE, "//anon");
+	map(layout, BASE, BASE + 8 * MIB, RW, "//anon");
+	first = layout__find(layout, BASE + 7 * MIB);
+	layout__claim_stack(layout, 11, BASE + MIB);
+	layout__claim_stack(layout, 12, BASE + MIB);
+	ck_assert_int_eq(first->tid, 11);
+	ck_assert_int_eq(layout__find(layout, BASE)->tid, 12);
+}
+END_TEST
+
+START_TEST(a_coroutine_does_not_make_its_heap_a_stack)
+{
+	struct fixture fixture __cleanup(fixture__exit);
+	struct layout *layout = fixture__init(&fixture);
+
+	map(layout, BASE, BASE + 64 * MIB, RW, "//anon");
+	layout__claim_stack(layout, 11, BASE + MIB);
+	ck_assert_int_eq(layout__find(layout, BASE)->kind, REGION_UNNAMED);
+}
+END_TEST
+
+START_TEST(a_late_name_covers_earlier_faults)
+{
+	struct fixture fixture __cleanup(fixture__exit);
+	struct layout *layout = fixture__init(&fixture);
+	const struct region *region;
+
+	map(layout, BASE, BASE + MIB, RW, "//anon");
+	region = layout__find(layout, BASE);
+	map(layout, BASE, BASE + MIB, RW, "[anon:cache]");
+	ck_assert_int_eq(region->kind, REGION_NAMED);
+	ck_assert_ptr_eq(layout__find(layout, BASE), region);
+}
+END_TEST
+
+START_TEST(the_kernel_corrects_a_wrong_guess_at_the_heap)
+{
+	struct fixture fixture __cleanup(fixture__exit);
+	struct layout *layout = fixture__init(&fixture);
+	const struct region *guess, *heap;
+
+	layout->fresh = true;
+	map(layout, 4 * MIB, 5 * MIB, PROT_READ, "/bin/test");
+	map(layout, 9 * MIB + 4096, 10 * MIB, RW, "//anon");
+	guess = layout__find(layout, 10 * MIB - 1);
+	ck_assert_int_eq(guess->kind, REGION_HEAP);
+	map(layout, 20 * MIB, 21 * MIB, RW, "//anon");
+	heap = layout__find(layout, 20 * MIB);
+	map(layout, 20 * MIB, 22 * MIB, RW, "[heap]");
+	ck_assert_int_eq(guess->kind, REGION_UNNAMED);
+	ck_assert_int_eq(heap->kind, REGION_HEAP);
+	ck_assert_ptr_eq(layout__find(layout, 21 * MIB), heap);
+}
+END_TEST
+
+void unit__add_tests(TCase *tests)
+{
+	tcase_add_test(tests, extents_agree_with_an_array);
+	tcase_add_test(tests, a_reused_address_takes_its_new_size);
+	tcase_add_test(tests, an_arena_stays_one_region_as_it_grows);
+	tcase_add_test(tests, a_cached_stack_goes_to_its_next_thread);
+	tcase_add_test(tests, a_coroutine_does_not_make_its_heap_a_stack);
+	tcase_add_test(tests, a_late_name_covers_earlier_faults);
+	tcase_add_test(tests, the_kernel_corrects_a_wrong_guess_at_the_heap);
+}
