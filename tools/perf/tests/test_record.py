@@ -96,7 +96,8 @@ class Attrs(watching.TestCase):
         return attrs
 
     def test_they_are_what_perf_opens(self):
-        for arguments in ("-e cpu-clock", "-e task-clock:uIH -F 99 -d -W -T --sample-cpu",
+        for arguments in ("-e cpu-clock", "-e cs --all-user",
+                          "-e task-clock:uIH -F 99 -d -W -T --sample-cpu",
                           "-e cs:u -c 7 -R -s -i -k raw --switch-events",
                           "-e faults:uppD -c 1 --data-page-size --code-page-size",
                           "-e {cpu-clock,cs/period=3/}:u -g --user-callchains",

@@ -64,6 +64,12 @@ class Counting(watching.TestCase):
         result = self.faultline("stat", "-x,", "-e", "duration_time", "--timeout", 50, "sleep", 600)
         self.assertGreaterEqual(int(rows(result)[0][0]), 50e6)
 
+    def test_the_commands_own_times(self):
+        result = self.faultline("stat", "-x,", "--log-fd", 1, "-e", "user_time,system_time",
+                                counted(), "spin", 50)
+        user, system = (int(line.split(",")[0]) for line in result.stdout.splitlines())
+        self.assertGreater(user + system, 49e6)
+
     def test_a_delay_leaves_out_the_start(self):
         result = self.faultline(*CSV, "-D", 600000, counted(), "now", 5)
         self.assertEqual(rows(result)[0][0], "<not counted>")
