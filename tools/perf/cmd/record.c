@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -8,10 +7,10 @@
 #include "capture/sampling.h"
 #include "cmd/command.h"
 #include "cmd/event_options.h"
+#include "cmd/ring_options.h"
 #include "cmd/target_options.h"
 
 #define HIGHEST_COMPRESSION 22
-#define LARGEST_RING (1ULL << 32)
 #define MEGABYTE (1024.0 * 1024.0)
 
 struct record_job {
@@ -68,28 +67,6 @@ static int parse_compression(void *level, const char *text, struct error *err)
 		return error__usage(err, "'%s' is not a level from 1 to %d.", text,
 				    HIGHEST_COMPRESSION);
 	*(int *)level = value;
-	return 0;
-}
-
-/* A number of pages, or a size that ends in B, K, M or G. It is rounded up to a power of two. */
-static int parse_ring_size(void *target, const char *text, struct error *err)
-{
-	static const char units[] = "BKMG";
-	char *copy __autofree = xstrdup(text);
-	char *number = text__trim(copy), *last = number + strlen(number) - !!*number;
-	const char *unit = *last ? strchr(units, toupper((u8)*last)) : NULL;
-	u64 page = getpagesize(), bytes, *pages = target;
-
-	if (unit)
-		*last = '\0';
-	if (text__parse_scaled(number, unit ? 1ULL << 10 * (unit - units) : page, &bytes, err) ||
-	    !bytes || bytes > LARGEST_RING)
-		return error__usage(
-			err,
-			"'%s' is not a number of pages, or a size such as 512K or 8M, up to 4G.",
-			text);
-	for (*pages = 1; *pages * page < bytes;)
-		*pages *= 2;
 	return 0;
 }
 
@@ -158,8 +135,7 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_CALL('k', "clockid", sampling, "CLOCK", "the clock for times (monotonic)",
 			 parse_clock),
 		OPT_MILLISECONDS('D', "delay", &capture->delay_ns, "start sampling after this long"),
-		OPT_CALL('m', "mmap-pages", &capture->ring_pages, "PAGES|SIZE",
-			 "the size of each CPU's ring", parse_ring_size),
+		OPT_RING_PAGES(&capture->ring_pages),
 		OPT_STRING('o', "output", &capture->output, "FILE",
 			   "where to write (perf.data); - is standard output"),
 		OPT_CALL_ATTACHED('z', "compression-level", &capture->compression, "LEVEL",

@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <time.h>
+#include <unistd.h>
 
-#include "base/file.h"
 #include "capture/event_syntax.h"
 #include "cmd/command.h"
 #include "cmd/event_options.h"
+#include "cmd/result_file.h"
 #include "cmd/target_options.h"
 #include "output/counts_table.h"
 
@@ -31,20 +32,18 @@ struct stat_job {
 	u64 runs, detail, intervals;
 	bool no_events;
 
-	struct out out;
-	const char *path; /* or NULL */
+	struct result_file file; /* without a path, its buffer leads to the descriptor below */
 	u64 log_fd;
-	bool append, created, begun;
+	bool append;
 	time_t start_time;
 };
 
 static void stat_job__exit(struct stat_job *job)
 {
-	if (job->created && !job->begun)
-		unlink(job->path);
-	if (job->path)
-		file__close(&job->out.fd);
-	out__exit(&job->out);
+	if (job->file.path)
+		result_file__close(&job->file);
+	else
+		out__exit(&job->file.out);
 	counts__exit(&job->counts);
 	target__exit(&job->target);
 	requests__exit(&job->requests);
@@ -82,7 +81,7 @@ static int parse_options(struct invocation *run, struct stat_job *job)
 		OPT_FLAG('B', "big-num", &job->style.thousands, "group digits in thousands"),
 		OPT_STRING('x', "field-separator", &job->style.separator, "TEXT", "print CSV"),
 		OPT_FLAG('j', "json-output", &job->style.json, "print a JSON object for each line"),
-		OPT_STRING('o', "output", &job->path, "FILE", "write there, not to standard error"),
+		OPT_STRING('o', "output", &job->file.path, "FILE", "write there, not to standard error"),
 		OPT_FLAG(0, "append", &job->append, "add to that file"),
 		OPT_NUMBER(0, "log-fd", &job->log_fd, "FD", "write to this descriptor"),
 		OPT_END(),
@@ -103,7 +102,7 @@ static int check_options(const struct stat_job *job, struct error *err)
 			first);
 	if (job->style.json && job->style.separator)
 		return error__usage(err, "-x and -j both choose the format. Give one of them.");
-	if (job->path && job->log_fd != STDERR_FILENO)
+	if (job->file.path && job->log_fd != STDERR_FILENO)
 		return error__usage(err,
 				    "-o and --log-fd both say where to write. Give one of them.");
 	if (!job->runs)
@@ -138,39 +137,46 @@ static int add_default_events(struct stat_job *job, struct error *err)
 	return job->requests.list.count ? events__prepare(&job->events, err) : 0;
 }
 
-/* A file keeps what it holds until there are counts to put in its place. */
 static int open_output(struct stat_job *job, struct error *err)
 {
-	if (job->path && !strcmp(job->path, "-"))
-		job->path = NULL;
-	if (!job->path) {
-		job->out.fd = min_u64(job->log_fd, INT_MAX);
-		return fcntl(job->out.fd, F_GETFD) < 0 ?
-			       error__system(err, errno, "cannot write to descriptor %llu",
-					     job->log_fd) :
-			       0;
-	}
-	job->created = faccessat(AT_FDCWD, job->path, F_OK, AT_SYMLINK_NOFOLLOW);
-	job->out.fd = open(job->path, O_WRONLY | O_CREAT | O_CLOEXEC | (job->append ? O_APPEND : 0),
-			   0666);
-	job->created &= job->out.fd >= 0;
+	struct result_file *file = &job->file;
+
 	job->start_time = time(NULL);
-	return job->out.fd < 0 ? error__system(err, errno, "cannot write %s", job->path) : 0;
+	if (file->path && !strcmp(file->path, "-"))
+		file->path = NULL;
+	if (!file->path) {
+		file->out = OUT_FD(min_u64(job->log_fd, INT_MAX));
+		if (fcntl(file->out.fd, F_GETFD) < 0)
+			return error__system(err, errno, "cannot write to descriptor %llu",
+					     job->log_fd);
+		return 0;
+	}
+	if (result_file__open(file, err))
+		return -1;
+	if (job->append && fcntl(file->out.fd, F_SETFL, O_APPEND))
+		return error__system(err, errno, "cannot add to %s", file->path);
+	return 0;
 }
 
 static int begin_output(struct stat_job *job, struct error *err)
 {
 	char date[32];
 
-	if (job->begun || !job->path)
+	if (job->file.begun || !job->file.path)
 		return 0;
-	job->begun = true;
-	/* EINVAL is a pipe or a device, which has nothing to cut. */
-	if (!job->append && ftruncate(job->out.fd, 0) && errno != EINVAL)
-		return error__system(err, errno, "cannot write %s", job->path);
+	if (job->append)
+		job->file.begun = true;
+	else if (result_file__begin(&job->file, err))
+		return -1;
 	if (!job->style.json)
-		out__format(&job->out, "# started on %s\n", ctime_r(&job->start_time, date));
+		out__format(&job->file.out, "# started on %s\n", ctime_r(&job->start_time, date));
 	return 0;
+}
+
+static int flush_output(struct stat_job *job, struct error *err)
+{
+	return job->file.path ? result_file__flush(&job->file, err) :
+				out__flush(&job->file.out, err);
 }
 
 static int take_readings(void *context, const struct readings *readings, struct error *err)
@@ -182,10 +188,10 @@ static int take_readings(void *context, const struct readings *readings, struct 
 		return -1;
 	if (!job->tally.interval_ns)
 		return 0;
-	counts_table__print_interval(&job->out, &job->style, &job->counts, readings->end_ns,
+	counts_table__print_interval(&job->file.out, &job->style, &job->counts, readings->end_ns,
 				     job->intervals++);
 	counts__exit(&job->counts);
-	return out__flush(&job->out, err);
+	return flush_output(job, err);
 }
 
 static int count(struct invocation *run, struct stat_job *job)
@@ -199,8 +205,9 @@ static int count(struct invocation *run, struct stat_job *job)
 		status = result.status ?: status;
 	}
 	if (!job->tally.interval_ns)
-		counts_table__print(&job->out, &job->style, &job->counts, &job->target, &result);
-	return out__flush(&job->out, &run->err) ?: status;
+		counts_table__print(&job->file.out, &job->style, &job->counts, &job->target,
+				    &result);
+	return flush_output(job, &run->err) ?: status;
 }
 
 static int run_stat(struct invocation *run)
@@ -208,7 +215,6 @@ static int run_stat(struct invocation *run)
 	struct stat_job job __cleanup(stat_job__exit) = {
 		.tally = { .target = &job.target, .report = take_readings, .context = &job },
 		.runs = 1,
-		.out = OUT_FD(-1),
 		.log_fd = STDERR_FILENO,
 	};
 

@@ -207,7 +207,8 @@ class Refusals(watching.TestCase):
         for arguments, words in (("--overwrite", "perf record has --overwrite"),
                                  ("-c 1 -F 1", "one of them"), ("-c 0", "above 0"),
                                  ("--call-graph lbr", "perf has lbr"),
-                                 ("--call-graph dwarf,70000", "65528"), ("-m 3x", "512K"),
+                                 ("--call-graph dwarf,70000", "65528"),
+                                 ("-m 3x", "number of pages"),
                                  ("-k sundial", "monotonic"), ("-z99", "1 to 22"),
                                  ("-j sideways", "any_call"), ("--filter x", "after the -e"),
                                  ("-e duration_time", "faultline stat")):
