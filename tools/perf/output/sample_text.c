@@ -90,7 +90,8 @@ static void print_level(struct out *out, union perf_mem_data_src source)
 		else
 			out__format(out, "L%u", (u32)source.mem_lvl_num);
 	}
-	print_outcome(out, named || source.mem_lvl_num, source.mem_lvl);
+	print_outcome(out, named || source.mem_lvl_num || source.mem_remote || source.mem_hops,
+		      source.mem_lvl);
 }
 
 static u64 lowest_bit(u64 bits)

@@ -25,25 +25,51 @@ void script_details__print_misc(struct out *out, const struct perf_event_header 
 	out__format(out, "%s%-*s", mode, MISC_WIDTH - (int)strlen(mode), more);
 }
 
-/* A data or branch address need not lie on the side of the kernel boundary where the IP does. */
-static u32 frame_on_either_side(struct profile *profile, const struct item *item, u64 address)
+void script_details__init(struct script_details *details, struct profile *profile, const char *arch)
 {
-	u32 frame = profile__address_frame(profile, item, PERF_RECORD_MISC_USER, address);
-
-	if (profile__frame(profile, frame).binary)
-		return frame;
-	return profile__address_frame(profile, item, PERF_RECORD_MISC_KERNEL, address);
+	*details = (struct script_details){ .profile = profile, .arch = arch };
+	table__init(&details->binaries, sizeof(const char *), sizeof(struct binary *));
 }
 
-static const char *path_at(struct profile *profile, const struct item *item, u32 number)
+void script_details__exit(struct script_details *details)
 {
-	struct frame frame = profile__frame(profile, number);
-	const struct mapping *mapping;
+	table__exit(&details->binaries);
+}
 
-	if (frame.binary)
-		return binary__path(frame.binary);
-	mapping = space__find(item->thread->space, frame.offset);
-	return mapping ? mapping->name : NULL;
+void script_details__take_mapping(struct script_details *details, const struct item *item)
+{
+	const struct mapping *mapping = NULL;
+	struct mmap_record mmap;
+
+	if (record__mmap(&item->record, &mmap))
+		mapping = space__find(item->thread->space, mmap.start);
+	if (mapping && mapping->binary && !binary__is_absolute(mapping->binary))
+		*(struct binary **)table__get(&details->binaries, &mapping->name, NULL) =
+			mapping->binary;
+}
+
+/* What a data or branch address means. It need not lie on the IP's side of the kernel boundary. */
+struct place {
+	struct frame frame;
+	const char *path; /* NULL if nothing is mapped there */
+};
+
+static struct place place_of(struct script_details *details, const struct item *item, u64 address)
+{
+	const struct mapping *mapping = space__find(item->thread->space, address);
+	u32 cpumode = mapping ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+	struct frame frame;
+
+	if (mapping && !mapping->binary) {
+		struct binary **binary = table__find(&details->binaries, &mapping->name);
+
+		frame = (struct frame){ .binary = binary ? *binary : NULL,
+					.offset = address - mapping->start + mapping->offset };
+		return (struct place){ frame, mapping->name };
+	}
+	frame = profile__frame(details->profile,
+			       profile__address_frame(details->profile, item, cpumode, address));
+	return (struct place){ frame, frame.binary ? binary__path(frame.binary) : NULL };
 }
 
 static bool is_fault(const struct perf_event_attr *attr)
@@ -53,22 +79,22 @@ static bool is_fault(const struct perf_event_attr *attr)
 						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static void print_address(struct profile *profile, struct out *out, const struct item *item,
+static void print_address(struct script_details *details, struct out *out, const struct item *item,
 			  u32 fields)
 {
-	u32 frame;
+	struct place place;
 
 	out__hex(out, item->sample.address, 16, ' ');
 	if (!is_fault(&item->record.event->attr) || !(fields & (FIELD_SYM | FIELD_DSO)))
 		return;
-	frame = frame_on_either_side(profile, item, item->sample.address);
+	place = place_of(details, item, item->sample.address);
 	if (fields & FIELD_SYM) {
 		out__char(out, ' ');
-		frame__print_symbol(out, profile, frame, fields & FIELD_SYMOFF);
+		frame__print_symbol(out, place.frame, fields & FIELD_SYMOFF);
 	}
 	if (fields & FIELD_DSO) {
 		out__char(out, ' ');
-		dso__print(out, path_at(profile, item, frame));
+		dso__print(out, place.path);
 	}
 }
 
@@ -88,7 +114,7 @@ void script_details__print_access(struct script_details *details, struct out *ou
 				  const struct item *item, u32 fields)
 {
 	if (fields & FIELD_ADDR)
-		print_address(details->profile, out, item, fields);
+		print_address(details, out, item, fields);
 	if (fields & FIELD_DATA_SRC)
 		print_data_source(details, out, item->sample.data_source);
 	if (fields & FIELD_WEIGHT)
@@ -112,25 +138,25 @@ static void print_registers(struct out *out, const struct sample_registers *regi
 	}
 }
 
-static void print_branch_end(struct profile *profile, struct out *out, const struct item *item,
-			     u64 address, u32 fields)
+static void print_branch_end(struct script_details *details, struct out *out,
+			     const struct item *item, u64 address, u32 fields)
 {
 	bool plain = fields & FIELD_BRSTACK;
-	u32 frame =
-		plain && !(fields & FIELD_DSO) ? 0 : frame_on_either_side(profile, item, address);
+	struct place place = plain && !(fields & FIELD_DSO) ? (struct place){} :
+							      place_of(details, item, address);
 
 	if (!plain && fields & FIELD_BRSTACKSYM) {
-		frame__print_symbol(out, profile, frame, true);
+		frame__print_symbol(out, place.frame, true);
 	} else {
 		out__string(out, "0x");
-		out__hex(out, plain ? address : profile__frame(profile, frame).offset, 0, ' ');
+		out__hex(out, plain ? address : place.frame.offset, 0, ' ');
 	}
 	if (fields & FIELD_DSO)
-		dso__print(out, path_at(profile, item, frame));
+		dso__print(out, place.path);
 	out__char(out, '/');
 }
 
-static void print_branches(struct profile *profile, struct out *out, const struct item *item,
+static void print_branches(struct script_details *details, struct out *out, const struct item *item,
 			   u32 fields)
 {
 	for (u64 i = 0; i < item->sample.branch_count; i++) {
@@ -143,8 +169,8 @@ static void print_branches(struct profile *profile, struct out *out, const struc
 
 		if (fields & FIELD_BRSTACK || !(fields & FIELD_BRSTACKSYM))
 			out__char(out, ' ');
-		print_branch_end(profile, out, item, branch->from, fields);
-		print_branch_end(profile, out, item, branch->to, fields);
+		print_branch_end(details, out, item, branch->from, fields);
+		print_branch_end(details, out, item, branch->to, fields);
 		out__bytes(out, marks, sizeof(marks));
 		out__decimal(out, flags.cycles, 0, ' ');
 		out__char(out, '/');
@@ -163,7 +189,7 @@ void script_details__print_rest(struct script_details *details, struct out *out,
 	if (fields & FIELD_UREGS)
 		print_registers(out, &sample->user_registers, details->arch);
 	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF))
-		print_branches(details->profile, out, item, fields);
+		print_branches(details, out, item, fields);
 	if (fields & FIELD_PHYS_ADDR)
 		out__hex(out, sample->physical_address, 16, ' ');
 	if (fields & FIELD_DATA_PAGE_SIZE) {

@@ -22,16 +22,16 @@ void script_frames__exit(struct script_frames *frames)
 	arena__exit(&frames->arena);
 }
 
-static struct entry entry_of(struct profile *profile, u32 number)
+/* As in perf, the name is that of the address shown, even if it follows a call that never returns. */
+static struct entry entry_of(struct frame frame)
 {
-	struct frame frame = profile__frame(profile, number);
+	struct entry entry = { .frame = frame, .offset = frame__shown_offset(&frame) };
 
-	return (struct entry){
-		.frame = frame,
-		.offset = frame__shown_offset(&frame),
-		.symbol = profile__symbol(profile, number),
-		.name = profile__symbol_name(profile, number),
-	};
+	if (frame.binary)
+		entry.symbol = binary__symbol(frame.binary, entry.offset);
+	if (entry.symbol)
+		entry.name = binary__symbol_name(frame.binary, entry.symbol);
+	return entry;
 }
 
 static void print_symbol(struct out *out, const struct entry *entry, bool with_offset)
@@ -43,9 +43,9 @@ static void print_symbol(struct out *out, const struct entry *entry, bool with_o
 	}
 }
 
-void frame__print_symbol(struct out *out, struct profile *profile, u32 frame, bool with_offset)
+void frame__print_symbol(struct out *out, struct frame frame, bool with_offset)
 {
-	struct entry entry = entry_of(profile, frame);
+	struct entry entry = entry_of(frame);
 
 	print_symbol(out, &entry, with_offset);
 }
@@ -106,7 +106,7 @@ static void print_entry(const struct script_frames *frames, struct out *out,
 
 static void make_place(const struct script_frames *frames, struct out *out, u32 frame)
 {
-	struct entry entry = entry_of(frames->profile, frame);
+	struct entry entry = entry_of(profile__frame(frames->profile, frame));
 	struct source_line line;
 
 	if (frames->fields & FIELD_SRCLINE && entry.frame.binary &&
@@ -119,9 +119,10 @@ static void print_link_address(struct out *out, const struct entry *entry)
 {
 	const struct frame *frame = &entry->frame;
 
-	/* A place in JIT code tells its generations apart, and means nothing to a reader. */
-	u64 base =
-		frame->binary && binary__is_jit(frame->binary) ? frame->address - frame->offset : 0;
+	/* Code in a user's file is shown by its offset there, and all other code by its address. */
+	bool in_file = frame->binary && frame->cpumode == PERF_RECORD_MISC_USER &&
+		       !binary__is_jit(frame->binary);
+	u64 base = in_file ? 0 : frame->address - frame->offset;
 
 	out__char(out, '\t');
 	out__hex(out, base + entry->offset, 16, ' ');
@@ -129,7 +130,7 @@ static void print_link_address(struct out *out, const struct entry *entry)
 
 static void make_link(const struct script_frames *frames, struct out *out, u32 frame)
 {
-	const struct entry own = entry_of(frames->profile, frame);
+	const struct entry own = entry_of(profile__frame(frames->profile, frame));
 	struct source_line lines[INLINES_MAX];
 	size_t count = 0;
 

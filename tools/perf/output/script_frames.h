@@ -31,7 +31,7 @@ void script_frames__print_place(struct script_frames *frames, struct out *out, u
 void script_frames__print_link(struct script_frames *frames, struct out *out, u32 frame);
 
 /* "SYMBOL", with "+0xOFFSET" if asked for; "[unknown]" if there is none. */
-void frame__print_symbol(struct out *out, struct profile *profile, u32 frame, bool with_offset);
+void frame__print_symbol(struct out *out, struct frame frame, bool with_offset);
 
 /* "(PATH)". @path may be NULL. */
 void dso__print(struct out *out, const char *path);
