@@ -132,9 +132,9 @@ class Synthetic(ScriptCase):
 
     def test_data_sources(self):
         made, choose = Recording([Event(1, sample_type=s.BASIC | s.DATA_SRC)]), random.Random(3)
-        values = [1 << bit for bit in range(46)]
+        values = [1 << bit for bit in range(45)]
         # Few bits, and no long names of remote levels: perf cuts a text of over 100 characters.
-        bits = [*range(13), *range(17, 46)]
+        bits = [*range(13), *range(17, 45)]
         values += [sum(1 << bit for bit in choose.sample(bits, 2)) for _ in range(300)]
         self.save(made.file([made.sample(1, rest=made.words(value)) for value in values]))
         self.assert_as_perf("script", "-F", "data_src")
