@@ -117,9 +117,10 @@ static void print_chain(struct script *script, struct script_frames *frames,
 	for (size_t i = 0; i < chain.count; i++)
 		script_frames__print_link(frames, script->out, chain.links[i].frame);
 
-	/* In the form of a frame, so that programs that parse this text go on working. */
-	if (chain.truncated && frames->fields & FIELD_SYM)
-		out__format(script->out, "\t%llx [truncated]%s\n", U64_MAX,
+	/* perf has a frame with this address there too, but without a name. */
+	if (chain.truncated)
+		out__format(script->out, "\t%llx%s%s\n", U64_MAX,
+			    frames->fields & FIELD_SYM ? " [truncated]" : "",
 			    frames->fields & FIELD_DSO ? " ([unknown])" : "");
 }
 

@@ -50,7 +50,7 @@ class Corpus(harness.TestCase):
                 arguments = ("script", "-F", "comm,tid,time,event,ip")
                 ours = self.faultline(*arguments, "-i", path).stdout
                 if row["file"] == PERF_DROPS_USER_FRAMES:
-                    ours = re.sub(r"\t +[0-9a-f]+\n", "", ours)
+                    ours = re.sub(r"\t( +[0-9a-f]+|f{16})\n", "", ours)
                 if "cat FILE" in row["perf_6.1_reads"]:
                     # In a pipe perf must decode the trace, which adds lines and widens a column.
                     piped = self.perf(*arguments, "-i", "-", stdin=self.start("cat", path).stdout)

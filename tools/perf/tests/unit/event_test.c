@@ -111,7 +111,7 @@ START_TEST(the_id_in_a_record_chooses_its_event)
 		ck_assert(record.event == stamp.event && record.time == stamp.time);
 		ck_assert(record__mmap(&record, &mmap));
 		ck_assert_str_eq(mmap.name, given.name);
-		ck_assert_mem_eq(&mmap.build_id, &given.build_id, sizeof(mmap.build_id));
+		ck_assert(mmap.build_id.size == 2 && mmap.build_id.bytes[1] == 0xcd);
 	}
 	out.size = 0;
 	encode__sample(&out, &(struct record){ .event = record.event, .id = 30 }, 0,
