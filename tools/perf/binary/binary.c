@@ -9,6 +9,7 @@ void binary__delete(struct binary *binary)
 	dwarf_cfi_end(binary->eh_frame);
 	dwarf_end(binary->frame_dwarf);
 	symbols__exit(&binary->symbols);
+	symbols__exit(&binary->variables);
 	image__delete(binary->mini_debug);
 	image__delete(binary->debug);
 	image__delete(binary->image);
@@ -45,24 +46,36 @@ u64 binary__jit_offset(struct binary *binary, u64 address, u64 time)
 	return binary->jit ? jit__place(binary->jit, address, time) : address;
 }
 
+static bool has_symtab(const struct image *image)
+{
+	return image && image__has(image, ".symtab");
+}
+
+/* @loaded is as for symbols__add_elf(). */
+static void add_all_tables(struct binary *binary, struct symbols *symbols,
+			   const struct image *loaded)
+{
+	const struct image *more = NULL;
+
+	if (!has_symtab(binary->image)) {
+		more = binary__debug_image(binary);
+		if (!has_symtab(more))
+			more = binary->mini_debug =
+				binary->mini_debug ?: image__mini_debug(binary->image);
+	}
+	if (more)
+		symbols__add_elf(symbols, more, loaded);
+	symbols__add_elf(symbols, binary->image, loaded);
+	symbols__finish(symbols);
+}
+
 static void load_file_symbols(struct binary *binary)
 {
-	struct symbols *symbols = &binary->symbols;
-	struct image *image = binary__image(binary), *debug;
-	bool complete = false;
-	GElf_Shdr header;
-
-	if (!image)
-		return;
-	debug = image__section(image, ".symtab", &header) ? NULL : binary__debug_image(binary);
-	if (debug)
-		complete = symbols__add_elf(symbols, debug, image);
-	if (!symbols__add_elf(symbols, image, image) && !complete)
-		binary->mini_debug = image__mini_debug(image);
-	if (binary->mini_debug)
-		symbols__add_elf(symbols, binary->mini_debug, image);
-	symbols__finish(symbols);
-	symbols__add_stubs(symbols, image);
+	add_all_tables(binary, &binary->symbols, binary->image);
+	if (binary->kind == MAPPED_VDSO)
+		symbols__follow_jumps(&binary->symbols, binary->image);
+	else
+		symbols__add_stubs(&binary->symbols, binary->image);
 }
 
 static void load_symbols(struct binary *binary)
@@ -71,7 +84,7 @@ static void load_symbols(struct binary *binary)
 		return;
 	if (is_kernel(binary))
 		kernel__load_symbols(binary);
-	else
+	else if (binary__image(binary))
 		load_file_symbols(binary);
 	symbols__finish(&binary->symbols);
 }
@@ -87,9 +100,19 @@ const struct symbol *binary__symbol(struct binary *binary, u64 offset)
 	return entry ? &entry->symbol : NULL;
 }
 
+const struct symbol *binary__data_symbol(struct binary *binary, u64 address)
+{
+	struct symbol_entry *entry;
+
+	if (binary__must_load(binary, PART_VARIABLES) && binary__image(binary))
+		add_all_tables(binary, &binary->variables, NULL);
+	entry = symbols__find(&binary->variables, address);
+	return entry ? &entry->symbol : NULL;
+}
+
 const char *binary__symbol_name(struct binary *binary, const struct symbol *symbol)
 {
-	struct symbol_entry *entry = container_of(symbol, struct symbol_entry, symbol);
+	struct symbol_entry *entry = symbol__entry(symbol);
 
 	if (!entry->name)
 		entry->name = binaries__plain_name(binary->owner, symbol->raw_name);
@@ -123,7 +146,7 @@ size_t binary__lines(struct binary *binary, u64 offset, struct source_line *line
 		count = debug_info__lines(binary->debug_info, binary__link_address(binary, offset),
 					  lines, room);
 
-	/* Assembly has lines, but may have no function to go with them. */
+	/* The DWARF may have lines, and no good name to go with them. */
 	if (count && !lines[count - 1].function && !lines[count - 1].inlined) {
 		const struct symbol *symbol = binary__symbol(binary, offset);
 

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/internal.h"
 
+#define LONGEST_ENTRY_CODE 96
+
 static Dwarf *open_debug_frame(const struct image *image)
 {
-	GElf_Shdr header;
-
 	/* Asked first, because libdw decompresses every section of a file that it opens. */
-	if (!image || (!image__section(image, ".debug_frame", &header) &&
-		       !image__section(image, ".zdebug_frame", &header)))
+	if (!image || (!image__has(image, ".debug_frame") && !image__has(image, ".zdebug_frame")))
 		return NULL;
 	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
@@ -30,9 +29,28 @@ Dwarf_Frame *binary__frame(struct binary *binary, u64 address)
 											 frame;
 }
 
+bool binary__is_entry_code(struct binary *binary, u64 offset)
+{
+	const struct image *image = binary__image(binary);
+	Dwarf_Frame *frame __autofree = NULL;
+	const struct symbol *symbol;
+	u64 entry;
+
+	if (!image || !image->header.e_entry ||
+	    !image__offset(image, image->header.e_entry, &entry) ||
+	    offset - entry >= LONGEST_ENTRY_CODE)
+		return false;
+	/* A label may lie within it, but no other function. */
+	symbol = binary__symbol(binary, offset);
+	if (symbol && symbol->start != entry && !symbol__entry(symbol)->sizeless)
+		return false;
+	frame = binary__frame(binary, image->header.e_entry);
+	return !frame && image__is_program(image);
+}
+
 bool binary__is_stub(struct binary *binary, u64 offset)
 {
 	const struct symbol *symbol = binary__symbol(binary, offset);
 
-	return symbol && container_of(symbol, struct symbol_entry, symbol)->is_stub;
+	return symbol && symbol__entry(symbol)->is_stub;
 }

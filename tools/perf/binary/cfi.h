@@ -16,6 +16,9 @@ struct image *binary__image(struct binary *binary);
  */
 Dwarf_Frame *binary__frame(struct binary *binary, u64 address);
 
+/* True in the first code of a program or of the dynamic linker, if that has no such row. */
+bool binary__is_entry_code(struct binary *binary, u64 offset);
+
 /* True inside a PLT. */
 bool binary__is_stub(struct binary *binary, u64 offset);
 

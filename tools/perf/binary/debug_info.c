@@ -116,12 +116,9 @@ static bool attach_shared(struct debug_info *info, const struct binary *binary)
 
 static bool has_dwarf(const struct image *image)
 {
-	GElf_Shdr header;
-
 	/* A module's DWARF is of no use until it has been relocated. */
 	return image && image->header.e_type != ET_REL &&
-	       (image__section(image, ".debug_info", &header) ||
-		image__section(image, ".zdebug_info", &header));
+	       (image__has(image, ".debug_info") || image__has(image, ".zdebug_info"));
 }
 
 struct debug_info *debug_info__new(struct binary *binary)
@@ -269,12 +266,24 @@ static size_t find_scopes(struct debug_info *info, struct unit *unit, u64 addres
 	return count;
 }
 
-static const char *function_name(struct debug_info *info, Dwarf_Die *die)
+static bool is_cxx(struct unit *unit)
+{
+	int language = dwarf_srclang(&unit->die);
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+	       language == DW_LANG_C_plus_plus_14;
+}
+
+/* NULL where the symbol says more: gcc gives a static C++ function only its bare name. */
+static const char *function_name(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
+				 bool alone)
 {
 	const char *name =
 		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
 
-	return name ? binaries__plain_name(info->binaries, name) : string_of(die, DW_AT_name);
+	if (name)
+		return binaries__plain_name(info->binaries, name);
+	return alone && is_cxx(unit) ? NULL : string_of(die, DW_AT_name);
 }
 
 static struct source_line call_site(struct debug_info *info, struct unit *unit, Dwarf_Die *call)
@@ -312,7 +321,7 @@ size_t debug_info__lines(struct debug_info *info, u64 address, struct source_lin
 	for (; depth-- && count < room; count++) {
 		if (count)
 			lines[count] = call_site(info, unit, &scopes[depth + 1]);
-		lines[count].function = function_name(info, &scopes[depth]);
+		lines[count].function = function_name(info, unit, &scopes[depth], !depth && !count);
 		lines[count].inlined = depth;
 	}
 	return count;

@@ -8,14 +8,15 @@ struct reading {
 	const struct image *file;
 	const struct image *loaded; /* NULL to place symbols at their addresses plus @shift */
 	u64 shift;
+	bool variables; /* instead of code */
 	size_t only_section; /* 0 for all */
 };
 
-static bool is_wanted(const GElf_Sym *symbol, const GElf_Shdr *section, const char *name)
+static bool is_code(const GElf_Sym *symbol, const GElf_Shdr *section, const char *name)
 {
 	u8 visibility = GELF_ST_VISIBILITY(symbol->st_other);
 
-	if (!name || !*name || !(section->sh_flags & SHF_ALLOC))
+	if (!(section->sh_flags & SHF_EXECINSTR))
 		return false;
 	switch (GELF_ST_TYPE(symbol->st_info)) {
 	case STT_FUNC:
@@ -25,11 +26,16 @@ static bool is_wanted(const GElf_Sym *symbol, const GElf_Shdr *section, const ch
 		return symbol->st_size;
 	case STT_NOTYPE:
 		/* Arm marks the starts of code and of data with $x, $d and the like. */
-		return section->sh_flags & SHF_EXECINSTR && *name != '$' &&
-		       visibility != STV_HIDDEN && visibility != STV_INTERNAL;
+		return *name != '$' && visibility != STV_HIDDEN && visibility != STV_INTERNAL;
 	default:
 		return false;
 	}
+}
+
+static bool is_variable(const GElf_Sym *symbol, const GElf_Shdr *section)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_size &&
+	       section->sh_flags & SHF_ALLOC;
 }
 
 /* ppc64 has its stubs among the code, under names that the linker makes up. */
@@ -67,7 +73,7 @@ static void add_symbol(const struct reading *reading, const GElf_Sym *symbol,
 		rename_ppc64_stub(reading->symbols, entry);
 }
 
-static bool add_table(const struct reading *reading, const char *name)
+static void add_table(const struct reading *reading, const char *name)
 {
 	Elf *elf = reading->file->elf;
 	GElf_Shdr header, section = {};
@@ -87,19 +93,21 @@ static bool add_table(const struct reading *reading, const char *name)
 			continue;
 		current = symbol.st_shndx;
 		text = elf_strptr(elf, header.sh_link, symbol.st_name);
-		if (is_wanted(&symbol, &section, text))
+		if (text && *text &&
+		    (reading->variables ? is_variable(&symbol, &section) :
+					  is_code(&symbol, &section, text)))
 			add_symbol(reading, &symbol, &section, text);
 	}
-	return data;
 }
 
-bool symbols__add_elf(struct symbols *symbols, const struct image *file, const struct image *loaded)
+void symbols__add_elf(struct symbols *symbols, const struct image *file, const struct image *loaded)
 {
-	struct reading reading = { .symbols = symbols, .file = file, .loaded = loaded };
-	bool complete = add_table(&reading, ".symtab");
+	struct reading reading = {
+		.symbols = symbols, .file = file, .loaded = loaded, .variables = !loaded
+	};
 
+	add_table(&reading, ".symtab");
 	add_table(&reading, ".dynsym");
-	return complete;
 }
 
 void symbols__add_kernel_elf(struct symbols *symbols, const struct image *file, u64 shift)

@@ -50,6 +50,22 @@ struct cursor image__at(const struct image *image, u64 offset);
 Elf_Scn *image__section(const struct image *image, const char *name, GElf_Shdr *header);
 struct cursor image__section_bytes(const struct image *image, const char *name);
 
+static inline bool image__has(const struct image *image, const char *section)
+{
+	GElf_Shdr header;
+
+	return image__section(image, section, &header);
+}
+
+/* The sorted (function, FDE) pairs of .eh_frame_hdr: 32 bits each, and relative to @base. */
+struct frame_table {
+	u64 base, address;
+	struct cursor pairs;
+};
+
+/* False if there is none in the one encoding that linkers write. */
+bool image__frame_table(const struct image *image, struct frame_table *table);
+
 /* Tells one build from another: a hash of the build ID or, without one, of the file. Never 0. */
 u64 image__fingerprint(const struct image *image);
 u64 build_id__fingerprint(const struct build_id *id);

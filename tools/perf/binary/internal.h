@@ -27,6 +27,7 @@ enum binary_part {
 	PART_DWARF = 1 << 3,
 	PART_EH_FRAME = 1 << 4,
 	PART_DEBUG_FRAME = 1 << 5,
+	PART_VARIABLES = 1 << 6,
 };
 
 struct binary {
@@ -43,7 +44,7 @@ struct binary {
 	struct image *debug; /* its separate debug file */
 	struct image *mini_debug;
 	u64 shift; /* of a kernel or module, from its link addresses */
-	struct symbols symbols;
+	struct symbols symbols, variables;
 	struct debug_info *debug_info;
 	Dwarf_CFI *eh_frame;
 	Dwarf *frame_dwarf; /* the owner of .debug_frame */

@@ -170,6 +170,10 @@ static void update_dump(struct jit *jit)
 		notes__add(jit->binaries->notes,
 			   "%s is damaged at byte %llu; later code has no names.", jit->dump.path,
 			   jit->dump.parsed);
+	else if (jit->dump.parsed < size && !jit->binaries->live)
+		notes__add(jit->binaries->notes,
+			   "%s is cut short at byte %llu; later code may have older names.",
+			   jit->dump.path, jit->dump.parsed);
 }
 
 static bool shares_clock(const struct jit *jit)

@@ -87,9 +87,9 @@ long jit_codes__find(const struct jit_codes *codes, u64 address, u64 time, bool 
 		before = first_over(codes, found->older, address, time) ?:
 				 found == small				? large :
 									  small;
-		*ambiguous =
-			before && strcmp(codes->all.items[before->index]->entry.symbol.raw_name,
-					 codes->all.items[found->index]->entry.symbol.raw_name);
+		*ambiguous = before &&
+			     strcmp(codes->all.items[before->index]->entry.symbol.raw_name,
+				    codes->all.items[found->index]->entry.symbol.raw_name) != 0;
 	}
 	return found->index;
 }

@@ -162,7 +162,7 @@ static bool add_listed(struct binary *binary, const struct kallsyms *kallsyms, c
 		u64 start = symbol->address + shift, size = LARGEST_FUNCTION;
 		const struct kernel_symbol *next = symbol + 1;
 
-		if (!all && strcmp(symbol->module ?: "", module ?: ""))
+		if (!all && strcmp(symbol->module ?: "", module ?: "") != 0)
 			continue;
 		if (symbol == vec__last(&kallsyms->symbols) || (symbol->module && !next->module) ||
 		    (!symbol->module && next->module) || text__ends_with(symbol->name, "_etext"))

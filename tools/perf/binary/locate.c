@@ -140,14 +140,13 @@ static struct image *find_file(struct binary *binary)
 	struct image *image = fd < 0 ? NULL : image__map(fd), *cached = NULL;
 	bool changed = image && !is_recorded_file(binary, image, fd, &id);
 	bool wrong_id = changed && id.size && build_id__equal(&image->id, &id);
-	GElf_Shdr header;
 
 	if (changed) {
 		image__delete(image);
 		image = NULL;
 	}
 	/* The file may have been stripped since. */
-	if (!wrong_id && (!image || !image__section(image, ".symtab", &header)))
+	if (!wrong_id && (!image || !image__has(image, ".symtab")))
 		cached = open_in_caches(binary, &id);
 	if (!image && !cached && symfs && id.size)
 		cached = binaries__open(binaries, &id, "%s", basename(own_path));
@@ -212,10 +211,9 @@ static struct image *follow_debuglink(const struct binary *binary)
 		struct image *image =
 			binaries__open(binary->owner, id, "%s%.*s%s%s", places[i].root,
 				       folder_length, binary->path, places[i].below, name);
-		GElf_Shdr header;
 
 		/* The link often has the name of the stripped file itself. */
-		if (image && !image__section(image, ".gnu_debuglink", &header) &&
+		if (image && !image__has(image, ".gnu_debuglink") &&
 		    (id->size || crc32_z(0, image->bytes, image->size) == checksum))
 			return image;
 		image__delete(image);

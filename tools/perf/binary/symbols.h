@@ -14,6 +14,12 @@ struct symbol_entry {
 	bool is_stub; /* a PLT entry */
 };
 
+/* Every symbol that a binary gives out is part of an entry. */
+static inline struct symbol_entry *symbol__entry(const struct symbol *symbol)
+{
+	return container_of(symbol, struct symbol_entry, symbol);
+}
+
 struct symbols {
 	VEC(struct symbol_entry) entries;
 	struct arena names;
@@ -30,14 +36,20 @@ void symbols__finish(struct symbols *symbols);
 
 struct symbol_entry *symbols__find(const struct symbols *symbols, u64 place);
 
-/* Adds what @file names, at the offsets that it has in @loaded. False if it has no .symtab. */
-bool symbols__add_elf(struct symbols *symbols, const struct image *file,
+/*
+ * Adds the code that @file names, at the offsets that it has in @loaded; or, if that is NULL, the
+ * variables at their link addresses.
+ */
+void symbols__add_elf(struct symbols *symbols, const struct image *file,
 		      const struct image *loaded);
 
-/* The same for a kernel or a module's .text, at their addresses plus @shift. */
+/* Adds the code of a kernel or a module's .text, at their addresses plus @shift. */
 void symbols__add_kernel_elf(struct symbols *symbols, const struct image *file, u64 shift);
 
 /* Adds NAME@plt for each stub, to a finished table. */
 void symbols__add_stubs(struct symbols *symbols, const struct image *image);
+
+/* Where a function of a finished table is only a jump to nameless code, gives that its name. */
+void symbols__follow_jumps(struct symbols *symbols, const struct image *image);
 
 #endif /* FAULTLINE_BINARY_SYMBOLS_H */

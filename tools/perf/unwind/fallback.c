@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/fallback.h"
 
-#include <dwarf.h>
 #include <libunwind.h>
-
-#define TABLE_HEADER_SIZE 12
-#define TABLE_ENTRY_SIZE 8
 
 /* Exported for programs that bring their own memory, but declared in no header. */
 int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
@@ -22,28 +18,17 @@ struct step {
 	bool has_table;
 };
 
-/* The sorted table in .eh_frame_hdr, in the one encoding that linkers write. */
 static bool find_table(const struct step *step, unw_dyn_info_t *table)
 {
-	static const u8 usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-				    DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	GElf_Phdr program;
+	struct frame_table found;
 
-	for (int i = 0; gelf_getphdr(step->image->elf, i, &program); i++) {
-		struct cursor header = image__at(step->image, program.p_offset);
-		const u8 *start = cursor__take(&header, 2 * sizeof(u32));
-
-		if (program.p_type != PT_GNU_EH_FRAME || !start ||
-		    memcmp(start, usual, sizeof(usual)) != 0)
-			continue;
-		*table = (unw_dyn_info_t){ .format = UNW_INFO_FORMAT_REMOTE_TABLE, .end_ip = -1 };
-		table->u.rti.segbase = program.p_vaddr + step->bias;
-		table->u.rti.table_data = table->u.rti.segbase + TABLE_HEADER_SIZE;
-		table->u.rti.table_len =
-			(u64)cursor__u32(&header) * TABLE_ENTRY_SIZE / sizeof(unw_word_t);
-		return true;
-	}
-	return false;
+	if (!image__frame_table(step->image, &found))
+		return false;
+	*table = (unw_dyn_info_t){ .format = UNW_INFO_FORMAT_REMOTE_TABLE, .end_ip = -1 };
+	table->u.rti.segbase = found.base + step->bias;
+	table->u.rti.table_data = found.address + step->bias;
+	table->u.rti.table_len = found.pairs.left / sizeof(unw_word_t);
+	return true;
 }
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,

@@ -4,9 +4,6 @@
 
 #include <dwarf.h>
 
-/* The entry code of a program or of the dynamic linker is no longer than this. */
-#define ENTRY_CODE_SIZE 96
-
 struct draft {
 	struct arena *arena;
 	const struct arch *arch;
@@ -114,17 +111,6 @@ static bool code_is(const struct image *image, u64 offset, const char *code, siz
 	return bytes && !memcmp(bytes, code, size);
 }
 
-static bool is_entry_code(struct binary *binary, const struct image *image, u64 address)
-{
-	Dwarf_Frame *frame __autofree = NULL;
-
-	if (!image->header.e_entry || address - image->header.e_entry >= ENTRY_CODE_SIZE)
-		return false;
-	/* If the entry has a table of its own, this is the function after it. */
-	frame = binary__frame(binary, image->header.e_entry);
-	return !frame && image__is_program(image);
-}
-
 /* How many words an interrupted function has pushed, if it has set up no frame; or else -1. */
 static int words_pushed(const struct arch *arch, struct binary *binary, const struct image *image,
 			u64 offset)
@@ -188,7 +174,7 @@ struct rule *rule__build(struct arena *arena, const struct arch *arch, struct bi
 	rule = frame ? from_frame(&draft, frame) : NULL;
 	if (rule)
 		return rule;
-	if (is_entry_code(binary, image, address))
+	if (binary__is_entry_code(binary, offset - is_return))
 		return finish(&draft, RULE_OUTERMOST, true);
 	words = is_return ? -1 : words_pushed(arch, binary, image, offset);
 	rule = words < 0 ? finish(&draft, RULE_FRAME_POINTER, true) : without_frame(&draft, words);

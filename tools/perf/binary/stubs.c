@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Names PLT stubs. Linkers lay them out in many ways, so each stub is decoded to find the GOT slot
- * that it jumps through, and takes the name in that slot's relocation.
+ * Names the code that only jumps, and that which only jumps lead to. Linkers lay PLT stubs out in
+ * many ways, so each is decoded to find its GOT slot, and takes the name in that slot's relocation.
  */
 #include "binary/symbols.h"
 
 #define X86_ENDBR64 0xfa1e0ff3
 #define X86_BND 0xf2
 #define X86_PUSH 0x68
+#define X86_JUMP 0xe9
+#define X86_SHORT_JUMP 0xeb
 #define ARM64_BTI_C 0xd503245f
+#define FDE_SIZE_OFFSET 12
 
 struct stubs {
 	struct symbols *symbols;
@@ -161,4 +164,61 @@ void symbols__add_stubs(struct symbols *symbols, const struct image *image)
 		read_section(&stubs, sections[i]);
 	table__exit(&stubs.by_slot);
 	vec__exit(&stubs.lazy_slots);
+}
+
+/* By the call-frame information. 0 unless a function starts at @offset. */
+static u64 function_size(const struct image *image, u64 offset)
+{
+	struct frame_table table;
+	u64 address;
+
+	if (!image__address(image, offset, &address) || !image__frame_table(image, &table))
+		return 0;
+	while (table.pairs.left) {
+		u64 start = table.base + (s32)cursor__u32(&table.pairs);
+		u64 description = table.base + (s32)cursor__u32(&table.pairs);
+
+		if (start == address && image__offset(image, description, &offset)) {
+			struct cursor size = image__at(image, offset + FDE_SIZE_OFFSET);
+
+			return cursor__u32(&size);
+		}
+	}
+	return 0;
+}
+
+/* Where a function leads if it is one jump; otherwise 0. */
+static u64 jump_target(const struct image *image, const struct symbol *symbol)
+{
+	struct cursor rest = image__at(image, symbol->start);
+	struct cursor code = cursor__split(&rest, symbol->size);
+	s64 distance;
+	u8 opcode;
+
+	skip_u32(&code, X86_ENDBR64);
+	opcode = cursor__u8(&code);
+	distance = opcode == X86_JUMP ? (s32)cursor__u32(&code) : (s8)cursor__u8(&code);
+	if ((opcode != X86_JUMP && opcode != X86_SHORT_JUMP) || code.left || code.overrun)
+		return 0;
+	return symbol->start + symbol->size + distance;
+}
+
+/* The vdso names only its entry points, which on many kernels jump to a static function. */
+void symbols__follow_jumps(struct symbols *symbols, const struct image *image)
+{
+	VEC(struct symbol) targets = {};
+
+	if (image->header.e_machine != EM_X86_64)
+		return;
+	vec__for_each(&symbols->entries, entry) {
+		u64 target = jump_target(image, &entry->symbol),
+		    size = function_size(image, target);
+
+		if (size && !symbols__find(symbols, target))
+			vec__push(&targets,
+				  (struct symbol){ target, size, entry->symbol.raw_name });
+	}
+	vec__for_each(&targets, target)
+		symbols__add(symbols, target->start, target->size, target->raw_name, STB_GLOBAL);
+	vec__exit(&targets);
 }
