@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 #define DEFAULT_STACK_SIZE 8192
+#define LIVE_STACK_SIZE 16384 /* it takes no room in the file */
 #define LARGEST_STACK_SIZE 65528
 
 int call_graph__parse_stack_size(struct call_graph *graph, const char *text, struct error *err)
@@ -43,8 +44,8 @@ int call_graph__parse(struct call_graph *graph, const char *text, struct error *
 		graph->mode = CALL_GRAPH_FP;
 		return size ? call_graph__parse_depth(graph, size, err) : 0;
 	}
-	if (!strcmp(mode, "dwarf")) {
-		graph->mode = CALL_GRAPH_DWARF;
+	if (!strcmp(mode, "dwarf") || !strcmp(mode, "live")) {
+		graph->mode = mode[0] == 'l' ? CALL_GRAPH_LIVE : CALL_GRAPH_DWARF;
 		return size ? call_graph__parse_stack_size(graph, size, err) : 0;
 	}
 	if (!strcmp(mode, "no") && !size) {
@@ -53,16 +54,19 @@ int call_graph__parse(struct call_graph *graph, const char *text, struct error *
 	}
 	if (!strcmp(mode, "lbr"))
 		return error__usage(
-			err, "perf has lbr, but faultline does not support it. Use fp or dwarf.");
-	return error__usage(err, "'%s' is not fp[,DEPTH] or dwarf[,BYTES].", text);
+			err,
+			"perf has lbr, but faultline does not support it. Use fp, dwarf or live.");
+	return error__usage(err, "'%s' is not fp[,DEPTH], dwarf[,BYTES], live[,BYTES] or no.",
+			    text);
 }
 
 int call_graph__apply(const struct call_graph *graph, struct perf_event_attr *attr,
 		      struct error *err)
 {
+	u32 usual_size = graph->mode == CALL_GRAPH_LIVE ? LIVE_STACK_SIZE : DEFAULT_STACK_SIZE;
 	const struct arch *arch = arch__host();
 
-	if (graph->mode == CALL_GRAPH_UNSET || graph->mode == CALL_GRAPH_NONE)
+	if (!call_graph__is_on(graph))
 		return 0;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph->max_depth;
@@ -80,7 +84,7 @@ int call_graph__apply(const struct call_graph *graph, struct perf_event_attr *at
 			"cannot record DWARF stacks on this architecture.\nUse --call-graph fp.");
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = arch->unwind_registers;
-	attr->sample_stack_user = graph->stack_size ?: DEFAULT_STACK_SIZE;
+	attr->sample_stack_user = graph->stack_size ?: usual_size;
 	attr->exclude_callchain_user = 1;
 	return 0;
 }

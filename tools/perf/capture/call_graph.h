@@ -12,6 +12,7 @@ enum call_graph_mode {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
+	CALL_GRAPH_LIVE, /* opened as DWARF is; the capture must be told to unwind */
 };
 
 struct call_graph {
@@ -20,7 +21,12 @@ struct call_graph {
 	u16 max_depth; /* 0 for the kernel's limit */
 };
 
-/* "fp[,DEPTH]", "dwarf[,BYTES]" or "no". */
+static inline bool call_graph__is_on(const struct call_graph *graph)
+{
+	return graph->mode != CALL_GRAPH_UNSET && graph->mode != CALL_GRAPH_NONE;
+}
+
+/* "fp[,DEPTH]", "dwarf[,BYTES]", "live[,BYTES]" or "no". */
 int call_graph__parse(struct call_graph *graph, const char *text, struct error *err);
 int call_graph__parse_stack_size(struct call_graph *graph, const char *text, struct error *err);
 int call_graph__parse_depth(struct call_graph *graph, const char *text, struct error *err);

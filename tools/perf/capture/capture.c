@@ -14,6 +14,7 @@
 
 /* The reader is woken when a ring is this part full, and at the latest after the interval. */
 #define WAKEUP_FRACTION 8
+#define LATEST_WAKEUP (1 << 20)
 #define INTERVAL_MS 100
 #define PROMPT_INTERVAL_MS 10
 
@@ -26,6 +27,7 @@ struct capture {
 	struct capture_summary summary;
 
 	struct run *run;
+	struct live_events *live; /* or NULL */
 	struct counters samplers;
 	struct tracker tracker;
 	struct ring_set rings;
@@ -54,6 +56,12 @@ static enum lane lane_of(const struct capture *capture, const struct event *even
 	return is_stack ? LANE_STACKS : LANE_SAMPLES;
 }
 
+/* The recording's event for one that was opened. */
+static const struct event *recorded(const struct capture *capture, const struct event *opened)
+{
+	return capture->live ? live_events__origin(capture->live, opened).event : opened;
+}
+
 static void size_rings(struct capture *capture, const struct events *events)
 {
 	u64 *sizes = capture->rings.sizes;
@@ -78,12 +86,13 @@ static void complete_attrs(struct capture *capture, struct events *events)
 
 		attr->sample_id_all = 1;
 		attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-		if (events->list.count > 1)
+		if (events->list.count > 1 || capture->options.unwind_live)
 			attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 		attr->read_format |= PERF_FORMAT_LOST;
 		attr->watermark = 1;
-		attr->wakeup_watermark = min_u64(
-			capture->rings.sizes[lane_of(capture, *event)] / WAKEUP_FRACTION, U32_MAX);
+		attr->wakeup_watermark =
+			min_u64(capture->rings.sizes[lane_of(capture, *event)] / WAKEUP_FRACTION,
+				LATEST_WAKEUP);
 		if (attr->use_clockid)
 			capture->clock = attr->clockid;
 	}
@@ -109,8 +118,20 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 	vec__for_each(&capture->tracker.counters.list, counter)
 		ring_set__add(&capture->rings, LANE_TRACKING, counter);
 	vec__for_each(&capture->samplers.list, counter)
-		ring_set__add(&capture->rings, lane_of(capture, counter->event), counter);
+		ring_set__add(&capture->rings, lane_of(capture, recorded(capture, counter->event)),
+			      counter);
 	return ring_set__map(&capture->rings, capture->options.ring_pages, err);
+}
+
+static int open_live_events(struct capture *capture, struct requests *requests, struct error *err)
+{
+	const u64 *sizes = capture->rings.sizes;
+
+	capture->live = live_events__new(requests, sizes[LANE_STACKS] ?: sizes[LANE_SAMPLES]);
+	if (open_events(capture, &capture->live->requests, err))
+		return -1;
+	live_events__opened(capture->live, &capture->samplers, requests);
+	return events__prepare(requests->events, err);
 }
 
 static int prepare(struct capture *capture, struct requests *requests, struct error *err)
@@ -131,7 +152,7 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 	}
 	size_rings(capture, &recording->events);
 	complete_attrs(capture, &recording->events);
-	if (open_events(capture, requests, err))
+	if ((options->unwind_live ? open_live_events : open_events)(capture, requests, err))
 		return -1;
 
 	synthesize__header(recording, options->command_line);
@@ -139,16 +160,19 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		capture->keeper =
 			keeper__new(recording, !options->no_build_id_cache, capture->notes);
 	capture->intake = intake__new(&(struct intake_plan){
-		.events = &recording->events,
+		.events = capture->live ? &capture->live->events : &recording->events,
 		.rings = &capture->rings,
 		.keeper = capture->keeper,
 		.mark_blind_spells = options->time_faults,
 		.notes = capture->notes,
 	});
-	if (options->probe_mappings)
+	if (options->probe_mappings || capture->live)
 		capture->refiner = refiner__new(&(struct refiner_plan){
 			.recording = recording,
-			.probe_owner = capture->tracker.owner,
+			.probe_owner = options->probe_mappings ?
+					       recorded(capture, capture->tracker.owner) :
+					       NULL,
+			.live = capture->live,
 			.notes = capture->notes,
 		});
 	return 0;
@@ -201,13 +225,27 @@ static int take_pass(struct capture *capture, struct error *err)
 	return intake__close(capture->intake, &capture->samplers, err);
 }
 
+static int save_fault_facts(struct capture *capture, struct error *err)
+{
+	struct recording *recording = capture->source.recording;
+
+	vec__for_each(&(capture->live ? &capture->live->events : &recording->events)->list, event) {
+		struct count count;
+
+		if (counters__read(&capture->samplers, *event, &count, err))
+			return -1;
+		fault_facts__add_count(recording, recorded(capture, *event), count.value);
+	}
+	fault_facts__finish(&capture->facts, recording, capture->options.target,
+			    &capture->summary.run);
+	return 0;
+}
+
 static int finish(struct capture *capture, struct error *err)
 {
 	capture->finished = true;
 	capture->summary.lost = intake__lost(capture->intake);
-	if (capture->options.time_faults &&
-	    fault_facts__finish(&capture->facts, capture->source.recording, capture->options.target,
-				&capture->samplers, &capture->summary.run, err))
+	if (capture->options.time_faults && save_fault_facts(capture, err))
 		return -1;
 	if (flush(capture, err))
 		return -1;
@@ -280,6 +318,14 @@ struct capture *capture__open(struct recording *recording, struct requests *requ
 	return NULL;
 }
 
+static void adapt(void *context)
+{
+	struct capture *capture = context;
+
+	if (capture->live)
+		live_events__grant_large(capture->live, &capture->samplers);
+}
+
 static void note_stop(void *context)
 {
 	struct capture *capture = context;
@@ -313,8 +359,10 @@ struct source *capture__start(struct capture *capture, struct error *err)
 			.samplers = &capture->samplers,
 			.tracker = &capture->tracker.counters,
 			.delay_ns = options->delay_ns,
-			.interval_ms = options->time_faults ? PROMPT_INTERVAL_MS : INTERVAL_MS,
+			.interval_ms = options->time_faults || capture->live ? PROMPT_INTERVAL_MS :
+									       INTERVAL_MS,
 			.clock = capture->clock,
+			.between = adapt,
 			.stopping = note_stop,
 			.context = capture,
 		},
@@ -359,5 +407,6 @@ void capture__delete(struct capture *capture)
 	ring_set__exit(&capture->rings);
 	tracker__exit(&capture->tracker);
 	counters__close(&capture->samplers);
+	live_events__delete(capture->live);
 	free(capture);
 }

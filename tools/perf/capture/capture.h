@@ -19,6 +19,7 @@ struct capture_options {
 	bool no_build_ids, no_build_id_cache;
 	u64 ring_pages; /* for each CPU; 0 for as many as are useful and allowed */
 	u64 delay_ns; /* enable the events this long after the start */
+	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
 
 	/* For timing faults. */
 	bool time_faults; /* be prompt, mark blind spells and save the facts */

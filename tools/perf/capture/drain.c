@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/drain.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/resource.h>
@@ -11,12 +12,9 @@
 
 #define MIB (1024 * 1024ULL)
 
-/* The bytes that may wait for the consumer before a lane's records are dropped. */
-static const u64 backlog_limits[LANES] = {
-	[LANE_TRACKING] = U64_MAX,
-	[LANE_SAMPLES] = 768 * MIB,
-	[LANE_STACKS] = 256 * MIB,
-};
+/* The bytes that may wait for the consumer before stacks are dropped, and before samples are. */
+#define STACKS_BACKLOG (256 * MIB)
+#define SAMPLES_BACKLOG (768 * MIB)
 
 struct drain {
 	struct drain_plan plan;
@@ -60,7 +58,7 @@ static u64 pass_size(const struct drain *drain, const struct pass *pass)
 	return size;
 }
 
-u64 drain__backlog(struct drain *drain)
+static u64 current_backlog(struct drain *drain)
 {
 	u64 backlog;
 
@@ -70,18 +68,25 @@ u64 drain__backlog(struct drain *drain)
 	return backlog;
 }
 
+static enum ring_keeping what_to_keep(enum lane lane, u64 backlog)
+{
+	if (lane == LANE_TRACKING || backlog < STACKS_BACKLOG)
+		return KEEP_ALL;
+	return lane == LANE_SAMPLES && backlog < SAMPLES_BACKLOG ? KEEP_WITHOUT_STACKS : KEEP_COUNT;
+}
+
 /* False once the consumer wants no more. */
 static bool make_pass(struct drain *drain, bool is_last)
 {
 	struct ring_set *set = drain->plan.rings;
 	struct pass *pass = xcalloc(1, sizeof(*pass) + set->list.count * sizeof(pass->rings[0]));
-	u64 backlog = drain__backlog(drain);
+	u64 backlog = current_backlog(drain);
 	bool wanted;
 
 	for (size_t i = 0; i < set->list.count; i++) {
 		struct lane_ring *ring = &set->list.items[i];
 
-		pass->rings[i] = ring__empty(&ring->ring, backlog < backlog_limits[ring->lane]);
+		pass->rings[i] = ring__empty(&ring->ring, what_to_keep(ring->lane, backlog));
 	}
 	pass->end_time = clock__now(drain->plan.clock);
 	pass->is_last = is_last;
@@ -128,6 +133,7 @@ static void *drain_rings(void *argument)
 		} else if (delay) {
 			timeout = min_u64(timeout, (delay - passed) / NSEC_PER_MSEC + 1);
 		}
+		plan->between(plan->context);
 		if (poll(drain->polled, rings + 1, timeout) > 0)
 			replace_dead_writers(drain);
 	} while (!run__is_over(plan->run) && make_pass(drain, false));
@@ -153,6 +159,11 @@ struct drain *drain__start(const struct drain_plan *plan, struct error *err)
 	struct drain *drain = xcalloc(1, sizeof(*drain));
 	size_t rings = plan->rings->list.count;
 	int number;
+
+	/* Passes are large and short-lived. Giving their memory back would mean faulting it in again. */
+	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 128 * MIB);
+	mallopt(M_TOP_PAD, 4 * MIB);
 
 	drain->plan = *plan;
 	drain->polled = xcalloc(rings + 1, sizeof(*drain->polled));

@@ -27,7 +27,8 @@ struct drain_plan {
 	int interval_ms; /* the longest time between passes */
 	clockid_t clock;
 
-	/* Called on the drain's thread, just before the events are disabled. */
+	/* Called on the drain's thread: between passes, and just before the events are disabled. */
+	void (*between)(void *context);
 	void (*stopping)(void *context);
 	void *context;
 };
@@ -36,9 +37,6 @@ struct drain *drain__start(const struct drain_plan *plan, struct error *err);
 
 /* Waits for a pass, which the caller frees, as it does its records. Not after the last one. */
 struct pass *drain__next(struct drain *drain);
-
-/* The bytes of the passes that wait for drain__next(). */
-u64 drain__backlog(struct drain *drain);
 
 /* Stops the thread if it still runs. */
 void drain__delete(struct drain *drain);

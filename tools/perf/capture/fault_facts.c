@@ -91,20 +91,20 @@ void fault_facts__stop(struct fault_facts *facts, const struct target *target)
 		facts->usage_faults = faults - facts->usage_faults;
 }
 
-int fault_facts__finish(const struct fault_facts *facts, struct recording *recording,
-			const struct target *target, const struct counters *counters,
-			const struct run_result *result, struct error *err)
+void fault_facts__add_count(struct recording *recording, const struct event *event, u64 count)
+{
+	char *name __autofree = xasprintf(FACT_COUNT_PREFIX "%u", event->index);
+	u64 before;
+
+	recording__set_fact(recording, name,
+			    recording__fact(recording, name, &before) ? before + count : count);
+}
+
+void fault_facts__finish(const struct fault_facts *facts, struct recording *recording,
+			 const struct target *target, const struct run_result *result)
 {
 	u64 faults = result->usage.ru_minflt + result->usage.ru_majflt;
 
-	vec__for_each(&recording->events.list, event) {
-		char *name __autofree = xasprintf(FACT_COUNT_PREFIX "%u", (*event)->index);
-		struct count count;
-
-		if (counters__read(counters, *event, &count, err))
-			return -1;
-		recording__set_fact(recording, name, count.value);
-	}
 	if (facts->has_usage)
 		recording__set_fact(recording, FACT_USAGE_FAULTS, facts->usage_faults);
 	/* A command that we had to stop went on faulting after the events were turned off. */
@@ -112,5 +112,4 @@ int fault_facts__finish(const struct fault_facts *facts, struct recording *recor
 		 result->has_usage && !result->interrupted)
 		recording__set_fact(recording, FACT_USAGE_FAULTS,
 				    faults - min_u64(faults, result->faults_before_exec));
-	return 0;
 }

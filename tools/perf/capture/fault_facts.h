@@ -3,7 +3,6 @@
 #ifndef FAULTLINE_CAPTURE_FAULT_FACTS_H
 #define FAULTLINE_CAPTURE_FAULT_FACTS_H
 
-#include "capture/counters.h"
 #include "capture/run.h"
 #include "perfdata/recording.h"
 
@@ -37,8 +36,8 @@ void fault_facts__update(const struct fault_facts *facts, struct recording *reco
 /* Call it while the events still count, so that rusage covers no more time than they do. */
 void fault_facts__stop(struct fault_facts *facts, const struct target *target);
 
-int fault_facts__finish(const struct fault_facts *facts, struct recording *recording,
-			const struct target *target, const struct counters *counters,
-			const struct run_result *result, struct error *err);
+void fault_facts__add_count(struct recording *recording, const struct event *event, u64 count);
+void fault_facts__finish(const struct fault_facts *facts, struct recording *recording,
+			 const struct target *target, const struct run_result *result);
 
 #endif /* FAULTLINE_CAPTURE_FAULT_FACTS_H */

@@ -46,8 +46,7 @@ static struct event_request *add_event(struct plan *plan, u32 type, u64 config, 
 static struct event_request *add_stack_event(struct plan *plan, u32 type, u64 config, u64 fields,
 					     const char *name)
 {
-	struct event_request *request =
-		add_event(plan, type, config, fields | PERF_SAMPLE_CALLCHAIN, name);
+	struct event_request *request = add_event(plan, type, config, fields, name);
 
 	plan->capture.stack_events |= 1ULL << request->event->index;
 	return request;
@@ -122,26 +121,39 @@ static int plan_tracepoints(struct plan *plan, bool stacks, u64 threshold_ns, st
 	return 0;
 }
 
+static int plan_events(struct plan *plan, const struct fault_session_options *options,
+		       struct error *err)
+{
+	bool stacks = call_graph__is_on(&options->stacks);
+
+	plan->capture.time_faults = true;
+	plan->capture.unwind_live = options->stacks.mode == CALL_GRAPH_LIVE;
+	plan->capture.probe_mappings = options->source == FAULT_SOURCE_SOFTWARE;
+	if (options->source == FAULT_SOURCE_SOFTWARE)
+		plan_software(plan, stacks);
+	else if (plan_tracepoints(plan, stacks, options->threshold_ns, err))
+		return -1;
+	vec__for_each(&plan->requests.list, request) {
+		if (plan->capture.stack_events >> request->event->index & 1 &&
+		    call_graph__apply(&options->stacks, &request->event->attr, err))
+			return -1;
+	}
+	return 0;
+}
+
 static struct capture *try_open(struct recording *recording,
 				const struct fault_session_options *options, struct notes *notes,
 				struct error *err)
 {
 	struct plan plan = { .capture = options->capture };
 	struct capture *capture = NULL;
-	int failed = 0;
 
 	recording__exit(recording);
 	recording__init(recording);
 	requests__init(&plan.requests, &recording->events);
-	plan.capture.time_faults = true;
-	if (options->source == FAULT_SOURCE_TRACEPOINT) {
-		failed = plan_tracepoints(&plan, options->stacks, options->threshold_ns, err);
+	if (options->source == FAULT_SOURCE_TRACEPOINT)
 		recording__set_fact(recording, FACT_THRESHOLD, options->threshold_ns);
-	} else {
-		plan_software(&plan, options->stacks);
-		plan.capture.probe_mappings = true;
-	}
-	if (!failed)
+	if (!plan_events(&plan, options, err))
 		capture = capture__open(recording, &plan.requests, &plan.capture, notes, err);
 	requests__exit(&plan.requests);
 
@@ -160,9 +172,9 @@ static struct capture *open_source(struct recording *recording,
 
 	options.source = source;
 	capture = try_open(recording, &options, notes, err);
-	if (capture || err->number != EMFILE || !options.stacks)
+	if (capture || err->number != EMFILE || !call_graph__is_on(&options.stacks))
 		return capture;
-	options.stacks = false;
+	options.stacks.mode = CALL_GRAPH_NONE;
 	capture = try_open(recording, &options, notes, err);
 	if (capture)
 		notes__add(

@@ -6,6 +6,7 @@
 #ifndef FAULTLINE_CAPTURE_FAULT_SESSION_H
 #define FAULTLINE_CAPTURE_FAULT_SESSION_H
 
+#include "capture/call_graph.h"
 #include "capture/capture.h"
 
 enum fault_source {
@@ -17,7 +18,7 @@ enum fault_source {
 struct fault_session_options {
 	struct capture_options capture;
 	enum fault_source source;
-	bool stacks;
+	struct call_graph stacks;
 	u64 threshold_ns; /* quicker faults are of no interest; the tracepoints drop them at once */
 };
 

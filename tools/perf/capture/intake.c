@@ -25,6 +25,7 @@ struct intake {
 	u64 newest, safe;
 
 	u64 lost[LANES]; /* as LOST records in the stream tell it */
+	u64 stripped;
 	u64 discarded[LANES]; /* the part of that which the kernel did write */
 };
 
@@ -195,6 +196,7 @@ static int add_ring(struct intake *intake, struct pass *pass, size_t index, stru
 	u64 missing = contents.dropped + strangers, newest = intake->rings[index].newest;
 
 	intake->newest = max_u64(intake->newest, newest);
+	intake->stripped += contents.stripped;
 	pass->rings[index].records = NULL;
 	if (!contents.size)
 		free(contents.records);
@@ -274,6 +276,11 @@ int intake__close(struct intake *intake, const struct counters *samplers, struct
 			intake->plan.notes,
 			"%llu records of mappings and threads were lost, so some names may be wrong. Raise `ulimit -l`.",
 			intake->lost[LANE_TRACKING]);
+	if (intake->stripped)
+		notes__add(
+			intake->plan.notes,
+			"%llu samples were kept without their user stacks, which came faster than they could be handled.",
+			intake->stripped);
 	intake->safe = U64_MAX;
 	return intake__add_records(intake, &losses, err);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/refiner.h"
 
+#include "capture/live_unwind.h"
 #include "capture/map_probe.h"
 #include "process/machine.h"
 
@@ -9,6 +10,7 @@ struct refiner {
 	struct binaries *binaries;
 	struct machine machine;
 	struct map_probe *probe;
+	struct live_unwind *unwind;
 
 	/* Made-up records, and the one that they go before. */
 	struct out inserted;
@@ -22,11 +24,13 @@ struct refiner *refiner__new(const struct refiner_plan *plan)
 
 	refiner->plan = *plan;
 	refiner->inserted = OUT_MEMORY;
-	refiner->binaries =
-		binaries__new(plan->recording, &(struct binaries_options){}, false, plan->notes);
+	refiner->binaries = binaries__new(plan->recording, &(struct binaries_options){}, plan->live,
+					  plan->notes);
 	machine__init(&refiner->machine, refiner->binaries);
 	if (plan->probe_owner)
 		refiner->probe = map_probe__new(plan->probe_owner);
+	if (plan->live)
+		refiner->unwind = live_unwind__new(plan->live);
 	return refiner;
 }
 
@@ -34,6 +38,7 @@ void refiner__delete(struct refiner *refiner)
 {
 	if (!refiner)
 		return;
+	live_unwind__delete(refiner->unwind);
 	map_probe__delete(refiner->probe);
 	machine__exit(&refiner->machine);
 	binaries__delete(refiner->binaries);
@@ -57,15 +62,26 @@ static void give_inserted(struct refiner *refiner, struct record *record)
 	machine__apply(&refiner->machine, record, &thread);
 }
 
-bool refiner__next(struct refiner *refiner, struct intake *intake, struct record *record)
+static bool take(struct refiner *refiner, struct intake *intake, struct record *record)
 {
 	const struct thread *thread;
 
-	if (!refiner->inserted.size) {
+	do {
 		if (!intake__next(intake, record))
 			return false;
-		if (machine__apply(&refiner->machine, record, &thread) && refiner->probe)
-			map_probe__inspect(refiner->probe, record, thread, &refiner->inserted);
+		if (!machine__apply(&refiner->machine, record, &thread))
+			thread = NULL;
+	} while (refiner->unwind && !live_unwind__convert(refiner->unwind, record, thread));
+	if (refiner->probe)
+		map_probe__inspect(refiner->probe, record, thread, &refiner->inserted);
+	return true;
+}
+
+bool refiner__next(struct refiner *refiner, struct intake *intake, struct record *record)
+{
+	if (!refiner->inserted.size) {
+		if (!take(refiner, intake, record))
+			return false;
 		if (likely(!refiner->inserted.size))
 			return true;
 		refiner->waiting = *record;

@@ -7,11 +7,13 @@
 #define FAULTLINE_CAPTURE_REFINER_H
 
 #include "capture/intake.h"
+#include "capture/live_events.h"
 
 struct refiner_plan {
 	struct recording *recording;
 	const struct event
 		*probe_owner; /* the event that probed mappings go under; NULL for none */
+	struct live_events *live; /* NULL unless stacks are to be unwound */
 	struct notes *notes;
 };
 

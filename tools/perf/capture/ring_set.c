@@ -141,6 +141,27 @@ static int map_all(struct ring_set *set)
 	return 0;
 }
 
+static const struct event *find_stack_layout(const struct lane_ring *ring)
+{
+	const struct event *model = NULL;
+
+	vec__for_each(&ring->writers, writer) {
+		const struct perf_event_attr *attr = &(*writer)->event->attr;
+
+		if (!attr->sample_period)
+			continue;
+		model = model ?: (*writer)->event;
+		if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+		    attr->sample_type != model->attr.sample_type ||
+		    attr->read_format != model->attr.read_format ||
+		    attr->branch_sample_type != model->attr.branch_sample_type ||
+		    attr->sample_regs_user != model->attr.sample_regs_user ||
+		    attr->sample_regs_intr != model->attr.sample_regs_intr)
+			return NULL;
+	}
+	return model;
+}
+
 int ring_set__map(struct ring_set *set, bool exact, struct error *err)
 {
 	int number;
@@ -157,6 +178,7 @@ int ring_set__map(struct ring_set *set, bool exact, struct error *err)
 			"Ask for fewer pages with -m, or raise `ulimit -l` or kernel.perf_event_mlock_kb.");
 	}
 	vec__for_each(&set->list, ring) {
+		ring->ring.stack_layout = find_stack_layout(ring);
 		for (size_t i = 1; i < ring->writers.count; i++) {
 			if (ioctl(ring->writers.items[i]->fd, PERF_EVENT_IOC_SET_OUTPUT,
 				  ring->writers.items[0]->fd))

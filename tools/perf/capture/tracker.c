@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/tracker.h"
 
-#define SAMPLE_ID_FIELDS                                                               \
-	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-
 static bool tracks(const struct perf_event_attr *attr)
 {
 	return attr->mmap || attr->mmap2 || attr->mmap_data || attr->comm || attr->task;
@@ -21,9 +17,13 @@ static void copy_tracking(struct perf_event_attr *to, const struct perf_event_at
 	to->task = from->task;
 }
 
+void tracker__clear_bits(struct perf_event_attr *attr)
+{
+	copy_tracking(attr, &(const struct perf_event_attr){});
+}
+
 void tracker__init(struct tracker *tracker, struct events *events)
 {
-	const struct perf_event_attr none = {};
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
@@ -45,7 +45,7 @@ void tracker__init(struct tracker *tracker, struct events *events)
 	attr.use_clockid = tracker->owner->attr.use_clockid;
 	attr.clockid = tracker->owner->attr.clockid;
 	copy_tracking(&attr, &tracker->owner->attr);
-	copy_tracking(&tracker->owner->attr, &none);
+	tracker__clear_bits(&tracker->owner->attr);
 
 	events__init(&tracker->events);
 	requests__init(&tracker->requests, &tracker->events);

@@ -9,12 +9,20 @@
 
 #include "capture/counters.h"
 
+/* The fields that the records other than samples carry too. */
+#define SAMPLE_ID_FIELDS                                                               \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 struct tracker {
 	struct events events;
 	struct requests requests;
 	struct counters counters;
 	struct event *owner; /* in the recording */
 };
+
+/* Makes @attr ask for none of these records. */
+void tracker__clear_bits(struct perf_event_attr *attr);
 
 /* Takes the bits that ask for these records out of @events, so that they can be opened without. */
 void tracker__init(struct tracker *tracker, struct events *events);

@@ -21,13 +21,7 @@ int fault_input__parse_source(void *source, const char *value, struct error *err
 
 int fault_input__parse_call_graph(void *stacks, const char *value, struct error *err)
 {
-	static const char *const names[] = { "none", "fp" };
-	int choice = text__choose(value, names, ARRAY_SIZE(names), err);
-
-	if (choice < 0)
-		return -1;
-	*(bool *)stacks = choice;
-	return 0;
+	return call_graph__parse(stacks, value, err);
 }
 
 static bool has_running_target(const struct target *target)
@@ -77,9 +71,9 @@ int fault_input__open(struct fault_input *input, struct invocation *run)
 	if (input->file ? open_file(input, run) : open_live(input, run))
 		return -1;
 	input->profile = profile__new(input->source, &input->resolving, &run->notes);
-	input->meter =
-		fault_meter__new(input->profile, input->source->recording,
-				 input->session.threshold_ns, input->session.stacks, &run->err);
+	input->meter = fault_meter__new(input->profile, input->source->recording,
+					input->session.threshold_ns,
+					call_graph__is_on(&input->session.stacks), &run->err);
 	if (input->meter)
 		return 0;
 	return input->file ? error__context(&run->err, "%s", input->file) : -1;

@@ -39,7 +39,7 @@ int fault_input__parse_call_graph(void *stacks, const char *value, struct error 
 	OPT_CALL(0, "source", &(input)->session.source, "KIND", \
 		 "software or tracepoint; by default the best there is", fault_input__parse_source), \
 	OPT_CALL(0, "call-graph", &(input)->session.stacks, "MODE", \
-		 "how to take call stacks: fp or none", fault_input__parse_call_graph), \
+		 "live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or no", fault_input__parse_call_graph), \
 	OPT_RING_PAGES(&(input)->session.capture.ring_pages), \
 	OPT_NUMBER(0, "max-stack", &(input)->resolving.max_stack, "N", "the most frames in a stack"), \
 	OPT_FLAG('f', "force", &(input)->resolving.binaries.force, "trust other users' perf map files"), \

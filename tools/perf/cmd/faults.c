@@ -71,13 +71,14 @@ static int analyse(struct faults *faults, struct invocation *run)
 	if (fault_profile__collect(&profile, input->meter, input->source->recording, &run->err) ||
 	    print_results(faults, &profile, run))
 		return -1;
+	profile__note_truncation(input->profile);
 	return fault_input__status(input);
 }
 
 static int run_faults(struct invocation *run)
 {
 	struct faults faults __cleanup(faults__exit) = {
-		.input.session.stacks = true,
+		.input.session.stacks.mode = CALL_GRAPH_LIVE,
 		.rows = SCREEN_ROWS,
 	};
 	const struct option options[] = {

@@ -43,8 +43,8 @@ static int parse_frequency(void *frequency, const char *text, struct error *err)
 
 static int parse_call_graph(void *graph, const char *text, struct error *err)
 {
-	/* A bare -g does not undo --call-graph dwarf. */
-	if (!text && ((struct call_graph *)graph)->mode == CALL_GRAPH_DWARF)
+	/* A bare -g does not undo --call-graph dwarf or live. */
+	if (!text && call_graph__is_on(graph))
 		return 0;
 	return call_graph__parse(graph, text ?: "fp", err);
 }
@@ -105,7 +105,7 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_CALL('g', NULL, &sampling->call_graph, NULL,
 			 "record call stacks, by frame pointers", parse_call_graph),
 		OPT_CALL(0, "call-graph", &sampling->call_graph, "MODE",
-			 "fp[,DEPTH], or dwarf[,BYTES] for code without them", parse_call_graph),
+			 "fp[,DEPTH]; for code without them, live[,BYTES] or dwarf[,BYTES]", parse_call_graph),
 		OPT_FLAG(0, "user-callchains", &sampling->user_callchains, "keep only user frames"),
 		OPT_FLAG(0, "kernel-callchains", &sampling->kernel_callchains,
 			 "keep only kernel frames"),
@@ -199,6 +199,23 @@ static int record(struct invocation *run, struct record_job *job)
 	return status;
 }
 
+static int choose_unwinding(struct record_job *job, struct error *err)
+{
+	bool copies = false;
+
+	vec__for_each(&job->requests.list, request) {
+		enum call_graph_mode mode =
+			request->call_graph.mode ?: job->sampling.call_graph.mode;
+
+		job->capture.unwind_live |= mode == CALL_GRAPH_LIVE;
+		copies |= mode == CALL_GRAPH_DWARF;
+	}
+	if (copies && job->capture.unwind_live)
+		return error__usage(err,
+				    "one recording cannot have both live and dwarf call graphs.");
+	return 0;
+}
+
 static int run_record(struct invocation *run)
 {
 	struct record_job job __cleanup(record_job__exit) = {
@@ -220,7 +237,7 @@ static int run_record(struct invocation *run)
 	if (target__resolve(&job.target, &run->err) ||
 	    sampling__apply(&job.sampling, &job.requests, &job.target, &run->notes, &run->err))
 		return -1;
-	return record(run, &job);
+	return choose_unwinding(&job, &run->err) ?: record(run, &job);
 }
 
 const struct command record_command = {

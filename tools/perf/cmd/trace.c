@@ -57,7 +57,7 @@ static int print_faults(struct trace *trace, struct invocation *run)
 
 	if (trace->output.path && result_file__begin(&trace->output, &run->err))
 		return -1;
-	trace->printing.stacks = trace->input.session.stacks;
+	trace->printing.stacks = call_graph__is_on(&trace->input.session.stacks);
 	/* Printing takes faults, which would be printed in their turn. */
 	if (trace->input.source->live)
 		trace->printing.hidden_pid = getpid();
