@@ -166,29 +166,47 @@ static struct weight choose_bundles(struct call_tree *tree, size_t first)
 	return all;
 }
 
-/* Turns the bundles from @first on into the subtrees of @parent. */
-static void grow(struct call_tree *tree, u32 parent, size_t first)
+/* Makes children of @parent from the bundles from @first on, and gives their number. */
+static size_t add_children(struct call_tree *tree, u32 parent, size_t first)
 {
-	struct weight onward = choose_bundles(tree, first);
-	size_t end = tree->bundles.count, strand_count = tree->strands.count;
-	u32 child = tree->nodes.count;
+	struct call_node *node = &tree->nodes.items[parent];
 
-	tree->nodes.items[parent].onward = onward;
-	tree->nodes.items[parent].first_child = child;
-	tree->nodes.items[parent].child_count = end - first;
-	for (size_t i = first; i < end; i++) {
+	node->onward = choose_bundles(tree, first);
+	node->first_child = tree->nodes.count;
+	node->child_count = tree->bundles.count - first;
+	for (size_t i = first; i < tree->bundles.count; i++) {
 		const struct bundle *bundle = &tree->bundles.items[i];
 
 		vec__push(&tree->nodes, { .label = bundle->label, .weight = bundle->weight });
 	}
-	for (size_t i = first; i < end; i++, child++) {
-		for (u32 next, at = tree->bundles.items[i].first; at != NO_STRAND; at = next) {
-			next = tree->strands.items[at].next;
-			move_strand(tree, at);
+	return tree->bundles.count - first;
+}
+
+static void move_bundle(struct call_tree *tree, size_t bundle)
+{
+	for (u32 next, at = tree->bundles.items[bundle].first; at != NO_STRAND; at = next) {
+		next = tree->strands.items[at].next;
+		move_strand(tree, at);
+	}
+}
+
+/*
+ * Turns the bundles from @first on into the subtrees of @parent. It recurses only into the smaller
+ * children, so the depth of the calls is a logarithm however long the chains are.
+ */
+static void grow(struct call_tree *tree, u32 parent, size_t first)
+{
+	for (size_t count; (count = add_children(tree, parent, first)); first += count) {
+		size_t strand_count = tree->strands.count;
+
+		parent = tree->nodes.items[parent].first_child;
+		for (size_t i = 1; i < count; i++) {
+			move_bundle(tree, first + i);
+			grow(tree, parent + i, first + count);
+			tree->bundles.count = first + count;
+			tree->strands.count = strand_count;
 		}
-		grow(tree, child, end);
-		tree->bundles.count = end;
-		tree->strands.count = strand_count;
+		move_bundle(tree, first);
 	}
 }
 
