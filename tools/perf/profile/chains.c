@@ -121,12 +121,19 @@ static void add_context(struct chains *chains, const struct item *item, u32 cpum
 	}
 }
 
+/* Code without frame pointers can lead the kernel round in circles, through no code at all. */
+static bool ends_in_code(const struct chains *chains)
+{
+	return chains->frames->list.items[vec__last(&chains->links)->frame].frame.binary;
+}
+
 static void limit_callchain(struct chains *chains, const struct perf_event_attr *attr,
 			    size_t recorded)
 {
 	if (chains->max_stack && chains->links.count > chains->max_stack)
 		chains->links.count = chains->max_stack;
-	else if (recorded == (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH))
+	else if (recorded == (attr->sample_max_stack ?: (size_t)PERF_MAX_STACK_DEPTH) &&
+		 ends_in_code(chains))
 		chains->counts.too_deep++;
 }
 

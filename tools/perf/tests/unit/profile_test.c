@@ -220,7 +220,7 @@ START_TEST(truncated_chains_are_counted_by_cause)
 			     .sample_stack_user = sizeof(stack),
 			     .sample_max_stack = 2,
 		     });
-	sample_chain(&story, USER, PERF_CONTEXT_USER, 0x1001);
+	sample_chain(&story, USER, PERF_CONTEXT_USER, 0x1001, 0xbad);
 	sample_chain(&story, USER, PERF_CONTEXT_USER, 0x1001, 0x1002);
 	story__sample(
 		&story, USER,

@@ -292,7 +292,8 @@ START_TEST(children_and_graphs_follow_a_naive_model)
 		(struct report_options){ .layout.sort = "sym",
 					 .no_children = !children,
 					 .inward = inward ? CHOICE_YES : CHOICE_NO },
-		(struct report_style){ .graph = { GRAPH_FOLDED, GRAPH_PERIOD }, .quiet = true });
+		(struct report_style){ .graph = { .form = GRAPH_FOLDED, .value = GRAPH_PERIOD },
+				       .quiet = true });
 	for (int i = 0; i < MODEL_SAMPLES; i++)
 		total += samples[i].period;
 	rest = out.bytes;
