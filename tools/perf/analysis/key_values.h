@@ -7,7 +7,7 @@
 
 /* Equal places have one address. */
 struct data_place {
-	u64 address;
+	u64 address; /* with a symbol, the link address, which all processes share */
 	const char *symbol; /* or NULL */
 	u64 offset; /* in the symbol */
 	u64 cpumode;

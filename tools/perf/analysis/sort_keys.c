@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/sort_keys.h"
 
+#include "analysis/data_keys.h"
 #include "analysis/key_values.h"
 #include "analysis/trace_keys.h"
 
@@ -85,33 +86,6 @@ READER(read_page_size)
 	return NUMBER(occurrence->item->sample.data_page_size);
 }
 
-static const struct mapping *data_mapping(const struct item *item)
-{
-	return space__find(item->thread->space, item->sample.address);
-}
-
-READER(read_data_symbol)
-{
-	const struct item *item = occurrence->item;
-	struct data_place place = {
-		.address = item->sample.address,
-		.cpumode =
-			data_mapping(item) ? PERF_RECORD_MISC_USER : record__cpumode(&item->record),
-	};
-	const struct data_place **known = table__get(&store->data_places, &place, NULL);
-
-	if (!*known)
-		*known = memcpy(arena__alloc(&store->arena, sizeof(place)), &place, sizeof(place));
-	return (union key_value){ .data = *known };
-}
-
-READER(read_data_object)
-{
-	const struct mapping *mapping = data_mapping(occurrence->item);
-
-	return TEXT(sites__intern(store->sites, mapping ? basename(mapping->name) : UNKNOWN_NAME));
-}
-
 READER(read_misprediction)
 {
 	u64 flags = occurrence->branch->flags;
@@ -178,9 +152,10 @@ static const struct sort_key keys[] = {
 	SAMPLE_KEY("trace", "Trace output", line_values, trace_key__read_all),
 	SAMPLE_KEY("daddr", "Data Address", address_values, read_data_address,
 		   .width = 18, NEEDS(ADDR, "-d")),
-	SAMPLE_KEY("symbol_daddr", "Data Symbol", data_values, read_data_symbol,
+	SAMPLE_KEY("symbol_daddr", "Data Symbol", data_values, data_key__read_symbol,
 		   .width = 22, NEEDS(ADDR, "-d")),
-	SAMPLE_KEY("dso_daddr", "Data Object", name_values, read_data_object, NEEDS(ADDR, "-d")),
+	SAMPLE_KEY("dso_daddr", "Data Object", name_values, data_key__read_object,
+		   NEEDS(ADDR, "-d")),
 	SAMPLE_KEY("phys_daddr", "Data Physical Address", address_values, read_physical_address,
 		   .width = 22, NEEDS(PHYS_ADDR, "--phys-data")),
 	SAMPLE_KEY("data_page_size", "Data Page Size", size_values, read_page_size,

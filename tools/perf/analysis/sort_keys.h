@@ -54,10 +54,10 @@ struct sort_key {
 	const char *name, *header;
 	const struct value_type *type;
 	enum key_subject subject;
+	u32 width; /* the least */
 	union key_value (*of_occurrence)(struct key_store *store, const struct sort_key *key,
 					 const struct occurrence *occurrence);
 	union key_value (*of_site)(struct sites *sites, struct site *site);
-	u32 width; /* the least */
 
 	/* The bit of sample_type without which it has no value, and the flag of `record` for that. */
 	u64 needs;
