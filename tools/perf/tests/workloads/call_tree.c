@@ -22,6 +22,7 @@
 
 static char *next_page;
 static long page_size;
+static volatile char ledger[1 << 20]; /* main touches it once, in the middle */
 
 static KEPT void touch(int pages)
 {
@@ -83,6 +84,7 @@ int main(void)
 	if (next_page == MAP_FAILED)
 		return EXIT_FAILURE;
 	madvise(next_page, PAGES * page_size, MADV_NOHUGEPAGE);
+	ledger[sizeof(ledger) / 2] = 1;
 	left();
 	right();
 	rare();
