@@ -214,6 +214,8 @@ int script_fields__resolve(const struct script_fields *fields, const struct reco
 			continue;
 		resolved[kind] = ((choice->replaced ? 0 : default_fields(kind)) | choice->added) &
 				 ~choice->removed;
+		if (kind != PERF_TYPE_TRACEPOINT)
+			resolved[kind] &= ~FIELD_TRACE;
 		if (call_graphs)
 			resolved[kind] |=
 				fields_for_chains(choice, kind, sample_types, recording->file.pipe);

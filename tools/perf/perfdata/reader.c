@@ -13,6 +13,7 @@
 
 /* Past this, the older half of the waiting records goes on without the end of a round. */
 #define WAITING_MAX (512UL << 20)
+#define PREAMBLE_MAX (64UL << 20)
 #define UNKNOWN_TYPES_NOTED 16
 
 struct reader {
@@ -216,7 +217,7 @@ static void read_preamble(struct reader *reader)
 		reader->unread = type < RECORD_FIRST_USER_TYPE ||
 				 type == PERF_RECORD_FINISHED_ROUND ||
 				 max_u64(order__held(reader->order),
-					 scanner__take_pinned(reader->scanner)) > FEATURE_SIZE_MAX;
+					 scanner__take_pinned(reader->scanner)) > PREAMBLE_MAX;
 		if (reader->unread)
 			return;
 		record__identify(&record, scanned->header, &reader->recording.events);

@@ -11,6 +11,10 @@
 #define BLOCK_SIZE (256 * 1024UL)
 #define HEADER_SIZE sizeof(struct perf_event_header)
 
+/* Even samples that are mostly an empty stack stay well below this; zstd itself can reach 32768. */
+#define INFLATION_MAX 8192
+#define INFLATION_FREE (256UL << 20)
+
 /* The bytes from @at to @end have not been used yet. */
 struct window {
 	struct block *block;
@@ -32,6 +36,7 @@ struct scanner {
 	ZSTD_inBuffer compressed; /* leads into @file, which waits until it is used up */
 	bool inflating;
 	u64 compressed_offset;
+	u64 compressed_bytes, inflated_bytes;
 };
 
 struct scanner *scanner__new(struct input *input)
@@ -154,6 +159,12 @@ static bool inflate_more(struct scanner *scanner, size_t size)
 			return false;
 		if (ZSTD_isError(ZSTD_decompressStream(scanner->zstd, &to, &scanner->compressed)))
 			return stop(scanner, scanner->compressed_offset, "cannot be decompressed");
+		scanner->inflated_bytes += to.pos - window->end;
+		if (scanner->inflated_bytes >
+		    INFLATION_FREE + INFLATION_MAX * scanner->compressed_bytes)
+			return stop(
+				scanner, scanner->compressed_offset,
+				"decompresses to more than 8192 times its size, which is the limit,");
 		window->end = to.pos;
 		scanner->inflating =
 			scanner->compressed.pos < scanner->compressed.size || to.pos == to.size;
@@ -260,6 +271,7 @@ static bool start_inflating(struct scanner *scanner, const struct scanned *recor
 		return stop(scanner, record->offset, "cannot be decompressed");
 	scanner->compressed = (ZSTD_inBuffer){ body.at, body.left, 0 };
 	scanner->compressed_offset = record->offset;
+	scanner->compressed_bytes += body.left;
 	scanner->inflating = body.left;
 	return true;
 }

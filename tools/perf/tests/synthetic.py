@@ -10,6 +10,7 @@ BASIC = IP | TID | TIME | ID | CPU | PERIOD
 SAMPLE_ID_ALL, DEFER_CALLCHAIN = 18, 38
 KERNEL, USER, USER_DEFERRED = (2**64 - marker for marker in (128, 512, 640))
 TRACING_DATA, HOSTNAME, ARCH = 1, 3, 6
+ZSTD_FRAME_START = b"\x28\xb5\x2f\xfd\x00\x38"
 
 COMMON_FIELDS = """\
 \tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;
@@ -152,7 +153,7 @@ class Recording:
 
     def compressed(self, records, kind, piece=50):
         """One zstd frame of stored blocks, cut into records with no regard for what it holds."""
-        data, stream = b"".join(records), b"\x28\xb5\x2f\xfd\x00\x38"
+        data, stream = b"".join(records), ZSTD_FRAME_START
         for at in range(0, len(data), 77):
             block = data[at:at + 77]
             stream += (len(block) << 3).to_bytes(3, "little") + block

@@ -206,19 +206,50 @@ class Damage(ReaderCase):
 
 
 class Memory(ReaderCase):
-    def peak_kib(self, rounds):
-        recording = Recording([Event(1, sample_type=s.BASIC | s.RAW)])
-        rest = recording.raw(0, bytes(8000))
-        script = self.start(harness.FAULTLINE, "script", "-F", "ip", stdin=subprocess.PIPE,
-                            stdout=subprocess.DEVNULL)
+    def peak_kib(self, recording, batches):
+        """Pipes the batches in, and takes the peak while the reader waits for more."""
+        with open(self.dir / "text", "w") as text:
+            script = self.start(harness.FAULTLINE, "script", "-F", "ip", stdin=subprocess.PIPE,
+                                stdout=text)
         with open(os.dup(script.stdin.fileno()), "wb") as pipe:
             pipe.write(recording.pipe([]))
-            for number in range(1, rounds + 1):
-                pipe.write(recording.sample(number, rest=rest) * 100 + recording.round())
-        with open(f"/proc/{script.pid}/status") as status:
-            peak = int(re.search(r"VmHWM:\s*(\d+)", status.read())[1])
+            pipe.writelines(batches)
+        with open(f"/proc/{script.pid}/status") as lines:
+            peak = int(re.search(r"VmHWM:\s*(\d+)", lines.read())[1])
         self.finish(script)
         return peak
 
+    def megabytes(self, count, rounds):
+        made = Recording([Event(1, sample_type=s.BASIC | s.RAW)])
+        rest, end = made.raw(0, bytes(32700)), made.round() if rounds else b""
+        peak = self.peak_kib(made, (made.sample(number, number, rest) * 32 + end
+                                    for number in range(1, count + 1)))
+        self.assertEqual((self.dir / "text").read_text().split(),
+                         [f"{number:x}" for number in range(1, count + 1) for _ in range(32)])
+        return peak // 1024
+
     def test_memory_stays_flat_as_the_input_grows(self):
-        self.assertLess(self.peak_kib(100), self.peak_kib(10) + 4096)
+        self.assertLess(self.megabytes(100, rounds=True), self.megabytes(10, rounds=True) + 4)
+
+    def test_sorting_without_rounds_has_a_ceiling(self):
+        self.assertLess(self.megabytes(800, rounds=False), 720)
+
+    def test_a_decompression_bomb_is_refused(self):
+        made = Recording()
+        run_of_eights = (128 * 1024 << 3 | 2).to_bytes(3, "little") + b"\x08"
+        records = [made.sample(1, 1), made.record(81, s.ZSTD_FRAME_START),
+                   *[made.record(81, run_of_eights * 1000)] * 100]
+        result = self.read(made.file(records), "-F", "ip", status=3)
+        self.assertEqual(result.stdout.split(), ["1"])
+        self.assertIn("8192 times its size", result.stderr)
+
+
+class Releases(harness.TestCase):
+    def test_a_recording_from_each_release_still_reads(self):
+        recordings = sorted((harness.TESTS / "releases").glob("*.data"))
+        self.assertTrue(recordings)
+        for path in recordings:
+            with open(path, "rb") as recording:
+                text = self.faultline("script", "-i", "-", "-F", "comm,tid,time,event,trace,ip",
+                                      "--show-task-events", stdin=recording).stdout
+            self.assertEqual(text, path.with_suffix(".txt").read_text())

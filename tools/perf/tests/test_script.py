@@ -130,6 +130,12 @@ class Synthetic(ScriptCase):
         self.assertIn("trace_fields: prev_comm,prev_pid,",
                       self.assert_as_perf("evlist", "--trace-fields"))
 
+    def test_an_event_with_no_field_left_is_not_printed(self):
+        made = Recording()
+        self.save(made.file([made.sample(1)]))
+        for fields in ("trace", "sw:"):
+            self.assertEqual(self.faultline("script", "-F", fields).stdout, "")
+
     def test_data_sources(self):
         made, choose = Recording([Event(1, sample_type=s.BASIC | s.DATA_SRC)]), random.Random(3)
         values = [1 << bit for bit in range(45)]
