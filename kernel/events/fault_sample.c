@@ -23,6 +23,9 @@ struct fault_raw {
 	u32 padding;
 };
 
+/* A new field needs a value in perf_fault_sample_exit(). */
+static_assert(sizeof(struct perf_fault_exit_record) == 48);
+
 static bool is_user_address(unsigned long address)
 {
 	return access_ok((const void __user *)address, 1);
@@ -97,14 +100,11 @@ static __always_inline void sample_events(struct trace_event_call *call,
 	struct perf_raw_record raw = { .frag = { .size = size, .data = buf } };
 	struct perf_event *event;
 
-	buf->record.address = fault->address;
-	buf->record.ip = fault->ip;
-	buf->record.access = fault->access;
-
 	if (!run_bpf(call, buf, regs) || hlist_empty(head))
 		return;
 
-	perf_trace_buf_update(buf, call->event.type);
+	tracing_generic_entry_update((struct trace_entry *)buf, call->event.type,
+				     tracing_gen_ctx());
 
 	hlist_for_each_entry_rcu(event, head, hlist_entry) {
 		if (event->attr.exclude_user && user_mode(regs))
@@ -117,7 +117,11 @@ static __always_inline void sample_events(struct trace_event_call *call,
 void perf_fault_sample_entry(struct trace_event_call *call, const struct perf_fault *fault,
 			     struct pt_regs *regs)
 {
-	struct fault_raw buf = {};
+	struct fault_raw buf = {
+		.record.address = fault->address,
+		.record.ip = fault->ip,
+		.record.access = fault->access,
+	};
 
 	sample_events(call, fault, regs, &buf, RAW_SIZE(struct perf_fault_entry_record), 1);
 }
@@ -125,12 +129,17 @@ void perf_fault_sample_entry(struct trace_event_call *call, const struct perf_fa
 void perf_fault_sample_exit(struct trace_event_call *call, const struct perf_fault *fault,
 			    struct pt_regs *regs, u64 count)
 {
-	struct fault_raw buf = {
-		.record.retries = fault->retries,
-		.record.duration = fault->duration,
-		.record.cause = fault->cause,
-		.record.result = fault->result,
-	};
+	/* Every byte that leaves is set here or with the common fields. */
+	struct fault_raw buf __uninitialized;
+
+	buf.record.address = fault->address;
+	buf.record.ip = fault->ip;
+	buf.record.access = fault->access;
+	buf.record.retries = fault->retries;
+	buf.record.duration = fault->duration;
+	buf.record.cause = fault->cause;
+	buf.record.result = fault->result;
+	buf.padding = 0;
 
 	sample_events(call, fault, regs, &buf, RAW_SIZE(struct perf_fault_exit_record), count);
 }

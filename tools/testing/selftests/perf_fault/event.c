@@ -147,6 +147,7 @@ static struct sample decode(const struct perf_event_header *header, uint64_t typ
 		const uint32_t *raw = (const void *)word;
 
 		sample.raw_size = *raw;
+		sample.raw_padding = raw[*raw / sizeof(*raw)];
 		memcpy(&sample.raw, raw + 1, *raw < sizeof(sample.raw) ? *raw : sizeof(sample.raw));
 		word += (sizeof(*raw) + *raw) / sizeof(*word);
 	}

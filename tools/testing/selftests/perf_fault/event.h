@@ -25,7 +25,7 @@ struct sample {
 	uint64_t ip, addr, id, period, weight, data_page_size, code_page_size;
 	uint32_t tid;
 	uint64_t depth, chain[MAX_CHAIN];
-	uint32_t raw_size;
+	uint32_t raw_size, raw_padding;
 	struct perf_fault_exit_record raw; /* zero past raw_size */
 };
 

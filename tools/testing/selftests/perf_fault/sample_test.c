@@ -148,6 +148,7 @@ static void records_are_whole_and_padded_with_zeroes(void)
 	check_eq(first->raw.retries, 0);
 	check_eq(first->raw.duration, 0);
 	check_eq(last->raw_size, sizeof(struct perf_fault_exit_record) + 4);
+	check_eq(last->raw_padding, 0);
 	check_eq(last->raw.common.type, exit_attr.config);
 	check_eq(last->raw.common.pid, gettid());
 }
