@@ -13,7 +13,7 @@ def write(archive: Path, selftests: Path) -> None:
     if not _BUSYBOX.exists():
         raise Failure(f"{_BUSYBOX} is missing. Run `scripts/install-packages kernel`.")
     root = archive.with_suffix(".root")
-    home = root / "opt/faultline"
+    home = root / "opt/faultline-guest"
     shutil.copytree(selftests, home / "selftests")
     (home / "bin").mkdir()
     shutil.copy(_BUSYBOX, home)

@@ -9,9 +9,12 @@ from ..guest import Guest
 from . import tap
 from .tap import Report, Result, expect, expect_equal
 
-_RUN_SELFTESTS = (
-    'for test in /opt/faultline/selftests/*/*_test; do echo "=== ${test##*/}"; $test 2>&1; done; :'
-)
+_RUN_SELFTESTS = """
+for test in /opt/faultline-guest/selftests/*/*_test; do
+    echo "=== ${test##*/}"
+    $test 2>&1
+done
+"""
 
 # What each program must complain of on a kernel without the series.
 _NO_TRACEPOINT = (
