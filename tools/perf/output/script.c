@@ -241,7 +241,7 @@ static int script__init(struct script *script, const struct recording *recording
 			.full_paths = options->full_paths,
 		};
 	}
-	script_details__init(&script->details, script->profile, recording->arch);
+	script->details = (struct script_details){ script->profile, recording->arch, 0 };
 	features__clock(recording, &script->clock);
 	vec__for_each(&recording->events.list, event)
 		script->name_width = max_u64(script->name_width, strlen((*event)->name));
@@ -252,7 +252,6 @@ static void script__exit(struct script *script)
 {
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++)
 		script_frames__exit(&script->frames[kind]);
-	script_details__exit(&script->details);
 	out__exit(&script->comm.bytes);
 	out__exit(&script->event_name.bytes);
 }
@@ -275,8 +274,6 @@ int script__print(struct out *out, struct profile *profile, struct source *sourc
 	while (!out->failure && (got = profile__next(profile, &item, err)) > 0) {
 		u32 type = item.record.header->type;
 
-		if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
-			script_details__take_mapping(&script.details, &item);
 		if (type == PERF_RECORD_SAMPLE) {
 			if (filter__accepts(filter, &item))
 				print_sample(&script, &item);

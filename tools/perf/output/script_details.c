@@ -4,6 +4,7 @@
 #include "output/sample_text.h"
 #include "output/script_fields.h"
 #include "output/script_frames.h"
+#include "process/variables.h"
 
 #define MISC_WIDTH 6
 
@@ -25,50 +26,22 @@ void script_details__print_misc(struct out *out, const struct perf_event_header 
 	out__format(out, "%s%-*s", mode, MISC_WIDTH - (int)strlen(mode), more);
 }
 
-void script_details__init(struct script_details *details, struct profile *profile, const char *arch)
-{
-	*details = (struct script_details){ .profile = profile, .arch = arch };
-	table__init(&details->binaries, sizeof(const char *), sizeof(struct binary *));
-}
-
-void script_details__exit(struct script_details *details)
-{
-	table__exit(&details->binaries);
-}
-
-void script_details__take_mapping(struct script_details *details, const struct item *item)
-{
-	const struct mapping *mapping = NULL;
-	struct mmap_record mmap;
-
-	if (record__mmap(&item->record, &mmap))
-		mapping = space__find(item->thread->space, mmap.start);
-	if (mapping && mapping->binary && !binary__is_absolute(mapping->binary))
-		*(struct binary **)table__get(&details->binaries, &mapping->name, NULL) =
-			mapping->binary;
-}
-
 /* What a data or branch address means. It need not lie on the IP's side of the kernel boundary. */
 struct place {
 	struct frame frame;
 	const char *path; /* NULL if nothing is mapped there */
 };
 
-static struct place place_of(struct script_details *details, const struct item *item, u64 address)
+static struct place place_of(struct profile *profile, const struct item *item, u64 address)
 {
 	const struct mapping *mapping = space__find(item->thread->space, address);
 	u32 cpumode = mapping ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
 	struct frame frame;
 
-	if (mapping && !mapping->binary) {
-		struct binary **binary = table__find(&details->binaries, &mapping->name);
-
-		frame = (struct frame){ .binary = binary ? *binary : NULL,
-					.offset = address - mapping->start + mapping->offset };
-		return (struct place){ frame, mapping->name };
-	}
-	frame = profile__frame(details->profile,
-			       profile__address_frame(details->profile, item, cpumode, address));
+	if (mapping && !mapping->binary)
+		return (struct place){ { .offset = address - mapping->start + mapping->offset },
+				       mapping->name };
+	frame = profile__frame(profile, profile__address_frame(profile, item, cpumode, address));
 	return (struct place){ frame, frame.binary ? binary__path(frame.binary) : NULL };
 }
 
@@ -79,6 +52,23 @@ static bool is_fault(const struct perf_event_attr *attr)
 						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
+static void print_data_symbol(struct out *out, const struct item *item, const struct place *place,
+			      bool with_offset)
+{
+	/* perf leaves the anonymous part of a bss without names. */
+	bool in_file = place->path && strcmp(place->path, "//anon") != 0;
+	struct variable variable;
+
+	if (!in_file ||
+	    !space__find_variable(item->thread->space, item->sample.address, &variable)) {
+		frame__print_symbol(out, place->frame, with_offset);
+		return;
+	}
+	out__text(out, variable.name);
+	if (with_offset)
+		out__format(out, "+0x%llx", variable.offset);
+}
+
 static void print_address(struct script_details *details, struct out *out, const struct item *item,
 			  u32 fields)
 {
@@ -87,10 +77,10 @@ static void print_address(struct script_details *details, struct out *out, const
 	out__hex(out, item->sample.address, 16, ' ');
 	if (!is_fault(&item->record.event->attr) || !(fields & (FIELD_SYM | FIELD_DSO)))
 		return;
-	place = place_of(details, item, item->sample.address);
+	place = place_of(details->profile, item, item->sample.address);
 	if (fields & FIELD_SYM) {
 		out__char(out, ' ');
-		frame__print_symbol(out, place.frame, fields & FIELD_SYMOFF);
+		print_data_symbol(out, item, &place, fields & FIELD_SYMOFF);
 	}
 	if (fields & FIELD_DSO) {
 		out__char(out, ' ');
@@ -142,8 +132,9 @@ static void print_branch_end(struct script_details *details, struct out *out,
 			     const struct item *item, u64 address, u32 fields)
 {
 	bool plain = fields & FIELD_BRSTACK;
-	struct place place = plain && !(fields & FIELD_DSO) ? (struct place){} :
-							      place_of(details, item, address);
+	struct place place = plain && !(fields & FIELD_DSO) ?
+				     (struct place){} :
+				     place_of(details->profile, item, address);
 
 	if (!plain && fields & FIELD_BRSTACKSYM) {
 		frame__print_symbol(out, place.frame, true);

@@ -10,15 +10,7 @@ struct script_details {
 	struct profile *profile;
 	const char *arch;
 	size_t data_source_width; /* the column widens as longer ones come */
-	struct table binaries; /* by a mapping's name: for the symbols in a file's data mappings */
 };
-
-void script_details__init(struct script_details *details, struct profile *profile,
-			  const char *arch);
-void script_details__exit(struct script_details *details);
-
-/* Call it for each MMAP and MMAP2. */
-void script_details__take_mapping(struct script_details *details, const struct item *item);
 
 void script_details__print_misc(struct out *out, const struct perf_event_header *header);
 
