@@ -191,6 +191,16 @@ class Damage(ReaderCase):
         self.assertIn("faultline record", self.faultline("script", status=1).stderr)
         self.assertIn("folder", self.faultline("script", "-i", ".", status=1).stderr)
 
+    def test_a_format_that_crashes_libtraceevent_costs_only_the_fields(self):
+        made = Recording([Event(1, 2, 9, s.BASIC | s.RAW)])
+        text = s.tracepoint_format("tick", 9, [("u32 n", 8, 4, 0)],
+                                   '"%s", __print_symbolic(REC->typo, { 0, "zero" })')
+        made.features = {s.TRACING_DATA: made.tracing_data("demo", text)}
+        result = self.read(made.file([made.sample(1, rest=made.raw(9, bytes(4)))]), "-F",
+                           "ip,trace", status=3)
+        self.assertEqual(result.stdout.split(), ["1000"])
+        self.assertIn("libtraceevent cannot parse", result.stderr)
+
     def test_changed_bytes_never_crash(self):
         choose = random.Random(2)
         for order in "<>":
