@@ -87,7 +87,7 @@ struct fault_ledger fault_ledger__balance(const struct fault_tally *tally,
 		.quick = tally->quick,
 		.stacks_dropped = tally->stackless,
 	};
-	u64 seen, usage, recorded_threshold;
+	u64 seen, usage, cost, recorded_threshold;
 
 	if (!recording__fact(recording, FACT_THRESHOLD, &recorded_threshold))
 		recorded_threshold = 0;
@@ -98,6 +98,8 @@ struct fault_ledger fault_ledger__balance(const struct fault_tally *tally,
 
 	seen = roles->tracepoints ? balance_tracepoints(&ledger, tally, roles, recording) :
 				    balance_software(&ledger, tally, roles, recording);
+	if (recording__fact(recording, FACT_COST, &cost))
+		ledger.overhead_ns = cost * seen;
 	ledger.invisible_is_known = recording__fact(recording, FACT_USAGE_FAULTS, &usage);
 	if (ledger.invisible_is_known)
 		ledger.invisible = excess(usage, seen);

@@ -23,6 +23,7 @@ struct fault_ledger {
 	bool sees_user, sees_kernel, has_stacks;
 	u64 first_time, elapsed_ns;
 	u64 threshold_ns;
+	u64 overhead_ns; /* an estimate of what watching added to the run; 0 if there is none */
 
 	u64 quick; /* left out, for being below the threshold */
 	u64 lost; /* ended, but their records were lost */

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/drain.h"
+#include "capture/fault_cost.h"
 #include "capture/fault_facts.h"
 #include "capture/refiner.h"
 #include "capture/synthesize.h"
@@ -98,6 +100,13 @@ static void complete_attrs(struct capture *capture, struct events *events)
 	}
 }
 
+static bool is_large_twin(const void *context, const struct event *event)
+{
+	const struct capture *capture = context;
+
+	return capture->live && live_events__origin(capture->live, event).part == LIVE_LARGE;
+}
+
 static int open_events(struct capture *capture, struct requests *requests, struct error *err)
 {
 	const struct target *target = capture->options.target;
@@ -114,6 +123,11 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 	tracker__restore(&capture->tracker);
 	if (failed || events__prepare(requests->events, err))
 		return -1;
+
+	/* Before the rings take all the memory that may be locked. */
+	if (capture->options.time_faults)
+		recording__set_fact(capture->source.recording, FACT_COST,
+				    fault_cost__measure(requests, is_large_twin, capture));
 
 	vec__for_each(&capture->tracker.counters.list, counter)
 		ring_set__add(&capture->rings, LANE_TRACKING, counter);
@@ -173,6 +187,7 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 					       recorded(capture, capture->tracker.owner) :
 					       NULL,
 			.live = capture->live,
+			.stacks_apart = options->stack_events,
 			.notes = capture->notes,
 		});
 	return 0;
@@ -323,7 +338,7 @@ static void adapt(void *context)
 	struct capture *capture = context;
 
 	if (capture->live)
-		live_events__grant_large(capture->live, &capture->samplers);
+		live_events__apply_choice(capture->live, &capture->samplers);
 }
 
 static void note_stop(void *context)
@@ -338,21 +353,7 @@ struct source *capture__start(struct capture *capture, struct error *err)
 {
 	const struct capture_options *options = &capture->options;
 
-	/* Tracking comes first, so that nothing falls between the description and the records. */
-	counters__enable(&capture->tracker.counters);
-	if (describe_present(capture, err))
-		return NULL;
-	capture->start_time = clock__now(capture->clock);
-	capture->pass_time = capture->start_time;
-	capture->flush_time = capture->start_time;
-	if (!options->delay_ns)
-		counters__enable(&capture->samplers);
-	if (options->time_faults)
-		fault_facts__begin(&capture->facts, options->target);
-	if (run__start(capture->run, err))
-		return NULL;
-
-	capture->drain = drain__start(
+	capture->drain = drain__new(
 		&(struct drain_plan){
 			.rings = &capture->rings,
 			.run = capture->run,
@@ -367,8 +368,25 @@ struct source *capture__start(struct capture *capture, struct error *err)
 			.context = capture,
 		},
 		err);
+	if (!capture->drain)
+		return NULL;
+
+	/* Tracking comes first, so that nothing falls between the description and the records. */
+	counters__enable(&capture->tracker.counters);
+	if (describe_present(capture, err))
+		return NULL;
+	capture->start_time = clock__now(capture->clock);
+	capture->pass_time = capture->start_time;
+	capture->flush_time = capture->start_time;
+	if (!options->delay_ns)
+		counters__enable(&capture->samplers);
+	if (options->time_faults)
+		fault_facts__begin(&capture->facts, options->target);
+	if (run__start(capture->run, err) || drain__start(capture->drain, err))
+		return NULL;
+
 	/* The old file gives way only once the command is known to run. */
-	if (!capture->drain || (capture->writer && writer__start(capture->writer, err)))
+	if (capture->writer && writer__start(capture->writer, err))
 		return NULL;
 	return &capture->source;
 }

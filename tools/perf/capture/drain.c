@@ -1,32 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/drain.h"
 
-#include <malloc.h>
+#include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
-#define MIB (1024 * 1024ULL)
+#define THREAD_STACK (256 * 1024UL)
 
-/* The bytes that may wait for the consumer before stacks are dropped, and before samples are. */
-#define STACKS_BACKLOG (256 * MIB)
-#define SAMPLES_BACKLOG (768 * MIB)
+struct porter {
+	struct drain *drain;
+	size_t ring;
+	pthread_t thread;
+};
 
 struct drain {
 	struct drain_plan plan;
+	struct passes *passes;
+	int stop_fd; /* readable once every thread is to end */
 	pthread_t thread;
-	struct pollfd *polled; /* one writer of each ring, and then the run */
-	size_t *polled_writers;
+	bool started;
 
-	pthread_mutex_t lock; /* guards all that follows */
-	pthread_cond_t has_pass;
-	struct pass *oldest, *newest;
-	u64 backlog;
-	bool stopping;
+	struct porter *porters; /* by ring; .drain is NULL where there is none */
+	sem_t porter_ready;
 };
 
 /*
@@ -41,7 +43,7 @@ static void ask_for_prompt_wakeups(void)
 		s32 nice;
 		u32 priority;
 		u64 runtime, deadline, period;
-	} attr = { .size = sizeof(attr), .policy = SCHED_OTHER, .runtime = 500 * NSEC_PER_USEC };
+	} attr = { .size = sizeof(attr), .policy = SCHED_OTHER, .runtime = 600 * NSEC_PER_USEC };
 
 	setpriority(PRIO_PROCESS, gettid(), -20);
 	attr.nice = getpriority(PRIO_PROCESS, gettid());
@@ -49,95 +51,79 @@ static void ask_for_prompt_wakeups(void)
 		syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
-static u64 pass_size(const struct drain *drain, const struct pass *pass)
-{
-	u64 size = sizeof(*pass) + drain->plan.rings->list.count * sizeof(pass->rings[0]);
-
-	for (size_t i = 0; i < drain->plan.rings->list.count; i++)
-		size += pass->rings[i].size;
-	return size;
-}
-
-static u64 current_backlog(struct drain *drain)
-{
-	u64 backlog;
-
-	pthread_mutex_lock(&drain->lock);
-	backlog = drain->backlog;
-	pthread_mutex_unlock(&drain->lock);
-	return backlog;
-}
-
-static enum ring_keeping what_to_keep(enum lane lane, u64 backlog)
-{
-	if (lane == LANE_TRACKING || backlog < STACKS_BACKLOG)
-		return KEEP_ALL;
-	return lane == LANE_SAMPLES && backlog < SAMPLES_BACKLOG ? KEEP_WITHOUT_STACKS : KEEP_COUNT;
-}
-
-/* False once the consumer wants no more. */
-static bool make_pass(struct drain *drain, bool is_last)
-{
-	struct ring_set *set = drain->plan.rings;
-	struct pass *pass = xcalloc(1, sizeof(*pass) + set->list.count * sizeof(pass->rings[0]));
-	u64 backlog = current_backlog(drain);
-	bool wanted;
-
-	for (size_t i = 0; i < set->list.count; i++) {
-		struct lane_ring *ring = &set->list.items[i];
-
-		pass->rings[i] = ring__empty(&ring->ring, what_to_keep(ring->lane, backlog));
-	}
-	pass->end_time = clock__now(drain->plan.clock);
-	pass->is_last = is_last;
-
-	pthread_mutex_lock(&drain->lock);
-	*(drain->oldest ? &drain->newest->next : &drain->oldest) = pass;
-	drain->newest = pass;
-	drain->backlog += pass_size(drain, pass);
-	wanted = !drain->stopping;
-	pthread_mutex_unlock(&drain->lock);
-	pthread_cond_signal(&drain->has_pass);
-	return wanted;
-}
-
 /* A writer whose task has gone hangs up for good. Any other writer wakes us just as well. */
-static void replace_dead_writers(struct drain *drain)
+static void poll_live_writer(const struct lane_ring *ring, struct pollfd *polled, size_t *writer)
 {
-	for (size_t i = 0; i < drain->plan.rings->list.count; i++) {
-		const struct lane_ring *ring = &drain->plan.rings->list.items[i];
-		size_t *writer = &drain->polled_writers[i];
-
-		if (drain->polled[i].revents & (POLLHUP | POLLERR))
-			drain->polled[i].fd = ++*writer < ring->writers.count ?
-						      ring->writers.items[*writer]->fd :
-						      -1;
-	}
+	*writer += !!(polled->revents & (POLLHUP | POLLERR));
+	*polled = (struct pollfd){ .fd = -1, .events = POLLIN };
+	if (*writer < ring->writers.count)
+		polled->fd = ring->writers.items[*writer]->fd;
 }
 
-static void *drain_rings(void *argument)
+static void *carry(void *argument)
+{
+	const struct porter *porter = argument;
+	struct drain *drain = porter->drain;
+	const struct lane_ring *ring = &drain->plan.rings->list.items[porter->ring];
+	struct pollfd polled[] = { {}, { drain->stop_fd, POLLIN, 0 } };
+	size_t writer = 0;
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(ring->cpu, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	ask_for_prompt_wakeups();
+	sem_post(&drain->porter_ready);
+	while (!polled[1].revents) {
+		poll_live_writer(ring, &polled[0], &writer);
+		poll(polled, ARRAY_SIZE(polled), -1);
+		passes__take(drain->passes, porter->ring);
+	}
+	return NULL;
+}
+
+static void make_pass(struct drain *drain, bool is_last)
+{
+	for (size_t i = 0; i < drain->plan.rings->list.count; i++)
+		passes__take(drain->passes, i);
+	passes__end(drain->passes, clock__now(drain->plan.clock), is_last);
+}
+
+/* Enables the samplers when their time has come, and gives the milliseconds until the next pass. */
+static int end_delay(struct drain_plan *plan, u64 passed_ns)
+{
+	if (plan->delay_ns > passed_ns)
+		return min_u64(plan->interval_ms, (plan->delay_ns - passed_ns) / NSEC_PER_MSEC + 1);
+	if (plan->delay_ns)
+		counters__enable(plan->samplers);
+	plan->delay_ns = 0;
+	return plan->interval_ms;
+}
+
+static void *visit_rings(void *argument)
 {
 	struct drain *drain = argument;
-	const struct drain_plan *plan = &drain->plan;
-	u64 start = clock__now(CLOCK_MONOTONIC), delay = plan->delay_ns;
+	struct drain_plan *plan = &drain->plan;
 	size_t rings = plan->rings->list.count;
+	struct pollfd *polled __autofree = xcalloc(rings + 2, sizeof(*polled));
+	size_t *writers __autofree = xcalloc(rings, sizeof(*writers));
+	u64 start = clock__now(CLOCK_MONOTONIC);
 
 	ask_for_prompt_wakeups();
-	do {
-		u64 passed = clock__now(CLOCK_MONOTONIC) - start;
-		u64 timeout = plan->interval_ms;
-
-		if (delay && passed >= delay) {
-			counters__enable(plan->samplers);
-			delay = 0;
-		} else if (delay) {
-			timeout = min_u64(timeout, (delay - passed) / NSEC_PER_MSEC + 1);
+	polled[rings] = (struct pollfd){ drain->stop_fd, POLLIN, 0 };
+	polled[rings + 1] = (struct pollfd){ run__fd(plan->run), POLLIN, 0 };
+	for (;;) {
+		for (size_t i = 0; i < rings; i++) {
+			poll_live_writer(&plan->rings->list.items[i], &polled[i], &writers[i]);
+			if (drain->porters[i].drain)
+				polled[i].fd = -1;
 		}
 		plan->between(plan->context);
-		if (poll(drain->polled, rings + 1, timeout) > 0)
-			replace_dead_writers(drain);
-	} while (!run__is_over(plan->run) && make_pass(drain, false));
-
+		poll(polled, rings + 2, end_delay(plan, clock__now(CLOCK_MONOTONIC) - start));
+		if (polled[rings].revents || run__is_over(plan->run))
+			break;
+		make_pass(drain, false);
+	}
 	plan->stopping(plan->context);
 	counters__disable(plan->samplers);
 	counters__disable(plan->tracker);
@@ -145,74 +131,80 @@ static void *drain_rings(void *argument)
 	return NULL;
 }
 
-static void release(struct drain *drain)
+/* Gives 0 or the errno. */
+static int start_thread(pthread_t *thread, void *(*function)(void *), void *argument)
 {
-	pthread_cond_destroy(&drain->has_pass);
-	pthread_mutex_destroy(&drain->lock);
-	free(drain->polled_writers);
-	free(drain->polled);
-	free(drain);
-}
-
-struct drain *drain__start(const struct drain_plan *plan, struct error *err)
-{
-	struct drain *drain = xcalloc(1, sizeof(*drain));
-	size_t rings = plan->rings->list.count;
+	pthread_attr_t attr;
 	int number;
 
-	/* Passes are large and short-lived. Giving their memory back would mean faulting it in again. */
-	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
-	mallopt(M_TRIM_THRESHOLD, 128 * MIB);
-	mallopt(M_TOP_PAD, 4 * MIB);
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, THREAD_STACK);
+	number = pthread_create(thread, &attr, function, argument);
+	pthread_attr_destroy(&attr);
+	return number;
+}
 
-	drain->plan = *plan;
-	drain->polled = xcalloc(rings + 1, sizeof(*drain->polled));
-	drain->polled_writers = xcalloc(rings, sizeof(*drain->polled_writers));
-	for (size_t i = 0; i <= rings; i++) {
-		drain->polled[i].events = POLLIN;
-		drain->polled[i].fd = i < rings ? plan->rings->list.items[i].writers.items[0]->fd :
-						  run__fd(plan->run);
+struct drain *drain__new(const struct drain_plan *plan, struct error *err)
+{
+	int stop_fd = eventfd(0, EFD_CLOEXEC);
+	size_t porters = 0;
+	struct drain *drain;
+
+	if (stop_fd < 0) {
+		error__fill(err, STATUS_ERROR, errno, "cannot prepare to read the samples");
+		return NULL;
 	}
-	pthread_mutex_init(&drain->lock, NULL);
-	pthread_cond_init(&drain->has_pass, NULL);
+	drain = xcalloc(1, sizeof(*drain));
+	*drain = (struct drain){ .plan = *plan,
+				 .passes = passes__new(plan->rings),
+				 .stop_fd = stop_fd };
+	drain->porters = xcalloc(plan->rings->list.count, sizeof(*drain->porters));
+	sem_init(&drain->porter_ready, 0, 0);
+	for (size_t i = 0; i < plan->rings->list.count; i++) {
+		struct porter *porter = &drain->porters[i];
 
-	number = pthread_create(&drain->thread, NULL, drain_rings, drain);
-	if (!number)
-		return drain;
-	error__fill(err, STATUS_ERROR, number, "cannot start the thread that reads the samples");
-	release(drain);
-	return NULL;
+		if (!ring_set__is_tight(&plan->rings->list.items[i]))
+			continue;
+		*porter = (struct porter){ .drain = drain, .ring = i };
+		if (start_thread(&porter->thread, carry, porter))
+			porter->drain = NULL;
+		else
+			porters++;
+	}
+	while (porters--)
+		TEMP_FAILURE_RETRY(sem_wait(&drain->porter_ready));
+	return drain;
+}
+
+int drain__start(struct drain *drain, struct error *err)
+{
+	int number = start_thread(&drain->thread, visit_rings, drain);
+
+	drain->started = !number;
+	return number ? error__system(err, number,
+				      "cannot start the thread that reads the samples") :
+			0;
 }
 
 struct pass *drain__next(struct drain *drain)
 {
-	struct pass *pass;
-
-	pthread_mutex_lock(&drain->lock);
-	while (!drain->oldest)
-		pthread_cond_wait(&drain->has_pass, &drain->lock);
-	pass = drain->oldest;
-	drain->oldest = pass->next;
-	drain->backlog -= pass_size(drain, pass);
-	pthread_mutex_unlock(&drain->lock);
-	return pass;
+	return passes__next(drain->passes);
 }
 
 void drain__delete(struct drain *drain)
 {
 	if (!drain)
 		return;
-	pthread_mutex_lock(&drain->lock);
-	drain->stopping = true;
-	pthread_mutex_unlock(&drain->lock);
-	pthread_join(drain->thread, NULL);
-
-	while (drain->oldest) {
-		struct pass *pass = drain__next(drain);
-
-		for (size_t i = 0; i < drain->plan.rings->list.count; i++)
-			free(pass->rings[i].records);
-		free(pass);
+	eventfd_write(drain->stop_fd, 1);
+	if (drain->started)
+		pthread_join(drain->thread, NULL);
+	for (size_t i = 0; i < drain->plan.rings->list.count; i++) {
+		if (drain->porters[i].drain)
+			pthread_join(drain->porters[i].thread, NULL);
 	}
-	release(drain);
+	close(drain->stop_fd);
+	sem_destroy(&drain->porter_ready);
+	passes__delete(drain->passes);
+	free(drain->porters);
+	free(drain);
 }

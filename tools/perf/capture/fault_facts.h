@@ -18,6 +18,9 @@
 #define FACT_SWAP_INS "swap_ins"
 #define FACT_NUMA_FAULTS "numa_hint_faults"
 
+/* An estimate of what the events added to each fault; 0 if there is none. */
+#define FACT_COST "cost_ns"
+
 /* The kernel kept only the faults that took at least this many nanoseconds. */
 #define FACT_THRESHOLD "threshold_ns"
 

@@ -185,11 +185,12 @@ static void add_blind_spell(struct intake *intake, struct out *out, const struct
 	add_loss(intake, out, writer, PERF_RECORD_LOST, max_u64(from, to), 0);
 }
 
-static int add_ring(struct intake *intake, struct pass *pass, size_t index, struct error *err)
+static int add_batch(struct intake *intake, struct batch *batch, u64 end_time, struct error *err)
 {
+	size_t index = batch->ring;
 	const struct lane_ring *ring = &intake->plan.rings->list.items[index];
 	const struct counter *writer = ring->writers.items[0];
-	struct ring_contents contents = pass->rings[index];
+	struct ring_contents contents = batch->contents;
 	struct out losses __cleanup(out__exit) = OUT_MEMORY;
 	u64 before = max_u64(intake->rings[index].newest, intake->safe);
 	u64 strangers = contents.records ? inspect(intake, index, &contents) : 0;
@@ -197,7 +198,7 @@ static int add_ring(struct intake *intake, struct pass *pass, size_t index, stru
 
 	intake->newest = max_u64(intake->newest, newest);
 	intake->stripped += contents.stripped;
-	pass->rings[index].records = NULL;
+	batch->contents.records = NULL;
 	if (!contents.size)
 		free(contents.records);
 	else if (order__add(intake->order, contents.records, contents.size, err))
@@ -214,7 +215,7 @@ static int add_ring(struct intake *intake, struct pass *pass, size_t index, stru
 	}
 	if (intake->plan.mark_blind_spells && ring->lane == LANE_SAMPLES &&
 	    (missing || contents.was_full))
-		add_blind_spell(intake, &losses, writer, missing ? before : newest, pass->end_time);
+		add_blind_spell(intake, &losses, writer, missing ? before : newest, end_time);
 	return intake__add_records(intake, &losses, err);
 }
 
@@ -223,12 +224,9 @@ int intake__add_pass(struct intake *intake, struct pass *pass, struct error *err
 	int result = 0;
 
 	intake->safe = intake->newest;
-	for (size_t i = 0; i < intake->plan.rings->list.count; i++) {
-		if (!result)
-			result = add_ring(intake, pass, i, err);
-		free(pass->rings[i].records);
-	}
-	free(pass);
+	vec__for_each(&pass->batches, batch)
+		result = result ?: add_batch(intake, batch, pass->end_time, err);
+	pass__delete(pass);
 	return result;
 }
 

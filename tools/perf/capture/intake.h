@@ -5,7 +5,7 @@
 
 #include "base/out.h"
 #include "binary/keeper.h"
-#include "capture/drain.h"
+#include "capture/passes.h"
 
 struct intake_plan {
 	struct events *events;

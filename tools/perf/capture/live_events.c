@@ -144,17 +144,19 @@ void live_events__opened(struct live_events *live, const struct counters *counte
 	}
 }
 
-void live_events__want_large(struct live_events *live)
+void live_events__choose(struct live_events *live, bool large)
 {
-	__atomic_store_n(&live->wants_large, true, __ATOMIC_RELAXED);
+	__atomic_store_n(&live->wants_large, large, __ATOMIC_RELAXED);
 }
 
 /* For a moment both twins sample. The other order would lose samples without a trace. */
-void live_events__grant_large(struct live_events *live, const struct counters *counters)
+void live_events__apply_choice(struct live_events *live, const struct counters *counters)
 {
-	if (live->is_large || !__atomic_load_n(&live->wants_large, __ATOMIC_RELAXED))
+	if (live->is_large == __atomic_load_n(&live->wants_large, __ATOMIC_RELAXED))
 		return;
-	live->is_large = true;
-	switch_part(live, counters, LIVE_LARGE, PERF_EVENT_IOC_ENABLE);
-	switch_part(live, counters, LIVE_SMALL, PERF_EVENT_IOC_DISABLE);
+	live->is_large = !live->is_large;
+	switch_part(live, counters, live->is_large ? LIVE_LARGE : LIVE_SMALL,
+		    PERF_EVENT_IOC_ENABLE);
+	switch_part(live, counters, live->is_large ? LIVE_SMALL : LIVE_LARGE,
+		    PERF_EVENT_IOC_DISABLE);
 }

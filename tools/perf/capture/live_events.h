@@ -38,9 +38,9 @@ void live_events__delete(struct live_events *live);
 void live_events__opened(struct live_events *live, const struct counters *counters,
 			 struct requests *asked);
 
-/* Any thread may ask for the large copies. The one that turns the events on and off grants them. */
-void live_events__want_large(struct live_events *live);
-void live_events__grant_large(struct live_events *live, const struct counters *counters);
+/* Any thread may choose the size of copy. The one that turns the events on and off applies it. */
+void live_events__choose(struct live_events *live, bool large);
+void live_events__apply_choice(struct live_events *live, const struct counters *counters);
 
 static inline struct live_origin live_events__origin(const struct live_events *live,
 						     const struct event *opened)

@@ -8,6 +8,7 @@
 
 /* Larger copies cost every sample, so they are taken once more than one stack in this many is cut. */
 #define TOLERATED_CUTS 200
+#define FIRST_PATIENCE 256
 
 struct twin_key {
 	u64 tid, event;
@@ -21,8 +22,9 @@ struct live_unwind {
 	VEC(u64) chain;
 	struct out converted;
 
-	u64 stacks, cut_stacks;
-	bool asked_for_large;
+	u64 stacks, cut_stacks; /* since the size was last chosen */
+	u64 patience; /* the cuts to put up with before trying large copies again */
+	bool may_shrink, large, has_been_large;
 	struct table last_large; /* struct last_sample, by twin_key */
 };
 
@@ -31,11 +33,12 @@ struct last_sample {
 	bool large;
 };
 
-struct live_unwind *live_unwind__new(struct live_events *live)
+struct live_unwind *live_unwind__new(struct live_events *live, bool may_shrink)
 {
 	struct live_unwind *unwind = xcalloc(1, sizeof(*unwind));
 
 	unwind->live = live;
+	unwind->may_shrink = may_shrink;
 	unwind->arch = arch__host();
 	unwind->unwinder = unwinder__new(unwind->arch);
 	unwind->converted = OUT_MEMORY;
@@ -64,7 +67,7 @@ static bool is_duplicate(struct live_unwind *unwind, const struct record *record
 	struct twin_key key = { record->tid, origin.event->index };
 	struct last_sample *last, before;
 
-	if (!unwind->asked_for_large || origin.part == LIVE_AS_ASKED)
+	if (!unwind->has_been_large || origin.part == LIVE_AS_ASKED)
 		return false;
 	last = table__get(&unwind->last_large, &key, NULL);
 	before = *last;
@@ -81,10 +84,23 @@ static void count_stack(struct live_unwind *unwind, const struct record *record,
 	if (end != UNWIND_OUT_OF_STACK ||
 	    sample->user_stack_size < record->event->attr.sample_stack_user)
 		return;
-	if (++unwind->cut_stacks * TOLERATED_CUTS > unwind->stacks) {
-		unwind->asked_for_large = true;
-		live_events__want_large(unwind->live);
+	if (++unwind->cut_stacks > max_u64(unwind->stacks / TOLERATED_CUTS, unwind->patience)) {
+		unwind->large = true;
+		unwind->has_been_large = true;
+		live_events__choose(unwind->live, true);
 	}
+}
+
+/* A stack without its outermost frames is better than none. */
+static void count_loss(struct live_unwind *unwind)
+{
+	if (!unwind->may_shrink || !unwind->large)
+		return;
+	unwind->large = false;
+	unwind->stacks = 0;
+	unwind->cut_stacks = 0;
+	unwind->patience = 2 * unwind->patience + FIRST_PATIENCE;
+	live_events__choose(unwind->live, false);
 }
 
 /* Adds the user frames to the chain, and gives the marks for header.misc. */
@@ -145,6 +161,8 @@ bool live_unwind__convert(struct live_unwind *unwind, struct record *record,
 	if (!record->event)
 		return true;
 	origin = live_events__origin(unwind->live, record->event);
+	if (record->header->type == PERF_RECORD_LOST && origin.part != LIVE_AS_ASKED)
+		count_loss(unwind);
 	if (record->header->type != PERF_RECORD_SAMPLE ||
 	    !(record->event->attr.sample_type & PERF_SAMPLE_STACK_USER)) {
 		record->event = origin.event;

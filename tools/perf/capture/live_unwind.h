@@ -9,7 +9,11 @@
 
 #define LIVE_MOST_FRAMES 1024
 
-struct live_unwind *live_unwind__new(struct live_events *live);
+/*
+ * With @may_shrink it goes back to small copies when the large ones overflow their ring. That can
+ * cost each thread one sample, so it is for events that are there only for their stacks.
+ */
+struct live_unwind *live_unwind__new(struct live_events *live, bool may_shrink);
 void live_unwind__delete(struct live_unwind *unwind);
 
 /*

@@ -30,7 +30,7 @@ struct refiner *refiner__new(const struct refiner_plan *plan)
 	if (plan->probe_owner)
 		refiner->probe = map_probe__new(plan->probe_owner);
 	if (plan->live)
-		refiner->unwind = live_unwind__new(plan->live);
+		refiner->unwind = live_unwind__new(plan->live, plan->stacks_apart);
 	return refiner;
 }
 

@@ -14,6 +14,7 @@ struct refiner_plan {
 	const struct event
 		*probe_owner; /* the event that probed mappings go under; NULL for none */
 	struct live_events *live; /* NULL unless stacks are to be unwound */
+	bool stacks_apart; /* they come in LANE_STACKS */
 	struct notes *notes;
 };
 

@@ -21,6 +21,8 @@
 /* How long a busy machine may keep the reader waiting, as a part of a second. */
 #define READS_PER_SECOND 25
 
+#define TIGHT_FACTOR 4
+
 /* For an event that fires as often as the program makes it: a fault storm comes near this. */
 #define STORM_RATE 1000000
 
@@ -45,6 +47,14 @@ u64 ring_set__useful_size(const struct perf_event_attr *attr)
 	while (size < LARGEST_RING && size < min_u64(rate, STORM_RATE) * record / READS_PER_SECOND)
 		size *= 2;
 	return size;
+}
+
+bool ring_set__is_tight(const struct lane_ring *ring)
+{
+	const struct event *event = ring->ring.stack_layout;
+
+	return event && ring->cpu >= 0 &&
+	       TIGHT_FACTOR * ring->ring.size < ring_set__useful_size(&event->attr);
 }
 
 static bool may_lock_anything(void)

@@ -29,6 +29,9 @@ struct ring_set {
 /* The size that lets one CPU's ring ride out a late reader at this event's highest likely rate. */
 u64 ring_set__useful_size(const struct perf_event_attr *attr);
 
+/* True for a ring of stack copies that is far smaller than would be useful. */
+bool ring_set__is_tight(const struct lane_ring *ring);
+
 /* Halves the sizes, the least important first, until they fit what this user may lock. */
 void ring_set__fit(struct ring_set *set, size_t cpus);
 

@@ -215,6 +215,7 @@ static void set_totals(json_t *root, struct fault_profile *faults)
 	set_number(root, "threshold_ns", ledger->threshold_ns);
 	set_number(root, "below_threshold", ledger->quick);
 	set_number(root, "elapsed_ns", ledger->elapsed_ns);
+	set_known(root, "overhead_ns", ledger->overhead_ns, ledger->overhead_ns);
 	set_number(root, "major", faults->major);
 	set_known(root, "kernel_mode", ledger->sees_kernel, faults->in_kernel);
 	set_number(root, "threads", faults->threads.count);

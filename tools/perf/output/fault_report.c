@@ -46,7 +46,11 @@ static void print_totals(struct out *out, const struct fault_profile *faults)
 			    units__share(faults->preempted_ns, total).text);
 	if (faults->unsplit_ns && faults->unsplit_ns < total)
 		out__format(out, ", %s not known", units__share(faults->unsplit_ns, total).text);
-	out__string(out, ".\n");
+	out__char(out, '.');
+	if (ledger->overhead_ns)
+		out__format(out, " Watching added about %s to the run.",
+			    units__time(ledger->overhead_ns).text);
+	out__char(out, '\n');
 }
 
 static void print_ledger(struct out *out, const struct fault_ledger *ledger)

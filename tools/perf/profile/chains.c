@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/chains.h"
 
+#include "capture/live_marks.h"
+
 /* A frame takes 8 bytes or more, and no record is larger than 64 KiB. */
 #define MOST_UNWOUND 8192
 #define LARGEST_STACK_COPY 65528
@@ -215,6 +217,11 @@ struct chain chains__walk(struct chains *chains, const struct item *item)
 	has_user = add_callchain(chains, item);
 	if (!has_user && sample->user_stack_size && sample->user_registers.abi)
 		truncated = count_end(chains, item, add_unwound(chains, item));
+	else if (unlikely(item->record.header->misc & (LIVE_OUT_OF_STACK | LIVE_NO_RULE)))
+		truncated =
+			count_end(chains, item,
+				  item->record.header->misc & LIVE_NO_RULE ? UNWIND_NO_RULE :
+									     UNWIND_OUT_OF_STACK);
 	chains->counts.chains++;
 	return (struct chain){ chains->links.items, chains->links.count, truncated };
 }
@@ -230,9 +237,11 @@ static void note_cause(const struct chains *chains, struct notes *notes, u64 cou
 
 void chains__note_truncation(const struct chains *chains, struct notes *notes)
 {
-	u64 larger = min_u64(4 * chains->stack_copy_size, LARGEST_STACK_COPY);
-	char *enlarge __autofree =
-		xasprintf("Record with --call-graph dwarf,%llu to copy more of it.", larger);
+	/* A recording that was unwound live has no copies. */
+	u64 larger =
+		min_u64(4 * (chains->stack_copy_size ?: LARGEST_STACK_COPY), LARGEST_STACK_COPY);
+	char *enlarge __autofree = xasprintf("Record with --call-graph %s,%llu to copy more of it.",
+					     chains->stack_copy_size ? "dwarf" : "live", larger);
 
 	note_cause(
 		chains, notes, chains->counts.out_of_stack,
