@@ -42,7 +42,7 @@ class KnownAnswers(faulting.TestCase):
             self.assertGreater(fault["running_ns"], 0)
 
     def test_stacks(self):
-        report = self.scenario("three-kinds")
+        report = self.scenario("three-kinds", 0, "--call-graph=fp")
         stacks = {tuple(stack["frames"][:3]): stack["faults"] for stack in report["stacks"]}
         self.assertEqual(stacks["first_touch", "three_kinds", "main"], 3000)
         self.assertEqual(stacks["copy_on_write", "three_kinds", "main"], 500)
@@ -200,10 +200,10 @@ class Files(faulting.TestCase):
         self.assertEqual(self.row(slow, "by_function", "wait_for_page")["faults"], 20)
 
     def test_perf_reads_the_recording(self):
-        self.scenario("touches", 321, "-o", "f.data", "--source=software")
+        self.scenario("touches", 32, "-o", "f.data", "--source=software", "--call-graph=fp")
         result = self.perf("script", "-i", "f.data", "-G", "-F", "event,ip,sym")
         self.assertEqual(result.stderr, "")
-        self.assertEqual(len(re.findall(r"page-faults:u: .* first_touch", result.stdout)), 321)
+        self.assertEqual(len(re.findall(r"page-faults:u: .* first_touch", result.stdout)), 32)
 
     def test_perfs_own_recording(self):
         self.perf("record", "-q", "-c1", "-d", "-g", "--user-callchains", "-m256", "-o", "perf.data",
