@@ -15,17 +15,17 @@ include tools/perf/tool.mk
 -include scripts/kernel.mk
 
 demo:
-	@scripts/install-packages tool demo
+	@scripts/install-packages tool
 	@$(MAKE) -j$(JOBS) build/faultline
 	@scripts/demo
 
 check:
-	@scripts/install-packages tool check demo kernel
+	@scripts/install-packages tool check kernel
 	@$(MAKE) -j$(JOBS) test-programs
 	@scripts/run-tests lint unit tool sanitized kernel guest
 
 check-tool:
-	@scripts/install-packages tool check demo
+	@scripts/install-packages tool check
 	@$(MAKE) -j$(JOBS) test-programs
 	@scripts/run-tests lint unit tool sanitized
 

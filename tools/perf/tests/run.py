@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs end-to-end tests and prints TAP: run.py [MODULE[.CLASS[.TEST]] ...].
 
-Without arguments it runs every test_*.py. The guest_*.py modules run inside the patched kernel.
+A module may be a glob; the default is test_*, which `make check` runs plainly and with sanitizers.
+It runs once_* only plainly, and guest_* inside the patched kernel.
 """
 
 import sys
@@ -36,7 +37,9 @@ class TapResult(unittest.TestResult):
 
 def main():
     sys.stdout.reconfigure(line_buffering=True)
-    names = sys.argv[1:] or sorted(path.stem for path in Path(__file__).parent.glob("test_*.py"))
+    names = []
+    for name in sys.argv[1:] or ["test_*"]:
+        names += sorted(path.stem for path in Path(__file__).parent.glob(f"{name}.py")) or [name]
     result = TapResult()
     unittest.defaultTestLoader.loadTestsFromNames(names).run(result)
     return 0 if result.testsRun and result.wasSuccessful() else 1
