@@ -24,6 +24,11 @@ struct off_cpu_time {
 	u64 preempted_ns;
 };
 
+struct fault_stack_id {
+	u32 id; /* STACK_EMPTY if none was taken or kept */
+	bool truncated;
+};
+
 struct fault {
 	u64 start, duration_ns;
 	struct off_cpu_time off_cpu;
@@ -31,7 +36,7 @@ struct fault {
 	const char *comm;
 	u64 ip, address;
 	u32 frame;
-	u32 stack; /* STACK_EMPTY if none was taken or kept */
+	struct fault_stack_id stack;
 	u8 cause;
 	u8 result; /* enum perf_fault_result */
 	bool in_kernel;

@@ -17,7 +17,7 @@ struct end_key {
 struct entry {
 	u64 time, ip, address, page_size;
 	s32 cpu;
-	u32 stack;
+	struct fault_stack_id stack;
 	bool open;
 	bool switched; /* so its later records may be in any CPU's ring */
 };
@@ -30,7 +30,7 @@ struct watched {
 	struct fault held;
 	struct end_key held_key, early_key;
 	u64 early_time;
-	u32 early_stack;
+	struct fault_stack_id early_stack;
 	bool holds;
 };
 
@@ -119,7 +119,7 @@ static bool loss_since_entry(const struct fault_meter *meter, const struct entry
 
 static void emit(struct fault_meter *meter, const struct fault *fault)
 {
-	meter->tally.stackless += meter->stacks && fault->stack == STACK_EMPTY;
+	meter->tally.stackless += meter->stacks && fault->stack.id == STACK_EMPTY;
 	meter->sink->fault(meter->sink, fault);
 }
 
@@ -148,13 +148,16 @@ static bool same_end(struct end_key a, struct end_key b)
 	return a.ip == b.ip && a.address == b.address && a.weight == b.weight;
 }
 
-static u32 own_stack(struct fault_meter *meter, const struct item *item)
+static struct fault_stack_id own_stack(struct fault_meter *meter, const struct item *item)
 {
 	u64 fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER;
+	struct chain chain;
 
 	if (!meter->stacks || !(item->record.event->attr.sample_type & fields))
-		return STACK_EMPTY;
-	return profile__sample_stack(meter->profile, item);
+		return (struct fault_stack_id){ .id = STACK_EMPTY };
+	chain = profile__sample_chain(meter->profile, item);
+	return (struct fault_stack_id){ profile__intern_chain(meter->profile, &chain),
+					chain.truncated };
 }
 
 static void take_stack(struct fault_meter *meter, struct watched *thread, const struct item *item)
@@ -231,11 +234,12 @@ static void complete(struct fault_meter *meter, struct watched *thread, const st
 		return;
 	}
 	fault->frame = profile__sample_frame(meter->profile, item);
-	fault->stack = own_stack(meter, item) ?: fault->stack;
-	if (!fault->stack && thread->early_time >= fault->start &&
+	if (!fault->stack.id)
+		fault->stack = own_stack(meter, item);
+	if (!fault->stack.id && thread->early_time >= fault->start &&
 	    same_end(thread->early_key, end_key(item)))
 		fault->stack = thread->early_stack;
-	if (fault->stack || !meter->stacks || !meter->roles.has_stack_events) {
+	if (fault->stack.id || !meter->stacks || !meter->roles.has_stack_events) {
 		emit(meter, fault);
 		return;
 	}

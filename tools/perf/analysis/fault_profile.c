@@ -100,6 +100,7 @@ static void add_to_totals(struct fault_profile *faults, const struct fault *faul
 
 	latency__add(&faults->all, fault->duration_ns);
 	faults->major += fault->result == PERF_FAULT_RESULT_MAJOR;
+	faults->truncated_stacks += fault->stack.truncated;
 	faults->in_kernel += fault->in_kernel;
 	faults->blocked_ns += fault->off_cpu.blocked_ns;
 	faults->preempted_ns += fault->off_cpu.preempted_ns;
@@ -118,9 +119,9 @@ static void add_fault(struct fault_sink *sink, const struct fault *fault)
 	row__add(row, fault);
 	row__add(rows__get(&faults->by_function, fault->frame, 0), fault);
 	row__add(rows__get(&faults->by_cause, fault->cause, 0), fault);
-	if (fault->stack != STACK_EMPTY)
-		add_stack(faults, fault->stack,
-			  (struct fault_stack){ fault->stack, 1, fault->duration_ns });
+	if (fault->stack.id != STACK_EMPTY)
+		add_stack(faults, fault->stack.id,
+			  (struct fault_stack){ fault->stack.id, 1, fault->duration_ns });
 	add_if_slow(faults, fault);
 	add_to_totals(faults, fault);
 }

@@ -43,7 +43,7 @@ struct fault_profile {
 	size_t most_slowest;
 
 	struct latency all;
-	u64 major, in_kernel;
+	u64 major, in_kernel, truncated_stacks;
 	u64 blocked_ns, preempted_ns, unsplit_ns;
 	struct fault_bucket buckets[FAULT_BUCKETS];
 	struct fault_rows by_function, by_mapping, by_cause;

@@ -71,7 +71,6 @@ static int analyse(struct faults *faults, struct invocation *run)
 	if (fault_profile__collect(&profile, input->meter, input->source->recording, &run->err) ||
 	    print_results(faults, &profile, run))
 		return -1;
-	profile__note_truncation(input->profile);
 	return fault_input__status(input);
 }
 

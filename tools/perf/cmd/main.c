@@ -6,16 +6,6 @@
 #include "base/vec.h"
 #include "cmd/command.h"
 
-#pragma weak faults_command
-#pragma weak trace_command
-#pragma weak record_command
-#pragma weak report_command
-#pragma weak script_command
-#pragma weak stat_command
-#pragma weak list_command
-#pragma weak evlist_command
-#pragma weak buildid_list_command
-
 static const struct command *const commands[] = {
 	&faults_command, &trace_command, &record_command, &report_command,	 &script_command,
 	&stat_command,	 &list_command,	 &evlist_command, &buildid_list_command, &version_command,
@@ -24,11 +14,24 @@ static const struct command *const commands[] = {
 static void list_commands(struct out *out)
 {
 	out__string(out, "usage: faultline COMMAND [OPTIONS]\n\nCommands:\n");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i])
-			out__format(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		out__format(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
 	out__string(out, "\nStart with `faultline faults -- PROGRAM`. Each command has --help.\n");
+}
+
+static bool is_perf_command(const char *name)
+{
+	static const char *const names[] = {
+		"annotate", "archive", "bench",	 "buildid-cache", "c2c",      "config", "daemon",
+		"data",	    "ftrace",  "inject", "iostat",	  "kallsyms", "kmem",	"kvm",
+		"kwork",    "lock",    "mem",	 "probe",	  "sched",    "test",	"timechart",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(names[i], name))
+			return true;
+	}
+	return false;
 }
 
 static int run_command(struct invocation *run)
@@ -39,14 +42,16 @@ static int run_command(struct invocation *run)
 	if (!strcmp(name, "--version") || !strcmp(name, "-v"))
 		name = "version";
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!commands[i])
-			continue;
 		if (!strcmp(commands[i]->name, name)) {
 			run->command = commands[i];
 			return run->command->run(run);
 		}
 		suggestion__consider(&suggestion, commands[i]->name);
 	}
+	if (is_perf_command(name))
+		return error__usage(
+			&run->err,
+			"perf has %s, but faultline does not. perf reads our recordings.", name);
 	if (suggestion.best)
 		return error__usage(&run->err, "'%s' is not a command. Did you mean '%s'?", name,
 				    suggestion.best);

@@ -195,7 +195,7 @@ static json_t *one_fault(const struct fault_profile *faults, const struct fault 
 	set(object, "cause", json_string(fault_cause__name(fault->cause)));
 	set(object, "result", json_string(fault_result__name(fault->result)));
 	set(object, "mode", json_string(fault->in_kernel ? "kernel" : "user"));
-	set(object, "frames", frames(faults->profile, fault->stack));
+	set(object, "frames", frames(faults->profile, fault->stack.id));
 	return object;
 }
 
@@ -212,6 +212,7 @@ static void set_totals(json_t *root, struct fault_profile *faults)
 	set_known(root, "invisible", ledger->invisible_is_known, ledger->invisible);
 	set(root, "lost_is_estimate", json_boolean(ledger->lost_is_estimate));
 	set_number(root, "stacks_dropped", ledger->stacks_dropped);
+	set_number(root, "stacks_truncated", faults->truncated_stacks);
 	set_number(root, "threshold_ns", ledger->threshold_ns);
 	set_number(root, "below_threshold", ledger->quick);
 	set_number(root, "elapsed_ns", ledger->elapsed_ns);

@@ -46,11 +46,7 @@ static void print_totals(struct out *out, const struct fault_profile *faults)
 			    units__share(faults->preempted_ns, total).text);
 	if (faults->unsplit_ns && faults->unsplit_ns < total)
 		out__format(out, ", %s not known", units__share(faults->unsplit_ns, total).text);
-	out__char(out, '.');
-	if (ledger->overhead_ns)
-		out__format(out, " Watching added about %s to the run.",
-			    units__time(ledger->overhead_ns).text);
-	out__char(out, '\n');
+	out__string(out, ".\n");
 }
 
 static void print_ledger(struct out *out, const struct fault_ledger *ledger)
@@ -67,6 +63,9 @@ static void print_ledger(struct out *out, const struct fault_ledger *ledger)
 	if (ledger->threshold_ns)
 		out__format(out, " Quicker: %s.", units__count(ledger->quick).text);
 	out__char(out, '\n');
+	if (ledger->overhead_ns)
+		out__format(out, "Watching added about %s to the run.\n",
+			    units__time(ledger->overhead_ns).text);
 	if (ledger->lost)
 		out__string(
 			out,
@@ -232,6 +231,9 @@ static void print_stacks(struct out *out, const struct fault_profile *faults, si
 	if (dropped)
 		out__format(out, "%25s  had their stacks dropped, and count everywhere else\n",
 			    units__count(dropped).text);
+	if (faults->truncated_stacks)
+		out__format(out, "%25s  had stacks that lack their outermost frames\n",
+			    units__count(faults->truncated_stacks).text);
 }
 
 static void print_slow_fault(struct out *out, const struct fault_profile *faults,

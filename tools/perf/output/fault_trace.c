@@ -107,7 +107,7 @@ static void print_fault(struct fault_sink *sink, const struct fault *fault)
 		out__format(out, " = %s", fault_result__name(fault->result));
 	out__char(out, '\n');
 	if (options->stacks)
-		print_stack(out, trace->profile, fault->stack);
+		print_stack(out, trace->profile, fault->stack.id);
 	trace->printed++;
 }
 

@@ -247,9 +247,9 @@ START_TEST(a_stack_joins_its_own_fault_in_either_order)
 	fires(&story, MINOR, 310, 0);
 	fires(&story, STACK, 320, 0);
 	ck_assert_uint_eq(measure(&story), 3);
-	ck_assert_uint_ne(story.faults.items[0].stack, STACK_EMPTY);
-	ck_assert_uint_eq(story.faults.items[1].stack, STACK_EMPTY);
-	ck_assert_uint_eq(story.faults.items[2].stack, story.faults.items[0].stack);
+	ck_assert_uint_ne(story.faults.items[0].stack.id, STACK_EMPTY);
+	ck_assert_uint_eq(story.faults.items[1].stack.id, STACK_EMPTY);
+	ck_assert_uint_eq(story.faults.items[2].stack.id, story.faults.items[0].stack.id);
 }
 END_TEST
 
