@@ -11,6 +11,7 @@
 struct known_binary {
 	struct binary *binary;
 	u64 stamp;
+	s32 last_pid; /* the last process that a live file was sought through */
 };
 
 struct binaries *binaries__new(const struct recording *recording,
@@ -127,13 +128,16 @@ static struct binary *file_for(struct binaries *binaries, const struct mmap_reco
 		key = (struct mapped_key){ .name = key.name, .fingerprint = key.fingerprint };
 	known = table__get(&binaries->by_key, &key, NULL);
 	if (!known->binary || (stamp && stamp != known->stamp)) {
-		*known = (struct known_binary){ add(binaries, MAPPED_FILE, mmap->name, mmap),
-						stamp };
+		*known = (struct known_binary){ add(binaries, MAPPED_FILE, mmap->name, mmap), stamp,
+						0 };
 		known->binary->has_fingerprint = recorded || key.fingerprint;
 		known->binary->fingerprint = key.fingerprint;
 	}
-	if (binaries->live && !known->binary->image && !known->binary->tried)
+	if (binaries->live && !known->binary->image && !known->binary->tried &&
+	    known->last_pid != mmap->pid) {
+		known->last_pid = mmap->pid;
 		open_live(known->binary, mmap);
+	}
 	return known->binary;
 }
 

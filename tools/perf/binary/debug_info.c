@@ -121,6 +121,21 @@ static bool has_dwarf(const struct image *image)
 	       (image__has(image, ".debug_info") || image__has(image, ".zdebug_info"));
 }
 
+/* libdw decompresses every section that it knows, unless that seems to have no contents. */
+static void hide_unused_sections(const struct image *image)
+{
+	static const char *const unused[] = { ".debug_loclists", ".debug_loc", ".debug_macro",
+					      ".debug_aranges" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
+		Elf_Scn *section = image__section(image, unused[i], &header);
+
+		header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(section, &header);
+	}
+}
+
 struct debug_info *debug_info__new(struct binary *binary)
 {
 	struct image *image = binary__image(binary);
@@ -134,6 +149,7 @@ struct debug_info *debug_info__new(struct binary *binary)
 		return NULL;
 	info = xcalloc(1, sizeof(*info));
 	info->binaries = binary->owner;
+	hide_unused_sections(image);
 	info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	if (!info->dwarf || !attach_shared(info, binary)) {
 		notes__add(binary->owner->notes, "cannot read the DWARF of %s, so it has no lines.",

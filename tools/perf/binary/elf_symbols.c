@@ -100,6 +100,52 @@ static void add_table(const struct reading *reading, const char *name)
 	}
 }
 
+/* The file from the address in a dynamic entry up to that of the next table. */
+static struct cursor dynamic_table(const struct image *image, u64 wanted)
+{
+	u64 address = 0, next = U64_MAX, offset;
+	struct cursor entries, rest;
+
+	for (entries = image__dynamic(image); entries.left && !address;) {
+		u64 tag = cursor__u64(&entries), value = cursor__u64(&entries);
+
+		address = tag == wanted ? value : 0;
+	}
+	for (entries = image__dynamic(image); entries.left;) {
+		u64 tag = cursor__u64(&entries), value = cursor__u64(&entries);
+
+		if (value > address &&
+		    (tag == DT_STRTAB || tag == DT_HASH || tag == DT_GNU_HASH || tag == DT_VERSYM))
+			next = min_u64(next, value);
+	}
+	if (!address || !image__offset(image, address, &offset))
+		return (struct cursor){};
+	rest = image__at(image, offset);
+	return cursor__split(&rest, min_u64(next - address, rest.left));
+}
+
+/* The exported functions of a 64-bit file that has no section headers. */
+static void add_exports(struct symbols *symbols, const struct image *image)
+{
+	struct cursor table = dynamic_table(image, DT_SYMTAB),
+		      strings = dynamic_table(image, DT_STRTAB);
+
+	while (table.left >= sizeof(Elf64_Sym)) {
+		struct cursor rest = strings;
+		const char *name =
+			cursor__take(&rest, cursor__u32(&table)) ? cursor__string(&rest) : NULL;
+		u8 info = cursor__u8(&table), type = GELF_ST_TYPE(info);
+		u64 address, size, start;
+
+		cursor__take(&table, 3); /* visibility, section */
+		address = cursor__u64(&table);
+		size = cursor__u64(&table);
+		if (name && size && (type == STT_FUNC || type == STT_GNU_IFUNC) &&
+		    image__offset(image, address, &start))
+			symbols__add(symbols, start, size, name, GELF_ST_BIND(info));
+	}
+}
+
 void symbols__add_elf(struct symbols *symbols, const struct image *file, const struct image *loaded)
 {
 	struct reading reading = {
@@ -108,6 +154,9 @@ void symbols__add_elf(struct symbols *symbols, const struct image *file, const s
 
 	add_table(&reading, ".symtab");
 	add_table(&reading, ".dynsym");
+	if (loaded && file == loaded && !file->header.e_shnum &&
+	    file->header.e_ident[EI_CLASS] == ELFCLASS64)
+		add_exports(symbols, file);
 }
 
 void symbols__add_kernel_elf(struct symbols *symbols, const struct image *file, u64 shift)

@@ -183,7 +183,7 @@ bool image__is_program(const struct image *image)
 
 	/* Without an entry point, the linker gives a library the start of its code. */
 	return image->header.e_type == ET_EXEC || image__has(image, ".interp") ||
-	       !image__section(image, ".text", &header) || header.sh_addr != image->header.e_entry;
+	       (image__section(image, ".text", &header) && header.sh_addr != image->header.e_entry);
 }
 
 bool image__address(const struct image *image, u64 offset, u64 *address)
@@ -235,26 +235,40 @@ struct cursor image__section_bytes(const struct image *image, const char *name)
 	return cursor__split(&rest, header.sh_size);
 }
 
+/* The contents of the first segment of @type; empty if there is none. */
+static struct cursor segment_bytes(const struct image *image, u32 type, GElf_Phdr *program)
+{
+	for (int i = 0; gelf_getphdr(image->elf, i, program); i++) {
+		struct cursor rest = image__at(image, program->p_offset);
+
+		if (program->p_type == type)
+			return cursor__split(&rest, program->p_filesz);
+	}
+	return (struct cursor){};
+}
+
+struct cursor image__dynamic(const struct image *image)
+{
+	GElf_Phdr program;
+
+	return segment_bytes(image, PT_DYNAMIC, &program);
+}
+
 bool image__frame_table(const struct image *image, struct frame_table *table)
 {
 	static const u8 usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 				    DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 	GElf_Phdr program;
+	struct cursor header = segment_bytes(image, PT_GNU_EH_FRAME, &program);
+	const u8 *start = cursor__take(&header, 2 * sizeof(u32));
+	u64 count = cursor__u32(&header);
 
-	for (int i = 0; gelf_getphdr(image->elf, i, &program); i++) {
-		struct cursor header = image__at(image, program.p_offset);
-		const u8 *start = cursor__take(&header, 2 * sizeof(u32));
-		u64 count = cursor__u32(&header);
-
-		if (program.p_type != PT_GNU_EH_FRAME || !start ||
-		    memcmp(start, usual, sizeof(usual)) != 0)
-			continue;
-		table->base = program.p_vaddr;
-		table->address = table->base + 3 * sizeof(u32);
-		table->pairs = cursor__split(&header, count * 2 * sizeof(u32));
-		return table->pairs.left;
-	}
-	return false;
+	if (!start || memcmp(start, usual, sizeof(usual)) != 0)
+		return false;
+	table->base = program.p_vaddr;
+	table->address = table->base + 3 * sizeof(u32);
+	table->pairs = cursor__split(&header, count * 2 * sizeof(u32));
+	return table->pairs.left;
 }
 
 u64 build_id__fingerprint(const struct build_id *id)

@@ -57,6 +57,9 @@ static inline bool image__has(const struct image *image, const char *section)
 	return image__section(image, section, &header);
 }
 
+/* The entries of the dynamic segment. */
+struct cursor image__dynamic(const struct image *image);
+
 /* The sorted (function, FDE) pairs of .eh_frame_hdr: 32 bits each, and relative to @base. */
 struct frame_table {
 	u64 base, address;

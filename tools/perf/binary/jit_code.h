@@ -45,6 +45,7 @@ size_t perf_map__parse(struct jit_codes *codes, char *text);
 struct jitdump {
 	bool started, swapped, damaged;
 	bool counts_cycles; /* its times are not those of a clock */
+	u32 line_shift;
 	u64 lines_address; /* of the code that the following lines wait for */
 	const struct jit_line *lines;
 	size_t line_count;

@@ -6,6 +6,9 @@
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
 #define SMALLEST_LINE 17
+/* V8 marks its files so, and shifts its lines by the ELF header that `perf inject` would add. */
+#define V8_PADDING 0xdeadbeef
+#define V8_LINE_SHIFT 64
 #define FLAG_ARCH_TIMESTAMP 1
 
 enum {
@@ -24,7 +27,9 @@ static bool read_header(struct jitdump *dump, struct cursor *bytes)
 	bytes->swapped = dump->swapped = magic == bswap_32(MAGIC);
 	cursor__u32(bytes); /* version */
 	size = cursor__u32(bytes);
-	cursor__take(bytes, 20); /* machine, padding, pid, time */
+	cursor__u32(bytes); /* machine */
+	dump->line_shift = cursor__u32(bytes) == V8_PADDING ? V8_LINE_SHIFT : 0;
+	cursor__take(bytes, 12); /* pid, time */
 	dump->counts_cycles = cursor__u64(bytes) & FLAG_ARCH_TIMESTAMP;
 	dump->damaged = (magic != MAGIC && !dump->swapped) || size < HEADER_SIZE;
 	dump->started = !dump->damaged && cursor__take(bytes, size - HEADER_SIZE);
@@ -83,7 +88,7 @@ static void read_lines(struct jitdump *dump, struct jit_codes *codes, struct cur
 	for (size_t i = 0; i < count; i++) {
 		const char *name;
 
-		lines[i].offset = cursor__u64(body) - address;
+		lines[i].offset = cursor__u64(body) - address - dump->line_shift;
 		lines[i].line = cursor__u32(body);
 		cursor__u32(body); /* column */
 		name = cursor__string(body);
@@ -94,7 +99,8 @@ static void read_lines(struct jitdump *dump, struct jit_codes *codes, struct cur
 	}
 	dump->lines_address = address;
 	dump->lines = lines;
-	dump->line_count = body->overrun ? 0 : count;
+	/* Some versions of V8 write stray bytes for names, and then the entries do not add up. */
+	dump->line_count = body->overrun || body->left >= sizeof(u64) ? 0 : count;
 }
 
 size_t jitdump__parse(struct jitdump *dump, struct jit_codes *codes, struct cursor bytes)

@@ -25,6 +25,7 @@ struct copy {
 struct kept {
 	u64 stamp;
 	u64 fingerprint; /* 0 while the file is out of reach */
+	s32 last_pid; /* the last process that it was sought through */
 	bool rewritten;
 };
 
@@ -167,7 +168,8 @@ static void add_file(struct keeper *keeper, struct kept *kept, const struct mmap
 	u64 stamp = mapped__stamp(mmap), before = kept->fingerprint;
 	char fact[FACT_NAME_SIZE];
 
-	if (!before || (stamp && stamp != kept->stamp)) {
+	if ((!before && mmap->pid != kept->last_pid) || (stamp && stamp != kept->stamp)) {
+		kept->last_pid = mmap->pid;
 		kept->stamp = stamp;
 		kept->fingerprint = keep_file(keeper, mmap, cpumode);
 		kept->rewritten |= before && before != kept->fingerprint;

@@ -2,14 +2,12 @@
 #include "binary/mapped.h"
 
 #include <linux/fs.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/salvage.h"
 
 #define DELETED " (deleted)"
 
@@ -67,14 +65,14 @@ u64 mapped__stamp(const struct mmap_record *mmap)
 {
 	struct stat status;
 
-	if (mmap->build_id.size || stat(mmap->name, &status) || status.st_ino != mmap->inode)
+	if (mmap->build_id.size || stat(mmap->name, &status) ||
+	    (u32)status.st_ino != (u32)mmap->inode)
 		return 0;
 	return status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec + status.st_size;
 }
 
 bool mapped__is_inode(const struct mmap_record *mmap, int fd)
 {
-	struct statfs system;
 	struct stat status;
 	long generation = 0;
 
@@ -82,11 +80,9 @@ bool mapped__is_inode(const struct mmap_record *mmap, int fd)
 		return true;
 	if (fstat(fd, &status))
 		return false;
-	/* The record may name the file beneath an overlay, which has another device and number. */
-	if (status.st_ino != mmap->inode)
-		return !fstatfs(fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC &&
-		       status.st_dev != makedev(mmap->major, mmap->minor) &&
-		       !text__ends_with(mmap->name, DELETED);
+	/* An overlay shows another device than the record names, and may add high bits. */
+	if ((u32)status.st_ino != (u32)mmap->inode)
+		return false;
 	/* A new file often gets the number of one that was just deleted. */
 	return !mmap->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
 	       (u32)generation == (u32)mmap->generation;
@@ -147,7 +143,9 @@ int mapped__open(const struct mmap_record *mmap)
 						    mmap->start, mmap->start + mmap->length));
 	if (fd < 0)
 		fd = open_if_mapped(mmap, xasprintf("/proc/%d/root%s", mmap->pid, mmap->name));
-	return fd < 0 ? open_if_mapped(mmap, xstrdup(mmap->name)) : fd;
+	if (fd < 0)
+		fd = open_if_mapped(mmap, xstrdup(mmap->name));
+	return fd < 0 && text__ends_with(mmap->name, DELETED) ? salvage__open(mmap) : fd;
 }
 
 bool mapped__is_packaged(const char *path, const struct stat *status)

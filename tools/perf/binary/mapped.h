@@ -35,7 +35,7 @@ struct mapped_key mapped__key(const struct mmap_record *mmap, const char *intern
 /* Changes when the file at @mmap's path is rewritten in place. 0 if another file is there. */
 u64 mapped__stamp(const struct mmap_record *mmap);
 
-/* True if @fd has the inode that @mmap names, or if its file system may report another. */
+/* True if @fd has the inode that @mmap names, or if that names none. */
 bool mapped__is_inode(const struct mmap_record *mmap, int fd);
 
 /* Opens the file, wherever it now is. -1 if it is out of reach. */

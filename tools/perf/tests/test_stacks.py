@@ -157,6 +157,13 @@ class Jit(StackTest):
         self.assertRegex(lines, r" 8 +game.js:10")
         self.assertRegex(lines, r" 16 +game.js:20")
 
+    def test_node(self):
+        script = "function spin(n) { while (n--) Math.random(); } for (i = 40; i--;) spin(5e5)"
+        self.faultline("record", "-k", "mono", "-F", "500", "--call-graph", "dwarf,16384",
+                       "node", "--perf-prof", "-e", script)
+        stacks = [names(stack) for stack in self.stacks() if "spin" in stack[0].name]
+        self.assertGreater(sum(stack[-1] == "_start" for stack in stacks), len(stacks) / 2)
+
     def test_jitdump_on_another_clock(self):
         self.run_jit("-k", "realtime")
         self.assert_stack(("second", "run", "main", *START), count=3 * TOUCHES)

@@ -235,6 +235,17 @@ class Changes(StackTest):
                 self.attach(process)
                 self.assert_stack(CHAIN)
 
+    def test_library_deleted_before_attaching(self):
+        """What is left in memory has the exported names, and enough to unwind."""
+        for flags in ((), (NO_ID,), ("-fuse-ld=lld",)):
+            with self.subTest(flags):
+                library = self.install(chain("-shared", "-fPIC", "-Dmain=unused", *flags), "lib.so")
+                process = self.start_waiting(workload("chain_caller.c", *OPTIMIZED, library))
+                library.unlink()
+                self.attach(process)
+                stacks = [names(stack) for stack in self.stacks()]
+                self.assertEqual(stacks.count(("[unknown]", "[unknown]", *CHAIN[2:])), TOUCHES)
+
     def test_only_in_another_mount_namespace(self):
         """Outside it, another program has the same path."""
         self.command("mkdir", "private")
