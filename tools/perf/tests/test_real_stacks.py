@@ -28,6 +28,15 @@ def places(stack):
     return [(frame.binary, frame.address) for frame in stack if frame.binary.startswith("/")]
 
 
+def lacks_frame(binary, offset):
+    """At `push %rbp`, `mov %rsp, %rbp` or `ret`."""
+    if binary.endswith(".map"):
+        return False
+    with open(binary, "rb") as file:
+        file.seek(offset)
+        return file.read(3).startswith((b"\x55", b"\x48\x89\xe5", b"\xc3", b"\xc2"))
+
+
 class Unwinding(StackTest):
     def compare(self, *command):
         self.perf("record", "--no-bpf-event", "--user-callchains", "-o", "perf.data",
@@ -41,13 +50,17 @@ class Unwinding(StackTest):
         for stack in whole:
             self.assertRegex(" ".join(names(stack)), OUTERMOST)
         ends = {places(stack)[-1] for stack in whole}
+        # perf has no copy of the vdso, and guesses its way out.
         pairs = [(places(own), places(other)) for own, other in zip(ours, theirs)
-                 if ends.intersection(places(other)[-1:])]
+                 if ends.intersection(places(other)[-1:]) and own[0].binary != "[vdso]"]
         print(f"# {Path(command[0]).name}: {len(ours)} stacks, {len(whole)} whole, "
               f"{len(pairs)} with perf")
         self.assertGreaterEqual(len(whole), max(len(pairs), len(ours) / 2))
         self.assertTrue(pairs)
         for own, other in pairs:
+            # Without a table, libunwind follows the frame pointer even there, and skips a caller.
+            if own != other and lacks_frame(*own[0]):
+                del own[1]
             self.assertEqual(own, other)
 
     def test_gxx(self):

@@ -125,6 +125,7 @@ static int words_pushed(const struct arch *arch, struct binary *binary, const st
 		{ "\x48\x83\xec\x08\x48\x83\xc4\x08\xc3", 0 }, /* _fini */
 		{ "\x48\x83\xec\x08\x48\x8b\x05", 0 }, /* _init */
 		{ "\xc3", 0 }, /* ret */
+		{ "\xc2", 0 }, /* ret $n */
 	};
 	const struct symbol *symbol = binary__symbol(binary, offset);
 	bool x86 = arch->elf_machine == EM_X86_64;
