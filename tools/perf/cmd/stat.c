@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "capture/event_syntax.h"
+#include "capture/own_tracepoints.h"
 #include "cmd/command.h"
 #include "cmd/event_options.h"
 #include "cmd/result_file.h"
@@ -122,13 +123,21 @@ static int check_options(const struct stat_job *job, struct error *err)
 	return 0;
 }
 
-static int add_default_events(struct stat_job *job, struct error *err)
+static int add_usual_events(struct stat_job *job, struct error *err)
 {
 	const char *list = target__is_cpus(&job->target) ? "cpu-clock," DEFAULT_EVENTS :
 							   "task-clock," DEFAULT_EVENTS;
 
-	if (!job->requests.list.count && !job->no_events &&
-	    event_syntax__parse(&job->requests, list, err))
+	if (event_syntax__parse(&job->requests, list, err))
+		return -1;
+	if (!own_tracepoints__are_present(job->requests.root))
+		return 0;
+	return event_syntax__parse(&job->requests, OWN_TRACEPOINTS_SYSTEM ":page_fault_time", err);
+}
+
+static int add_default_events(struct stat_job *job, struct error *err)
+{
+	if (!job->requests.list.count && !job->no_events && add_usual_events(job, err))
 		return -1;
 	for (size_t i = 0; i < min_u64(job->detail, ARRAY_SIZE(detailed_events)); i++) {
 		if (event_syntax__parse(&job->requests, detailed_events[i], err))
