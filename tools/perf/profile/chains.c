@@ -99,6 +99,25 @@ static size_t count_frames(const u64 *words, size_t count)
 	return i;
 }
 
+/*
+ * ppc64's kernel puts the link register second, and zeroes what it knows to be bogus. A register
+ * that points into the first function is left over from a call that has returned, unless the
+ * third entry was zeroed for repeating it. Gives the new count.
+ */
+static size_t drop_bogus_links(struct chains *chains, struct chain_link *links, size_t count)
+{
+	const struct symbol *innermost = frames__symbol(chains->frames, links[0].frame);
+	bool stale = count > 2 && links[2].address && innermost &&
+		     innermost == frames__symbol(chains->frames, links[1].frame);
+	size_t kept = 1;
+
+	for (size_t i = 1 + stale; i < count; i++) {
+		if (links[i].address)
+			links[kept++] = links[i];
+	}
+	return kept;
+}
+
 /* The first address is where the context was interrupted, and the rest are return addresses. */
 static void add_context(struct chains *chains, const struct item *item, u32 cpumode,
 			const u64 *addresses, size_t count)
@@ -116,11 +135,14 @@ static void add_context(struct chains *chains, const struct item *item, u32 cpum
 	}
 	links = vec__reserve(&chains->links, chains->links.count + count);
 	links += chains->links.count;
-	chains->links.count += count;
 	for (size_t i = 0; i < count; i++, kind |= FRAME_RETURN) {
 		links[i].address = addresses[i];
 		links[i].frame = frames__resolve(chains->frames, &view, addresses[i], kind);
 	}
+	if (cpumode == PERF_RECORD_MISC_KERNEL && chains->arch &&
+	    chains->arch->frame_chain == CHAIN_BACK_LINK)
+		count = drop_bogus_links(chains, links, count);
+	chains->links.count += count;
 }
 
 /* Code without frame pointers can lead the kernel round in circles, through no code at all. */

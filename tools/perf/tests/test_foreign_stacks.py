@@ -112,6 +112,20 @@ class Ppc64le(Foreign):
         self.assertEqual(self.follow("in_framed", "in_framed", "in_start"), "framed _start")
         self.assertEqual(self.follow("in_leaf", "in_framed", "in_start"), "leaf framed _start")
 
+    def test_kernel_callchain_loses_its_bogus_entries(self):
+        text = 0xc000000000000000
+        first, second = text + 0x180, text + 0x280
+        (self.dir / "list").write_text("".join(
+            f"{text + 0x100 * i:x} T {name}\n"
+            for i, name in enumerate(("_text", "first", "second", "_etext"))))
+        for chain, expected in (((first, first + 8, second), "first second"),
+                                ((first, second, 0, second), "first second second"),
+                                ((first, first + 8, 0, second), "first first second")):
+            records = [mapping(KERNEL, text, 1 << 25, text, "[kernel.kallsyms]_text"),
+                       sample(KERNEL, first, chain)]
+            write_recording(self.dir / "perf.data", self.arch, records)
+            self.assertEqual(" ".join(names(self.stacks("--kallsyms", "list")[0])), expected)
+
 
 class Kernels(StackTest):
     TEXT, MODULE = 0xffffffff9a000000, 0xffffffffc0100000
