@@ -40,6 +40,13 @@ def copy_files(source: Source, paths: Sequence[str], tree: Path) -> None:
 
 def commit_base(tree: Path) -> None:
     git(tree, "init", "-q", "-b", "series")
+    # Hunk headers must not depend on whether the tree has Linux's .gitattributes.
+    (tree / ".git/info").mkdir(exist_ok=True)
+    (tree / ".git/info/attributes").write_text("*.[ch] diff=cpp\n")
+    # Debian's source ignores everything, which would hide a new file from `git status`.
+    ignores = tree / ".gitignore"
+    if ignores.exists():
+        ignores.write_text(ignores.read_text().replace("\n/*\n", "\n"))
     git(tree, "add", "--force", ".")
     git(tree, "commit", "-q", "-m", "Linux 6.12.y")
     git(tree, "tag", BASE)
@@ -77,7 +84,8 @@ def apply(source: Source, tree: Path, checkout: Path = CHECKOUT, whole: bool = T
             say(f"Making a git tree of Linux in {tree}")
             run(["cp", "-a", f"{source.tree}/.", tree])
         else:
-            copy_files(source, [path for patch in patches for path in patch.diffs()], tree)
+            touched = [path for patch in patches for path in patch.diffs()]
+            copy_files(source, [".gitattributes", ".gitignore", *touched], tree)
         commit_base(tree)
     _synced(tree).write_text(series.digest(patches))
     with tempfile.TemporaryDirectory() as scratch:
