@@ -24,6 +24,7 @@ struct filter {
 	struct profile *profile;
 	struct name_list comms, dsos, symbols;
 	struct ranges pids, tids, cpus, times;
+	u32 contexts; /* a bit for each, or 0 for all */
 	VEC(u8) verdicts; /* by frame */
 };
 
@@ -111,6 +112,8 @@ static int parse_options(struct filter *filter, const struct filter_options *opt
 	    parse_numbers(&filter->tids, "--tid", options->tids, err) ||
 	    parse_numbers(&filter->cpus, "--cpu", options->cpus, err))
 		return -1;
+	if (options->contexts && context__parse_list(options->contexts, &filter->contexts, err))
+		return error__context(err, "--context");
 	if (options->cpus &&
 	    require_field(recording, "--cpu", PERF_SAMPLE_CPU, "--sample-cpu", err))
 		return -1;
@@ -195,9 +198,16 @@ bool filter__accepts_frame(struct filter *filter, u32 frame)
 	return *verdict == VERDICT_ACCEPT;
 }
 
+bool filter__accepts_context(struct filter *filter, const struct item *item)
+{
+	return !filter->contexts ||
+	       filter->contexts & 1U << profile__sample_context(filter->profile, item);
+}
+
 bool filter__accepts(struct filter *filter, const struct item *item)
 {
-	if (!filter__covers(filter, &item->record) || !filter__accepts_thread(filter, item->thread))
+	if (!filter__covers(filter, &item->record) ||
+	    !filter__accepts_thread(filter, item->thread) || !filter__accepts_context(filter, item))
 		return false;
 	return !looks_at_frames(filter) ||
 	       filter__accepts_frame(filter, profile__sample_frame(filter->profile, item));

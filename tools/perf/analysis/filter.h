@@ -11,6 +11,7 @@ struct filter_options {
 	const char *pids, *tids;
 	const char *cpus;
 	const char *times;
+	const char *contexts;
 };
 
 struct filter *filter__new(const struct filter_options *options, struct profile *profile,
@@ -26,7 +27,10 @@ bool filter__accepts_thread(struct filter *filter, const struct thread *thread);
 /* By dso and symbol. */
 bool filter__accepts_frame(struct filter *filter, u32 frame);
 
-/* All three, for a sample. */
+/* By a sample's innermost context. This ends the life of the last chain. */
+bool filter__accepts_context(struct filter *filter, const struct item *item);
+
+/* All four, for a sample. */
 bool filter__accepts(struct filter *filter, const struct item *item);
 
 #endif /* FAULTLINE_ANALYSIS_FILTER_H */

@@ -55,7 +55,8 @@ static u32 find_row(struct builder *builder, struct site *site)
 	u32 *number;
 	bool added;
 
-	if (!filter__accepts_frame(builder->histogram->filter, site->frame))
+	if (profile__frame(sites__profile(builder->sites), site->frame).boundary ||
+	    !filter__accepts_frame(builder->histogram->filter, site->frame))
 		return NO_ROW;
 	memcpy(values, tally__context(builder->tally, builder->context),
 	       report_layout__row_size(layout) * sizeof(*values));

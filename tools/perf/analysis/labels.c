@@ -77,7 +77,7 @@ void labels__print(const struct labels *labels, u32 label, struct out *out)
 		out__string(out, "[truncated]");
 	} else if (site->function->name) {
 		out__text(out, site->function->name);
-		if (labels->detail != LABEL_FUNCTION) {
+		if (labels->detail != LABEL_FUNCTION && !frame_of(labels, site).boundary) {
 			out__char(out, ' ');
 			out__text(out, sites__source_line(labels->sites, site));
 		}

@@ -89,6 +89,15 @@ static int check_keys(const struct report *report, const struct survey *survey, 
 	return 0;
 }
 
+static bool asks_for_contexts(const struct report *report, const struct report_options *options)
+{
+	vec__for_each(&report->layout.keys, key) {
+		if (!key->is_field && !strcmp(key->name, "context"))
+			return true;
+	}
+	return options->filter.contexts;
+}
+
 static int set_up(struct report *report, const struct recording *recording,
 		  const struct report_options *options, struct notes *notes, struct error *err)
 {
@@ -102,6 +111,8 @@ static int set_up(struct report *report, const struct recording *recording,
 	if (report_layout__init(&report->layout, &layout, report->events, err) ||
 	    check_keys(report, &survey, notes, err))
 		return -1;
+	if (report->view.graphs)
+		profile__show_boundaries(report->profile, asks_for_contexts(report, options));
 	report->filter = filter__new(&options->filter, report->profile, recording, err);
 	return report->filter ? 0 : -1;
 }
@@ -159,6 +170,12 @@ static u32 branch_frame(struct profile *profile, const struct item *item, u64 ad
 	return profile__address_frame(profile, item, PERF_RECORD_MISC_CPUMODE_UNKNOWN, address);
 }
 
+static bool is_accepted(const struct report *report, const struct item *item)
+{
+	return filter__accepts_thread(report->filter, item->thread) &&
+	       filter__accepts_context(report->filter, item);
+}
+
 static void add_branches(struct report *report, const struct item *item)
 {
 	struct tally *tally = tally_of(report, item->record.event);
@@ -166,7 +183,7 @@ static void add_branches(struct report *report, const struct item *item)
 
 	report->without_branches += !count;
 	weight__add(&tally->total, (struct weight){ count, count });
-	if (!filter__accepts_thread(report->filter, item->thread))
+	if (!is_accepted(report, item))
 		return;
 	for (u64 i = 0; i < count; i++) {
 		const struct sample_branch *branch = &item->sample.branches[i];
@@ -189,7 +206,7 @@ static void add_sample(struct report *report, const struct item *item)
 	struct sum_key key = {};
 
 	weight__add(&tally->total, (struct weight){ period, 1 });
-	if (!filter__accepts_thread(report->filter, item->thread))
+	if (!is_accepted(report, item))
 		return;
 	key.frame = profile__sample_frame(report->profile, item);
 	if (report->view.children || report->view.graphs) {
@@ -261,4 +278,5 @@ void report__note_gaps(const struct report *report, struct notes *notes)
 			"%llu samples were lost while recording, so the shares may be skewed.\nRecord with a larger -m or a lower -F.",
 			lost);
 	profile__note_truncation(report->profile);
+	profile__note_contexts(report->profile);
 }

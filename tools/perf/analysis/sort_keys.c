@@ -66,6 +66,12 @@ READER(read_cpu)
 	return NUMBER((u32)occurrence->item->record.cpu);
 }
 
+READER(read_context)
+{
+	return TEXT(context__name(
+		profile__sample_context(sites__profile(store->sites), occurrence->item)));
+}
+
 READER(read_weight)
 {
 	return NUMBER(occurrence->item->sample.weight);
@@ -160,6 +166,7 @@ static const struct sort_key keys[] = {
 		   .width = 22, NEEDS(PHYS_ADDR, "--phys-data")),
 	SAMPLE_KEY("data_page_size", "Data Page Size", size_values, read_page_size,
 		   .width = 22, NEEDS(DATA_PAGE_SIZE, "--data-page-size")),
+	SAMPLE_KEY("context", "Context", name_values, read_context),
 	SITE_KEY("dso_from", "Source Shared Object", branch_binary_values, KEY_BRANCH_FROM,
 		 site_binary, 0),
 	SITE_KEY("dso_to", "Target Shared Object", branch_binary_values, KEY_BRANCH_TO,

@@ -38,6 +38,7 @@ void binaries__delete(struct binaries *binaries)
 		binary__delete(*binary);
 	vec__exit(&binaries->all);
 	kallsyms__delete(binaries->kallsyms);
+	kallsyms__delete(binaries->guest_kallsyms);
 	table__exit(&binaries->by_key);
 	names__exit(&binaries->names);
 	free(binaries);

@@ -10,6 +10,7 @@
 struct binaries_options {
 	const char *symfs; /* a folder to look in instead of the root */
 	const char *kallsyms;
+	const char *guest_kallsyms;
 	const char *vmlinux;
 	bool mangled; /* leave C++ and Rust names as they are */
 	bool force; /* read perf map and jitdump files that belong to another user */

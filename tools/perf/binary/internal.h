@@ -16,7 +16,7 @@ struct binaries {
 	struct table by_key; /* struct mapped_key -> struct known_binary */
 	VEC(struct binary *) all;
 	struct binary *kernel;
-	struct kallsyms *kallsyms; /* NULL until the kernel's names are needed */
+	struct kallsyms *kallsyms, *guest_kallsyms; /* NULL until the kernel's names are needed */
 };
 
 /* Each part is loaded when it is first needed, and tried only once. */

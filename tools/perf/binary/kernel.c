@@ -69,6 +69,14 @@ static bool read_kallsyms(struct kallsyms *kallsyms, const char *path)
 	return kallsyms->symbols.count;
 }
 
+static void read_given(struct kallsyms *kallsyms, const char *path, struct notes *notes)
+{
+	if (!read_kallsyms(kallsyms, path))
+		notes__add(notes, "cannot read symbols from %s: %s.", path,
+			   kallsyms->text ? "it has no addresses; copy /proc/kallsyms as root" :
+					    strerror(errno));
+}
+
 /* The symbol whose address is the offset of the kernel's mapping; NULL if that is not known. */
 static const char *reference_name(const struct binary *kernel)
 {
@@ -119,11 +127,7 @@ static void find_kallsyms(struct kallsyms *kallsyms, const struct binary *kernel
 
 	if (given) {
 		kallsyms->problem = "--kallsyms is of no use";
-		if (!read_kallsyms(kallsyms, given))
-			notes__add(binaries->notes, "cannot read symbols from %s: %s.", given,
-				   kallsyms->text ?
-					   "it has no addresses; copy /proc/kallsyms as root" :
-					   strerror(errno));
+		read_given(kallsyms, given, binaries->notes);
 		return;
 	}
 	kallsyms->problem = "the recording is from another kernel than this one";
@@ -156,7 +160,7 @@ static bool add_listed(struct binary *binary, const struct kallsyms *kallsyms, c
 		       u64 shift)
 {
 	/* Code that the kernel has no mapping for, such as BPF's, is where it was only in one boot. */
-	bool all = !module && kallsyms->running && is_this_boot(binary->owner);
+	bool all = binary->guest || (!module && kallsyms->running && is_this_boot(binary->owner));
 
 	vec__for_each(&kallsyms->symbols, symbol) {
 		u64 start = symbol->address + shift, size = LARGEST_FUNCTION;
@@ -263,14 +267,28 @@ static bool add_image(struct binary *binary)
 	return binary->symbols.entries.count;
 }
 
+/* A guest's modules have no mappings, so they count as its kernel. */
+static void add_guest(struct binary *binary)
+{
+	struct binaries *binaries = binary->owner;
+
+	if (!binaries->options.guest_kallsyms || binary->kind == MAPPED_MODULE)
+		return;
+	binaries->guest_kallsyms = xcalloc(1, sizeof(struct kallsyms));
+	read_given(binaries->guest_kallsyms, binaries->options.guest_kallsyms, binaries->notes);
+	add_listed(binary, binaries->guest_kallsyms, NULL, 0);
+}
+
 void kernel__load_symbols(struct binary *binary)
 {
 	struct binaries *binaries = binary->owner;
 	bool is_module = binary->kind == MAPPED_MODULE;
 	const struct kallsyms *kallsyms;
 
-	if (binary->guest)
+	if (binary->guest) {
+		add_guest(binary);
 		return;
+	}
 	if (!is_module && binaries->options.vmlinux && !binaries->options.kallsyms &&
 	    add_image(binary))
 		return;

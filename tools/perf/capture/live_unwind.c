@@ -2,6 +2,7 @@
 #include "capture/live_unwind.h"
 
 #include "capture/live_marks.h"
+#include "event/context.h"
 #include "event/encode.h"
 #include "process/threads.h"
 #include "unwind/unwinder.h"
@@ -140,7 +141,7 @@ static void convert_sample(struct live_unwind *unwind, struct record *record, st
 	unwind->chain.count = 0;
 	for (u64 i = 0; i < sample->callchain_length; i++) {
 		vec__push(&unwind->chain, sample->callchain[i]);
-		most -= most && sample->callchain[i] < PERF_CONTEXT_MAX;
+		most -= most && !callchain__is_marker(sample->callchain[i]);
 	}
 	misc |= add_user_frames(unwind, record, sample, thread, most);
 	sample->callchain = unwind->chain.items;

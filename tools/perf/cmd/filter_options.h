@@ -15,6 +15,8 @@
 	OPT_STRING(0, "pid", &(options)->pids, "PID,...", "only these processes"), \
 	OPT_STRING(0, "tid", &(options)->tids, "TID,...", "only these threads"), \
 	OPT_STRING('C', "cpu", &(options)->cpus, "LIST", "only these CPUs, such as 0,2-3"), \
+	OPT_STRING(0, "context", &(options)->contexts, "NAME,...", \
+		   "only samples in user, kernel, softirq, hardirq, nmi, guest_user..."), \
 	OPT_STRING(0, "time", &(options)->times, "RANGE", \
 		   "only START,END in seconds, or a share: 10%/2, 30%-40%")
 /* clang-format on */

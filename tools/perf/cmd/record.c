@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "capture/capture.h"
+#include "capture/context_markers.h"
 #include "capture/event_syntax.h"
 #include "capture/sampling.h"
 #include "cmd/command.h"
@@ -19,6 +20,7 @@ struct record_job {
 	struct target target;
 	struct sampling sampling;
 	struct capture_options capture;
+	bool contexts;
 };
 
 static void record_job__exit(struct record_job *job)
@@ -106,6 +108,8 @@ static int parse_options(struct invocation *run, struct record_job *job)
 			 "record call stacks, by frame pointers", parse_call_graph),
 		OPT_CALL(0, "call-graph", &sampling->call_graph, "MODE",
 			 "fp[,DEPTH]; for code without them, live[,BYTES] or dwarf[,BYTES]", parse_call_graph),
+		OPT_FLAG(0, "contexts", &job->contexts,
+			 "mark interrupts and guests in call stacks; implies -g"),
 		OPT_FLAG(0, "user-callchains", &sampling->user_callchains, "keep only user frames"),
 		OPT_FLAG(0, "kernel-callchains", &sampling->kernel_callchains,
 			 "keep only kernel frames"),
@@ -232,11 +236,18 @@ static int run_record(struct invocation *run)
 		return error__usage(
 			&run->err,
 			"-o - would write binary data to the terminal.\nPipe it on, as in `faultline record -o - COMMAND | faultline script`.");
+	if (job.contexts && job.sampling.call_graph.mode == CALL_GRAPH_NONE)
+		return error__usage(&run->err,
+				    "--contexts needs call stacks. Leave out --call-graph no.");
+	if (job.contexts && parse_call_graph(&job.sampling.call_graph, NULL, &run->err))
+		return -1;
 	job.sampling.no_build_ids = job.capture.no_build_ids;
 	target__choose_default(&job.target, run->argv);
 	if (target__resolve(&job.target, &run->err) ||
 	    sampling__apply(&job.sampling, &job.requests, &job.target, &run->notes, &run->err))
 		return -1;
+	if (job.contexts)
+		context_markers__request(&job.recording, &run->notes);
 	return choose_unwinding(&job, &run->err) ?: record(run, &job);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
 #include "cmd/command.h"
+#include "cmd/context_options.h"
 #include "cmd/filter_options.h"
 #include "cmd/input_options.h"
 #include "cmd/report_graph.h"
@@ -83,7 +84,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 	const struct option options[] = {
 		OPT_INPUT(&settings->input),
 		OPT_STRING('s', "sort", &layout->sort, "KEY,...",
-			   "comm, pid, dso, sym, srcline, cpu, weight, daddr, a field..."),
+			   "comm, pid, dso, sym, srcline, cpu, context, weight, daddr, a field..."),
 		OPT_STRING('F', "fields", &layout->fields, "KEY,...",
 			   "the columns: keys, overhead, overhead_children, sample, period"),
 		OPT_FLAG(0, "no-children", &report->no_children,
@@ -99,6 +100,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 			 say_yes),
 		OPT_CALL(0, "no-inline", &inlines, NULL, "not even in DWARF stacks", say_no),
 		OPT_FILTER(&report->filter, 'd'),
+		OPT_CONTEXTS(&settings->profile.contexts),
 		OPT_CALL(0, "percent-limit", style, "PERCENT", "hide smaller rows and branches",
 			 parse_percent_limit),
 		OPT_CALL(0, "percentage", &report->relative, "HOW",
@@ -206,6 +208,7 @@ const struct command report_command = {
 		"  faultline report --percent-limit 2         with their callees, as trees\n"
 		"  faultline report --no-children -g callee   who calls each function\n"
 		"  faultline report -s srcline -S parse       the lines of one function\n"
+		"  faultline report -s context -g none        the share of interrupts and guests\n"
 		"  faultline report -s dso_daddr,sym -n       the memory that each one touches\n",
 	.refused =
 		"-I,--show-info -M,--disassembler-style -m,--modules -p,--parent -T,--threads "

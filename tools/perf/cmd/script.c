@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/command.h"
+#include "cmd/context_options.h"
 #include "cmd/filter_options.h"
 #include "cmd/input_options.h"
 #include "cmd/symbol_options.h"
@@ -54,6 +55,7 @@ static int parse_options(struct invocation *run, struct script_request *request)
 		OPT_FLAG(0, "show-text-poke-events", &show->text_pokes,
 			 "print changes to the kernel's code"),
 		OPT_FILTER(&request->filter, 0),
+		OPT_CONTEXTS(&request->profile.contexts),
 		OPT_SYMBOLS(&request->profile.binaries),
 		OPT_END(),
 	};
@@ -77,8 +79,10 @@ static int print_samples(struct invocation *run, struct source *source,
 					    &run->err) :
 			      -1;
 
-	if (!result && !out__flush(&run->out, &run->err))
+	if (!result && !out__flush(&run->out, &run->err)) {
 		profile__note_truncation(profile);
+		profile__note_contexts(profile);
+	}
 	filter__delete(filter);
 	profile__delete(profile);
 	return result;
@@ -117,12 +121,12 @@ const struct command script_command = {
 		"Fields, after hw: sw: trace: raw: or break: if they are for one kind of event:\n"
 		"  comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
 		"  ins_lat ip sym symoff dso srcline iregs uregs brstack brstacksym brstackoff\n"
-		"  phys_addr data_page_size code_page_size\n",
+		"  phys_addr data_page_size code_page_size context\n",
 	.refused =
 		"-a,--all-cpus -d,--debug-mode -g,--gen-script -I,--show-info -L,--Latency -l,--list "
 		"-s,--script -v,--verbose --addr-range --call-ret-trace --call-trace "
 		"--demangle-kernel --dlarg --dlfilter --graph-function --guest-code "
-		"--guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace --itrace "
+		"--guestmodules --guestmount --guestvmlinux --insn-trace --itrace "
 		"--list-dlfilters --max-blocks --per-event-dump --show-kernel-path "
 		"--show-on-off-events --stitch-lbr --stop-bt --switch-off --switch-on --xed",
 	.run = run_script,

@@ -10,6 +10,7 @@
 #define OPT_SYMBOLS(options) \
 	OPT_STRING(0, "symfs", &(options)->symfs, "DIR", "look for binaries under DIR"), \
 	OPT_STRING(0, "kallsyms", &(options)->kallsyms, "FILE", "a copy of /proc/kallsyms"), \
+	OPT_STRING(0, "guestkallsyms", &(options)->guest_kallsyms, "FILE", "a guest's /proc/kallsyms"), \
 	OPT_STRING('k', "vmlinux", &(options)->vmlinux, "FILE", "the kernel's ELF file"), \
 	OPT_FLAG(0, "no-demangle", &(options)->mangled, "leave C++ and Rust names mangled")
 /* clang-format on */

@@ -108,14 +108,34 @@ static void print_start(struct script *script, const struct record *record, cons
 		print_time(script, record->time);
 }
 
+/* A frame can take several lines. Those of inlined functions start with a tab, as its own does. */
+static void print_link_in_context(struct script *script, struct script_frames *frames,
+				  const struct chain_link *link)
+{
+	struct out text __cleanup(out__exit) = OUT_MEMORY;
+	char *rest, *line;
+
+	script_frames__print_link(frames, &text, link->frame);
+	for (rest = out__terminate(&text); (line = strsep(&rest, "\n")) && rest;) {
+		out__string(script->out, line);
+		if (*line == '\t')
+			out__format(script->out, " %s", context__label(link->context));
+		out__char(script->out, '\n');
+	}
+}
+
 static void print_chain(struct script *script, struct script_frames *frames,
 			const struct item *item)
 {
 	struct chain chain = profile__sample_chain(script->profile, item);
 
 	out__char(script->out, '\n');
-	for (size_t i = 0; i < chain.count; i++)
-		script_frames__print_link(frames, script->out, chain.links[i].frame);
+	for (size_t i = 0; i < chain.count; i++) {
+		if (frames->fields & FIELD_CONTEXT)
+			print_link_in_context(script, frames, &chain.links[i]);
+		else
+			script_frames__print_link(frames, script->out, chain.links[i].frame);
+	}
 
 	/* perf has a frame with this address there too, but without a name. */
 	if (chain.truncated)
@@ -142,6 +162,9 @@ static void print_sample(struct script *script, const struct item *item)
 		print_padded(out, &script->event_name, event->name, script->name_width);
 		out__string(out, ": ");
 	}
+	if (fields & FIELD_CONTEXT)
+		out__format(out, "%s ",
+			    context__name(profile__sample_context(script->profile, item)));
 
 	/* Only the samples that a hardware trace is decoded into have flags. */
 	if (fields & FIELD_FLAGS)

@@ -25,6 +25,7 @@ static const struct field {
 	{ "time", FIELD_TIME, PERF_SAMPLE_TIME, "-T" },
 	{ "period", FIELD_PERIOD, 0, NULL },
 	{ "event", FIELD_EVENT, 0, NULL },
+	{ "context", FIELD_CONTEXT, 0, NULL },
 	{ "flags", FIELD_FLAGS, 0, NULL },
 	{ "trace", FIELD_TRACE, 0, NULL },
 	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },

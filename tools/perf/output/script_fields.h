@@ -34,6 +34,7 @@ enum script_field {
 	FIELD_PHYS_ADDR = 1 << 25,
 	FIELD_DATA_PAGE_SIZE = 1 << 26,
 	FIELD_CODE_PAGE_SIZE = 1 << 27,
+	FIELD_CONTEXT = 1 << 28,
 };
 
 /* One for each fixed type of attr, and one for all other PMUs. */

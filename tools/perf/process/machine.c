@@ -16,19 +16,36 @@ void machine__exit(struct machine *machine)
 {
 	threads__delete(machine->threads);
 	space__delete(machine->kernel);
+	if (machine->guest_kernel)
+		space__delete(machine->guest_kernel);
 	names__exit(&machine->mapping_names);
 }
 
-void machine__assume_kernel(struct machine *machine)
+static void fill_space(struct machine *machine, struct space *space, struct binary *binary)
 {
 	const struct mapping everything = {
 		.end = U64_MAX,
 		.name = names__intern(&machine->mapping_names, KERNEL_NAME),
-		.binary = binaries__kernel(machine->binaries),
+		.binary = binary,
 		.prot = PROT_READ | PROT_EXEC,
 	};
 
-	space__add(machine->kernel, &everything);
+	space__add(space, &everything);
+}
+
+void machine__assume_kernel(struct machine *machine)
+{
+	fill_space(machine, machine->kernel, binaries__kernel(machine->binaries));
+}
+
+void machine__assume_guest_kernel(struct machine *machine)
+{
+	const struct mmap_record kernel = { .name = KERNEL_NAME };
+
+	machine->guest_kernel = space__new(&machine->generations);
+	fill_space(
+		machine, machine->guest_kernel,
+		binaries__for_mapping(machine->binaries, &kernel, PERF_RECORD_MISC_GUEST_KERNEL));
 }
 
 static struct mapping make_mapping(struct machine *machine, const struct record *record,

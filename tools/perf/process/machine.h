@@ -9,6 +9,7 @@
 struct machine {
 	struct threads *threads;
 	struct space *kernel; /* with its modules */
+	struct space *guest_kernel; /* one for all guests; NULL unless it is assumed */
 	struct binaries *binaries; /* the caller's */
 	struct names mapping_names;
 	u64 generations;
@@ -20,6 +21,9 @@ void machine__exit(struct machine *machine);
 
 /* Takes all addresses that the records do not give to a module to be the kernel's. */
 void machine__assume_kernel(struct machine *machine);
+
+/* Takes all addresses in a guest's kernel mode to be those of one kernel. */
+void machine__assume_guest_kernel(struct machine *machine);
 
 /*
  * Applies a record of any type. Sets @thread to the one concerned, or to NULL if the record names

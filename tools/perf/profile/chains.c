@@ -7,16 +7,13 @@
 #define MOST_UNWOUND 8192
 #define LARGEST_STACK_COPY 65528
 
-/* The kernel series marks interrupt contexts with 256 values from here. */
-#define CONTEXT_MARKERS 0x8765432112345000ULL
-#define CONTEXT_MARKER_COUNT 256
-
 void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
-		  const struct arch *arch, u64 max_stack)
+		  struct contexts *contexts, const struct arch *arch, u64 max_stack)
 {
 	*chains = (struct chains){
 		.machine = machine,
 		.frames = frames,
+		.contexts = contexts,
 		.arch = arch,
 		.max_stack = max_stack,
 		.unwinder = unwinder__new(arch),
@@ -40,6 +37,8 @@ static struct view view_of(const struct chains *chains, const struct item *item,
 
 	if (cpumode == PERF_RECORD_MISC_KERNEL) {
 		view.space = chains->machine->kernel;
+	} else if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
+		view.space = chains->machine->guest_kernel;
 	} else if (cpumode == PERF_RECORD_MISC_USER) {
 		const struct space *old = thread__space_before_exec(item->thread);
 
@@ -60,41 +59,23 @@ u32 chains__frame(struct chains *chains, const struct item *item, u32 cpumode, u
 			       cpumode & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
-static bool is_marker(u64 word)
-{
-	return word >= PERF_CONTEXT_MAX || word - CONTEXT_MARKERS < CONTEXT_MARKER_COUNT;
-}
-
 /* False for a marker that we do not know, after which the words mean nothing. */
-static bool apply_marker(u64 marker, u32 *cpumode)
+static bool apply_marker(u64 marker, enum context *context)
 {
-	switch (marker) {
-	case PERF_CONTEXT_HV:
-		*cpumode = PERF_RECORD_MISC_HYPERVISOR;
+	enum context marked = context__of_marker(marker);
+
+	/* On an unpatched kernel, a user's stack can hold the series' markers. They change no mode. */
+	if (marker < PERF_CONTEXT_MAX && context__cpumode(marked) != context__cpumode(*context))
 		return true;
-	case PERF_CONTEXT_KERNEL:
-		*cpumode = PERF_RECORD_MISC_KERNEL;
-		return true;
-	case PERF_CONTEXT_USER:
-		*cpumode = PERF_RECORD_MISC_USER;
-		return true;
-	case PERF_CONTEXT_GUEST:
-	case PERF_CONTEXT_GUEST_KERNEL:
-		*cpumode = PERF_RECORD_MISC_GUEST_KERNEL;
-		return true;
-	case PERF_CONTEXT_GUEST_USER:
-		*cpumode = PERF_RECORD_MISC_GUEST_USER;
-		return true;
-	default:
-		return marker < PERF_CONTEXT_MAX;
-	}
+	*context = marked;
+	return marked != CONTEXT_UNKNOWN;
 }
 
 static size_t count_frames(const u64 *words, size_t count)
 {
 	size_t i = 0;
 
-	while (i < count && !is_marker(words[i]))
+	while (i < count && !callchain__is_marker(words[i]))
 		i++;
 	return i;
 }
@@ -118,13 +99,18 @@ static size_t drop_bogus_links(struct chains *chains, struct chain_link *links, 
 	return kept;
 }
 
-/* The first address is where the context was interrupted, and the rest are return addresses. */
-static void add_context(struct chains *chains, const struct item *item, u32 cpumode,
+/*
+ * The first address is where the context was interrupted, and the rest are return addresses. A
+ * softirq interrupts nothing: it is called.
+ */
+static void add_context(struct chains *chains, const struct item *item, enum context context,
 			const u64 *addresses, size_t count)
 {
+	bool called = chains->links.count && vec__last(&chains->links)->context == CONTEXT_SOFTIRQ;
+	u32 cpumode = context__cpumode(context);
 	struct view view = view_of(chains, item, cpumode, addresses[0]);
 	struct chain_link *links;
-	u32 kind = cpumode;
+	u32 kind = cpumode | (called && cpumode == PERF_RECORD_MISC_KERNEL ? FRAME_RETURN : 0);
 
 	if (cpumode == PERF_RECORD_MISC_USER && chains->arch && chains->arch->link_register) {
 		u64 *copy = vec__reserve(&chains->repaired, count + 1);
@@ -137,6 +123,7 @@ static void add_context(struct chains *chains, const struct item *item, u32 cpum
 	links += chains->links.count;
 	for (size_t i = 0; i < count; i++, kind |= FRAME_RETURN) {
 		links[i].address = addresses[i];
+		links[i].context = context;
 		links[i].frame = frames__resolve(chains->frames, &view, addresses[i], kind);
 	}
 	if (cpumode == PERF_RECORD_MISC_KERNEL && chains->arch &&
@@ -161,31 +148,46 @@ static void limit_callchain(struct chains *chains, const struct perf_event_attr 
 		chains->counts.too_deep++;
 }
 
-/* True if the callchain has frames of user code. */
-static bool add_callchain(struct chains *chains, const struct item *item)
+/* Makes the links those of the callchain. Gives the number of addresses in it. */
+static size_t read_callchain(struct chains *chains, const struct item *item, bool *has_user)
 {
 	const u64 *words = item->sample.callchain;
 	size_t left = item->sample.callchain_length;
-	u32 cpumode = PERF_RECORD_MISC_USER;
-	bool has_user = false;
+	enum context context = CONTEXT_USER;
 	size_t frames = 0;
 
+	chains->links.count = 0;
+	*has_user = false;
 	while (left) {
 		size_t used = 1;
 
-		if (!is_marker(*words)) {
+		if (!callchain__is_marker(*words)) {
 			used = count_frames(words, left);
-			add_context(chains, item, cpumode, words, used);
+			add_context(chains, item, context, words, used);
 			frames += used;
-			has_user |= cpumode == PERF_RECORD_MISC_USER;
-		} else if (!apply_marker(*words, &cpumode)) {
+			*has_user |= context == CONTEXT_USER;
+		} else if (!apply_marker(*words, &context)) {
 			break;
 		}
 		words += used;
 		left -= used;
 	}
-	limit_callchain(chains, &item->record.event->attr, frames);
-	return has_user;
+	if (chains->contexts->wanted)
+		contexts__infer(chains->contexts, chains->links.items, chains->links.count);
+	return frames;
+}
+
+enum context chains__context(struct chains *chains, const struct item *item)
+{
+	u32 cpumode = record__cpumode(&item->record);
+	bool has_user;
+
+	chains->contexts->wanted = true;
+	if (cpumode == PERF_RECORD_MISC_USER)
+		return CONTEXT_USER;
+	read_callchain(chains, item, &has_user);
+	return contexts__innermost(chains->contexts, cpumode, chains->links.items,
+				   chains->links.count);
 }
 
 static enum unwind_end add_unwound(struct chains *chains, const struct item *item)
@@ -209,7 +211,8 @@ static enum unwind_end add_unwound(struct chains *chains, const struct item *ite
 		if (found->is_return)
 			kind |= FRAME_RETURN;
 		chains->links.items[chains->links.count++] = (struct chain_link){
-			found->address, frames__resolve(chains->frames, &view, found->address, kind)
+			found->address,
+			frames__resolve(chains->frames, &view, found->address, kind), CONTEXT_USER
 		};
 	}
 	return end;
@@ -235,8 +238,7 @@ struct chain chains__walk(struct chains *chains, const struct item *item)
 	const struct sample *sample = &item->sample;
 	bool has_user, truncated = false;
 
-	chains->links.count = 0;
-	has_user = add_callchain(chains, item);
+	limit_callchain(chains, &item->record.event->attr, read_callchain(chains, item, &has_user));
 	if (!has_user && sample->user_stack_size && sample->user_registers.abi)
 		truncated = count_end(chains, item, add_unwound(chains, item));
 	else if (unlikely(item->record.header->misc & (LIVE_OUT_OF_STACK | LIVE_NO_RULE)))
@@ -245,7 +247,8 @@ struct chain chains__walk(struct chains *chains, const struct item *item)
 				  item->record.header->misc & LIVE_NO_RULE ? UNWIND_NO_RULE :
 									     UNWIND_OUT_OF_STACK);
 	chains->counts.chains++;
-	return (struct chain){ chains->links.items, chains->links.count, truncated };
+	return contexts__shape(chains->contexts, (struct chain){ chains->links.items,
+								 chains->links.count, truncated });
 }
 
 static void note_cause(const struct chains *chains, struct notes *notes, u64 count,

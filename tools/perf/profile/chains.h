@@ -4,12 +4,13 @@
 #define FAULTLINE_PROFILE_CHAINS_H
 
 #include "process/machine.h"
-#include "profile/frames.h"
+#include "profile/contexts.h"
 #include "unwind/unwinder.h"
 
 struct chains {
 	const struct machine *machine;
 	struct frames *frames;
+	struct contexts *contexts;
 	const struct arch *arch; /* NULL if we do not know it */
 	u64 max_stack;
 	struct unwinder *unwinder;
@@ -22,13 +23,16 @@ struct chains {
 
 /* @max_stack holds for the callchain and for the unwound frames, each; 0 is no limit. */
 void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
-		  const struct arch *arch, u64 max_stack);
+		  struct contexts *contexts, const struct arch *arch, u64 max_stack);
 void chains__exit(struct chains *chains);
 
 u32 chains__frame(struct chains *chains, const struct item *item, u32 cpumode, u64 address);
 
 /* It holds until the next call. */
 struct chain chains__walk(struct chains *chains, const struct item *item);
+
+/* This ends the life of the last chain too. */
+enum context chains__context(struct chains *chains, const struct item *item);
 
 void chains__note_truncation(const struct chains *chains, struct notes *notes);
 

@@ -90,6 +90,20 @@ u32 frames__refill(struct frames *frames, struct cached_frame *cached, const str
 	return cached->frame;
 }
 
+u32 frames__boundary(struct frames *frames, enum context context)
+{
+	if (!frames->boundaries[context]) {
+		/* No two boundaries may have one offset, or they would pass for one function. */
+		vec__add(&frames->list)->frame = (struct frame){
+			.listed_offset = CONTEXT_MARKERS + context,
+			.cpumode = context__cpumode(context),
+			.boundary = context,
+		};
+		frames->boundaries[context] = frames->list.count;
+	}
+	return frames->boundaries[context] - 1;
+}
+
 const struct symbol *frames__symbol(struct frames *frames, u32 frame)
 {
 	struct known_frame *known = &frames->list.items[frame];

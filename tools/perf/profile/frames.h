@@ -34,6 +34,7 @@ struct known_frame {
 struct frames {
 	VEC(struct known_frame) list;
 	struct table by_place;
+	u32 boundaries[CONTEXT_COUNT]; /* a frame plus one, or 0 */
 	struct cached_frame cache[1 << FRAME_CACHE_BITS];
 };
 
@@ -60,6 +61,9 @@ static inline u32 frames__resolve(struct frames *frames, const struct view *view
 		return cached->frame;
 	return frames__refill(frames, cached, view, address, kind);
 }
+
+/* The frame that stands for the entry into @context. */
+u32 frames__boundary(struct frames *frames, enum context context);
 
 const struct symbol *frames__symbol(struct frames *frames, u32 frame);
 

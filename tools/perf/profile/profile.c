@@ -10,6 +10,7 @@ struct profile {
 	struct binaries *binaries;
 	struct machine machine;
 	struct chains chains;
+	struct contexts contexts;
 	struct stacks stacks;
 	bool met_malformed;
 	struct frames frames;
@@ -29,9 +30,12 @@ struct profile *profile__new(struct source *source, const struct profile_options
 	/* Otherwise only the recording can say which kernel ran, and where it lay. */
 	if (source->live || options->binaries.kallsyms || options->binaries.vmlinux)
 		machine__assume_kernel(&profile->machine);
+	if (options->binaries.guest_kallsyms)
+		machine__assume_guest_kernel(&profile->machine);
 	frames__init(&profile->frames);
 	stacks__init(&profile->stacks);
-	chains__init(&profile->chains, &profile->machine, &profile->frames,
+	contexts__init(&profile->contexts, source->recording, &profile->frames, &options->contexts);
+	chains__init(&profile->chains, &profile->machine, &profile->frames, &profile->contexts,
 		     arch ? arch__find(arch) : arch__host(), options->max_stack);
 	return profile;
 }
@@ -41,6 +45,7 @@ void profile__delete(struct profile *profile)
 	if (!profile)
 		return;
 	chains__exit(&profile->chains);
+	contexts__exit(&profile->contexts);
 	stacks__exit(&profile->stacks);
 	frames__exit(&profile->frames);
 	machine__exit(&profile->machine);
@@ -111,6 +116,21 @@ u32 profile__sample_stack(struct profile *profile, const struct item *item)
 	return profile__intern_chain(profile, &chain);
 }
 
+enum context profile__sample_context(struct profile *profile, const struct item *item)
+{
+	return chains__context(&profile->chains, item);
+}
+
+void profile__show_boundaries(struct profile *profile, bool asked)
+{
+	contexts__show_boundaries(&profile->contexts, asked);
+}
+
+void profile__note_contexts(const struct profile *profile)
+{
+	contexts__note(&profile->contexts, profile->notes);
+}
+
 struct chain_counts profile__chain_counts(const struct profile *profile)
 {
 	return profile->chains.counts;
@@ -139,6 +159,9 @@ const struct symbol *profile__symbol(struct profile *profile, u32 frame)
 const char *profile__symbol_name(struct profile *profile, u32 frame)
 {
 	const struct symbol *symbol = profile__symbol(profile, frame);
+	struct frame known = profile__frame(profile, frame);
 
-	return symbol ? binary__symbol_name(profile__frame(profile, frame).binary, symbol) : NULL;
+	if (known.boundary)
+		return context__label(known.boundary);
+	return symbol ? binary__symbol_name(known.binary, symbol) : NULL;
 }

@@ -8,6 +8,7 @@
 #define FAULTLINE_PROFILE_PROFILE_H
 
 #include "binary/binaries.h"
+#include "event/context.h"
 #include "event/sample.h"
 #include "perfdata/source.h"
 #include "process/thread.h"
@@ -23,6 +24,7 @@ struct frame {
 	struct binary *binary; /* NULL outside any known code */
 	u64 offset; /* the address itself, if there is no binary */
 	u8 cpumode;
+	u8 boundary; /* if not 0, this is no code: its callees are in this enum context */
 	bool is_return; /* a return address, so names are looked up one byte earlier */
 	bool unwound; /* it came from a copied user stack, not from a callchain */
 	u64 listed_offset; /* @offset, but from its start in a module, and the address in JIT code */
@@ -40,6 +42,7 @@ struct stack {
 struct chain_link {
 	u64 address;
 	u32 frame;
+	u8 context; /* an enum context; it tells interrupts only after profile__sample_context() */
 };
 
 /* A sample's call chain without markers, innermost first. */
@@ -57,9 +60,15 @@ struct chain_counts {
 	u64 too_deep; /* the callchain is as long as the kernel lets it be */
 };
 
+struct context_options {
+	bool detach; /* the chain of an interrupt ends at its entry */
+	bool infer; /* go by entry symbols even where there are markers */
+};
+
 /* All zeroes gives the defaults. */
 struct profile_options {
 	struct binaries_options binaries;
+	struct context_options contexts;
 	u64 max_stack;
 };
 
@@ -82,6 +91,18 @@ struct chain profile__sample_chain(struct profile *profile, const struct item *i
 /* The same chain, interned. */
 u32 profile__sample_stack(struct profile *profile, const struct item *item);
 u32 profile__intern_chain(struct profile *profile, const struct chain *chain);
+
+/* The innermost context. This ends the life of the last chain. */
+enum context profile__sample_context(struct profile *profile, const struct item *item);
+
+/*
+ * From now on, a chain has a frame of no code for each boundary between contexts. Unless @asked,
+ * that is only for a recording or options that are about contexts.
+ */
+void profile__show_boundaries(struct profile *profile, bool asked);
+
+/* Tells the user where contexts were inferred or could not be, if any were used. */
+void profile__note_contexts(const struct profile *profile);
 
 struct chain_counts profile__chain_counts(const struct profile *profile);
 
