@@ -131,7 +131,7 @@ int fault_roles__init(struct fault_roles *roles, const struct events *events, st
 
 	*roles = (struct fault_roles){};
 	while (roles->list.count < events->list.count)
-		vec__push(&roles->list, { ROLE_NONE });
+		vec__push(&roles->list, { .role = ROLE_NONE });
 	assign(roles, events, tracepoint_role, by_tracepoint);
 	modes = by_tracepoint[ROLE_EXIT];
 	roles->tracepoints = modes;
@@ -145,7 +145,7 @@ int fault_roles__init(struct fault_roles *roles, const struct events *events, st
 	roles->sees_user = modes & MODE_USER;
 	roles->sees_kernel = modes & MODE_KERNEL;
 	vec__for_each(&events->list, event) {
-		enum fault_role role = fault_roles__of(roles, *event);
+		enum fault_role role = roles->list.items[(*event)->index].role;
 
 		roles->has_stack_events |= role == ROLE_STACK;
 		roles->has_stacks |= role != ROLE_NONE && has_stack(*event);

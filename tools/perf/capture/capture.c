@@ -17,8 +17,7 @@
 /* The reader is woken when a ring is this part full, and at the latest after the interval. */
 #define WAKEUP_FRACTION 8
 #define LATEST_WAKEUP (1 << 20)
-#define INTERVAL_MS 100
-#define PROMPT_INTERVAL_MS 10
+#define INTERVAL_MS 10
 
 #define FLUSH_INTERVAL (500 * NSEC_PER_MSEC)
 
@@ -231,7 +230,7 @@ static int take_pass(struct capture *capture, struct error *err)
 
 	capture->pass_time = max_u64(pass->end_time, capture->start_time);
 	capture->drained = pass->is_last;
-	capture->summary.wakeups++;
+	capture->summary.wakeups += pass->batches.count > 0;
 	if (intake__add_pass(capture->intake, pass, err))
 		return -1;
 	if (!capture->drained)
@@ -360,8 +359,7 @@ struct source *capture__start(struct capture *capture, struct error *err)
 			.samplers = &capture->samplers,
 			.tracker = &capture->tracker.counters,
 			.delay_ns = options->delay_ns,
-			.interval_ms = options->time_faults || capture->live ? PROMPT_INTERVAL_MS :
-									       INTERVAL_MS,
+			.interval_ms = INTERVAL_MS,
 			.clock = capture->clock,
 			.between = adapt,
 			.stopping = note_stop,

@@ -22,7 +22,7 @@ struct capture_options {
 	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
 
 	/* For timing faults. */
-	bool time_faults; /* be prompt, mark blind spells and save the facts */
+	bool time_faults; /* mark blind spells and save the facts */
 	bool probe_mappings; /* for a kernel that does not report them all */
 	u64 stack_events; /* a bit for each event, by index, that belongs in LANE_STACKS */
 };

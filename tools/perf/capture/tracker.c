@@ -60,7 +60,10 @@ void tracker__restore(struct tracker *tracker)
 int tracker__open(struct tracker *tracker, struct events *events, const struct target *target,
 		  s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err)
 {
-	tracker->events.list.items[0]->attr.wakeup_watermark = wakeup_bytes;
+	struct perf_event_attr *attr = &tracker->events.list.items[0]->attr;
+
+	/* A binary must be kept before it is replaced. Data mappings are too many to wake up for. */
+	attr->wakeup_watermark = attr->mmap_data ? wakeup_bytes : 1;
 	if (counters__open(&tracker->counters, &tracker->requests, target, command_pid, true, notes,
 			   err))
 		return -1;

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`faults` and `trace` on the patched kernel. They run as root in the guest."""
 
-import os
 import shutil
 import subprocess
 
@@ -21,15 +20,10 @@ def function(scenario):
 
 
 class Tracepoints(faulting.TestCase):
-    def setUp(self):
-        super().setUp()
-        # The scenarios make their files where they run, and that must be on the disk.
-        self.disk = os.getcwd()
-
     def test_each_cause_is_named(self):
         script = "".join(f"{shutil.which('make_fault')} {cause} 6 && " for cause in CAUSES)
-        report = self.faults("--call-graph=no", f"--json={self.dir}/out.json", "--", "sh", "-c",
-                             script + "true", root=True, cwd=self.disk)
+        report = self.faults("--call-graph=no", "--", "sh", "-c", script + "true", root=True,
+                             env={"PERF_FAULT_DIR": "/mnt/disk"})
         self.assertEqual((report["source"], report["lost"], report["unfinished"]),
                          ("tracepoint", 0, 0))
         for cause in CAUSES:

@@ -6,7 +6,7 @@ import re
 import faulting
 import harness
 
-NO_FRAME_POINTERS = ("-O2", "-fomit-frame-pointer", "-fno-optimize-sibling-calls")
+NO_FRAME_POINTERS = ("-O1", "-fomit-frame-pointer", "-fno-optimize-sibling-calls")
 
 
 class Live(faulting.TestCase):

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define PAGE 4096L
-#define DISTINCT __attribute__((noinline, noclone))
+#define DISTINCT __attribute__((noinline, used))
 
 static DISTINCT void touch(volatile char *page)
 {

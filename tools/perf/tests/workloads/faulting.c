@@ -22,7 +22,7 @@
 
 #define PAGE 4096L
 #define HUGE_PAGE (2L << 20)
-#define DISTINCT __attribute__((noinline, no_icf, noclone))
+#define DISTINCT __attribute__((noinline, used))
 
 /* A leaf has no frame of its own unless it needs one, which would hide its caller. */
 #define KEEP_FRAME() __asm__ volatile("" : : "r"(__builtin_frame_address(0)))
