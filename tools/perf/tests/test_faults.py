@@ -208,7 +208,8 @@ class Files(faulting.TestCase):
     def test_perfs_own_recording(self):
         self.perf("record", "-q", "-c1", "-d", "-g", "--user-callchains", "-m256", "-o", "perf.data",
                   "--switch-events", "--data-page-size",
-                  "-e", "page-faults,minor-faults,major-faults", faulting.program(), "touches", 400)
+                  "-e", "page-faults,minor-faults,major-faults",
+                  faulting.program(), "touches", 400)
         report = self.faults("-i", "perf.data")
         self.assert_function(report, "first_touch", 400, "first-touch")
         self.assertIsNone(report["invisible"])

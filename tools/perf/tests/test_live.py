@@ -45,7 +45,8 @@ class Live(faulting.TestCase):
         result = self.faultline("report", "--stdio", "-i", "l.data")
         self.assertGreaterEqual(int(re.search(r"(\d+) of \d+ stacks .* are truncated",
                                               result.stderr)[1]), 20)
-        self.assertGreaterEqual(self.faults("--", self.deep(), 40, 2000, 20)["stacks_truncated"], 20)
+        report = self.faults("--", self.deep(), 40, 2000, 20)
+        self.assertGreaterEqual(report["stacks_truncated"], 20)
 
     def test_it_is_the_default_for_faults(self):
         report = self.faults("--", self.deep(), 3, 100, 50)

@@ -79,7 +79,7 @@ static DISTINCT void warm_up(void)
 
 	for (const volatile char *code = __executable_start; code < etext; code += PAGE)
 		room[0] = *code;
-	room[PAGE] = room[0];
+	room[PAGE] = 0;
 	room[2 * PAGE - 1] = 0;
 }
 
