@@ -8,7 +8,7 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 JOBS := $(shell nproc)
 
-.PHONY: all demo check check-tool lint clean
+.PHONY: all demo check check-tool bench lint clean
 all: build/faultline
 
 include tools/perf/tool.mk
@@ -22,12 +22,17 @@ demo:
 check:
 	@scripts/install-packages tool check kernel
 	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests lint unit tool sanitized kernel guest
+	@scripts/run-tests kernel lint unit tool sanitized guest
 
 check-tool:
 	@scripts/install-packages tool check
 	@$(MAKE) -j$(JOBS) test-programs
 	@scripts/run-tests lint unit tool sanitized
+
+bench:
+	@scripts/install-packages tool kernel bench
+	@$(MAKE) -j$(JOBS) build/faultline
+	@scripts/bench
 
 lint:
 	@scripts/install-packages tool check

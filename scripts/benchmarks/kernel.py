@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the series adds to a fault, in instructions."""
+
+import re
+
+from harness import arch, host, image
+from harness.source import Source
+
+from .table import Table
+from .tools import WORKLOADS, Tools
+
+
+def instructions(tools: Tools, variant: str) -> dict[str, int]:
+    """With -icount shift=0 the guest's clock advances one nanosecond for each instruction."""
+    x86 = arch.find("x86_64")
+    kernel = image.image(Source(), x86, variant)
+    console = tools.run("timeout", "600", *x86.qemu, "-icount", "shift=0,sleep=off", "-smp", "1",
+                        "-m", "512", "-nographic", "-no-reboot", "-nic", "none", "-kernel", kernel,
+                        "-initrd", "initrd", "-append", f"{x86.boot_options} panic=-1 quiet")
+    counts = {name: int(count) for name, count in re.findall(r"cost (\w+) (\d+)", console)}
+    if set(counts) != ({"off"} if variant == "stock" else {"off", "armed"}):
+        raise host.Failure(f"the {variant} guest gave no result:\n{host.tail(console)}")
+    return counts
+
+
+def run(tools: Tools, table: Table) -> None:
+    tools.run("gcc", "-O2", "-static", f"-I{host.CHECKOUT}/include/uapi", "-o", "init",
+              WORKLOADS / "fault_cost.c")
+    host.run(["cpio", "--quiet", "-o", "-H", "newc", "-O", "initrd"], tools.folder, "init\n")
+    stock, series = instructions(tools, "stock")["off"], instructions(tools, "bench")
+    table.heading("Instructions for one first-touch fault, in QEMU")
+    table.row("stock", str(stock))
+    table.row("tracepoints off", str(series["off"]))
+    table.row("below a threshold", str(series["armed"]))
+    more = series["off"] / stock - 1
+    table.target("off", f"{more:+.2%}", "at most 1% more", more <= 0.01)
+    table.target("armed", f"{series['armed'] - stock:+}", "at most 400 more",
+                 series["armed"] - stock <= 400)
