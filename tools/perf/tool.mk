@@ -24,6 +24,9 @@ $(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | tool-libraries
 	@mkdir -p $$(@D)
 	$$(call quietly,CC,$$@)$$(CC) $$(TOOL_FLAGS) $$(CPPFLAGS) $$(CFLAGS) $(2) -MMD -MP -c $$< -o $$@
 
+# The compiler does not list what the assembler embeds.
+$(1)/obj/output/page.o: $(wildcard $(TOOL)/output/page/*)
+
 $(1)/libfaultline.a: $(TOOL_LIBRARY:$(TOOL)/%.c=$(1)/obj/%.o)
 	@rm -f $$@ && $$(AR) rcsT $$@ $$^
 

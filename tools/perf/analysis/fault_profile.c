@@ -109,12 +109,26 @@ static void add_to_totals(struct fault_profile *faults, const struct fault *faul
 	++*(u64 *)table__get(&faults->processes, &(u64){ fault->pid }, NULL);
 }
 
+static bool is_wanted(struct filter *filter, const struct fault *fault)
+{
+	const struct thread thread = { .pid = fault->pid, .tid = fault->tid, .comm = fault->comm };
+
+	return filter__covers(filter, &(struct record){ .time = fault->start }) &&
+	       filter__accepts_thread(filter, &thread) &&
+	       filter__accepts_frame(filter, fault->frame);
+}
+
 /* Names wait for the end, so that reading symbols does not compete with the program. */
 static void add_fault(struct fault_sink *sink, const struct fault *fault)
 {
 	struct fault_profile *faults = container_of(sink, struct fault_profile, sink);
-	struct fault_row *row = rows__get(&faults->by_mapping, (size_t)fault->region, 0);
+	struct fault_row *row;
 
+	if (faults->filter && !is_wanted(faults->filter, fault))
+		return;
+	vec__for_each(&faults->followers, follower)
+		(*follower)->fault(*follower, fault);
+	row = rows__get(&faults->by_mapping, (size_t)fault->region, 0);
 	row->region = fault->region;
 	row__add(row, fault);
 	row__add(rows__get(&faults->by_function, fault->frame, 0), fault);
@@ -140,6 +154,7 @@ void fault_profile__init(struct fault_profile *faults, struct profile *profile, 
 
 void fault_profile__exit(struct fault_profile *faults)
 {
+	vec__exit(&faults->followers);
 	latency__exit(&faults->all);
 	rows__exit(&faults->by_function);
 	rows__exit(&faults->by_mapping);

@@ -4,6 +4,7 @@
 #define FAULTLINE_ANALYSIS_FAULT_PROFILE_H
 
 #include "analysis/fault_meter.h"
+#include "analysis/filter.h"
 #include "analysis/latency.h"
 
 /* The histogram's buckets end at 1, 3, 10, 30 ... microseconds. The last has no end. */
@@ -41,6 +42,8 @@ struct fault_profile {
 	struct fault_sink sink;
 	struct profile *profile;
 	size_t most_slowest;
+	struct filter *filter; /* optional, and the caller's */
+	VEC(struct fault_sink *) followers; /* each gets the faults that count here */
 
 	struct latency all;
 	u64 major, in_kernel, truncated_stacks;

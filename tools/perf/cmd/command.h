@@ -33,6 +33,7 @@ struct command {
 
 extern const struct command buildid_list_command;
 extern const struct command evlist_command;
+extern const struct command export_command;
 extern const struct command faults_command;
 extern const struct command list_command;
 extern const struct command record_command;
