@@ -32,6 +32,7 @@ struct command {
 };
 
 extern const struct command buildid_list_command;
+extern const struct command diff_command;
 extern const struct command evlist_command;
 extern const struct command export_command;
 extern const struct command faults_command;

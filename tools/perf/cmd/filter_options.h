@@ -6,6 +6,14 @@
 #include "analysis/filter.h"
 #include "cmd/options.h"
 
+static inline int parse_percentage(void *relative, const char *value, struct error *err)
+{
+	*(bool *)relative = !strcmp(value, "relative");
+	if (!*(bool *)relative && strcmp(value, "absolute") != 0)
+		return error__usage(err, "'%s' is neither relative nor absolute.", value);
+	return 0;
+}
+
 /* perf gives --dsos a letter in some commands and none, 0, in others. */
 /* clang-format off */
 #define OPT_FILTER(options, dsos_letter) \
@@ -19,6 +27,10 @@
 		   "only samples in user, kernel, softirq, hardirq, nmi, guest_user..."), \
 	OPT_STRING(0, "time", &(options)->times, "RANGE", \
 		   "only START,END in seconds, or a share: 10%/2, 30%-40%")
+
+#define OPT_PERCENTAGE(relative) \
+	OPT_CALL(0, "percentage", relative, "HOW", \
+		 "absolute, or relative to what the filters keep", parse_percentage)
 /* clang-format on */
 
 #endif /* FAULTLINE_CMD_FILTER_OPTIONS_H */

@@ -7,9 +7,9 @@
 #include "cmd/command.h"
 
 static const struct command *const commands[] = {
-	&faults_command, &trace_command,	&record_command,  &report_command,
-	&script_command, &export_command,	&stat_command,	  &list_command,
-	&evlist_command, &buildid_list_command, &version_command,
+	&faults_command, &trace_command,  &record_command,	 &report_command,
+	&script_command, &diff_command,	  &export_command,	 &stat_command,
+	&list_command,	 &evlist_command, &buildid_list_command, &version_command,
 };
 
 static void list_commands(struct out *out)

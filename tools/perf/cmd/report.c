@@ -52,14 +52,6 @@ static int parse_percent_limit(void *target, const char *value, struct error *er
 	return 0;
 }
 
-static int parse_percentage(void *relative, const char *value, struct error *err)
-{
-	*(bool *)relative = !strcmp(value, "relative");
-	if (!*(bool *)relative && strcmp(value, "absolute") != 0)
-		return error__usage(err, "'%s' is neither relative nor absolute.", value);
-	return 0;
-}
-
 static int parse_max_stack(void *max_stack, const char *value, struct error *err)
 {
 	if (text__parse_u64(value, max_stack, err))
@@ -103,8 +95,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 		OPT_CONTEXTS(&settings->profile.contexts),
 		OPT_CALL(0, "percent-limit", style, "PERCENT", "hide smaller rows and branches",
 			 parse_percent_limit),
-		OPT_CALL(0, "percentage", &report->relative, "HOW",
-			 "absolute, or relative to what the filters keep", parse_percentage),
+		OPT_PERCENTAGE(&report->relative),
 		OPT_FLAG('n', "show-nr-samples", &layout->show_samples, "add a column of samples"),
 		OPT_FLAG(0, "show-total-period", &layout->show_period, "add a column of periods"),
 		OPT_FLAG(0, "show-cpu-utilization", &layout->show_modes,

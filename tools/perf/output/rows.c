@@ -151,8 +151,7 @@ static size_t format_metric(struct row_printer *printer, enum metric metric, con
 	return printer->cell.size;
 }
 
-/* Dots take the place of the separator in a name, so that a line always splits the same way. */
-static void hide_separators(struct out *cell, const char *separator)
+void hide_separators(struct out *cell, const char *separator)
 {
 	size_t length = strlen(separator);
 

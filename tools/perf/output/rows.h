@@ -34,4 +34,7 @@ void row_printer__exit(struct row_printer *printer);
 void row_printer__print_headers(struct row_printer *printer);
 void row_printer__print(struct row_printer *printer, const struct row *row);
 
+/* Dots take the place of the separator in a name, so that a line always splits the same way. */
+void hide_separators(struct out *cell, const char *separator);
+
 #endif /* FAULTLINE_OUTPUT_ROWS_H */
