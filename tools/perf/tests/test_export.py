@@ -25,6 +25,10 @@ FIREFOX_TABLES = {
 }
 
 
+def page_data(page):
+    return json.loads(page.split('type="application/json">')[1].split("</script>")[0])
+
+
 class Folded(stories.TestCase):
     def stacks(self, story, *options):
         lines = self.export("folded", story, *options).read_text().split("\n")[:-1]
@@ -72,6 +76,13 @@ class Folded(stories.TestCase):
                 if "main" in stack:
                     ends[stack[stack.index("main") + 1:]] += value
             self.assertEqual((ends["left", "touch"], ends[last]), (410, 57))
+
+    def test_truncated_stacks_say_so(self):
+        self.record_call_tree("dwarf,16")
+        self.assertEqual(sum(value for stack, value in self.stacks(None).items()
+                             if stack[0] == "[truncated]" and stack[-1] == "touch"),
+                         self.stacks(None, "-S", "touch", "--max-stack", "1")["touch",])
+        self.assertNotIn("[truncated]", (self.dir / "out.folded").read_text())
 
 
 class Formats(stories.TestCase):
@@ -142,7 +153,7 @@ class Formats(stories.TestCase):
     def test_page_holds_names_only_as_data(self):
         page = self.export("html", stories.faults()).read_text()
         self.assertEqual([page.count(tag) for tag in ("</script>", "<img", "<b>")], [2, 0, 0])
-        data = json.loads(page.split('type="application/json">')[1].split("</script>")[0])
+        data = page_data(page)
         self.assertIn(SHOWN, data["flame"]["names"])
         sums = [[sum(cell[i] for cell in grid["cells"]) for i in (2, 3)]
                 for grid in (data["latency"], *data["maps"])]
@@ -151,6 +162,14 @@ class Formats(stories.TestCase):
                           for grid in data["maps"]], [(0, 4096, 3), (stories.MEMORY, 8192, 48)])
         self.faultline("faults", "-i", "perf.data", "--html", "same.html")
         self.assertEqual((self.dir / "same.html").read_text(), page)
+
+    def test_page_keeps_the_widest_boxes(self):
+        rows = [(" ".join("left" if number >> bit & 1 else "right" for bit in range(110)), 1,
+                 1 + (number == 0)) for number in range(1024)]
+        page = self.export("html", stories.samples(rows)).read_text()
+        flame = page_data(page)["flame"]
+        self.assertEqual((flame["narrowest"], flame["boxes"][0][4]), (2, 1025))
+        self.assertEqual(len(flame["boxes"]), 2 + (2**10 - 2) + 101)
 
     def test_every_format_of_nothing(self):
         for story in (stories.samples([]), stories.faults([])):

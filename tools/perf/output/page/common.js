@@ -24,7 +24,7 @@ function formatSize(bytes) {
   let unit = 0;
   for (; bytes >= 1024; unit++)
     bytes /= 1024;
-  return `${Number(bytes.toPrecision(4))}${'BKMGTPE'[unit]}`;
+  return `${Number(bytes.toPrecision(bytes < 1000 ? 3 : 4))}${'BKMGTPE'[unit]}`;
 }
 
 const formatCount = count => count.toLocaleString('en-US');
