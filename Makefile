@@ -22,12 +22,12 @@ demo:
 check:
 	@scripts/install-packages tool check kernel
 	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests kernel lint unit tool sanitized guest
+	@scripts/run-tests kernel lint unit tool sanitized once guest
 
 check-tool:
 	@scripts/install-packages tool check
 	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests lint unit tool sanitized
+	@scripts/run-tests lint unit tool sanitized once
 
 bench:
 	@scripts/install-packages tool kernel bench
