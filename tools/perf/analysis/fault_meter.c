@@ -442,3 +442,23 @@ int fault_meter__run(struct fault_meter *meter, struct fault_sink *sink, struct 
 		move_on(meter, thread);
 	return more < 0 ? -1 : 0;
 }
+
+void fault_meter__forget(struct fault_meter *meter)
+{
+	struct table old = meter->threads;
+	struct watched *thread;
+
+	table__init(&meter->threads, sizeof(u64), sizeof(struct watched));
+	table__for_each(&old, thread) {
+		release_held(meter, thread);
+		off_cpu__exit(&thread->off_cpu);
+		thread->entry.stack = (struct fault_stack_id){};
+		if (thread->entry.open)
+			*(struct watched *)table__get(&meter->threads, table__key(&old, thread),
+						      NULL) =
+				(struct watched){ .entry = thread->entry };
+	}
+	table__exit(&old);
+	regions__delete(meter->regions);
+	meter->regions = regions__new();
+}

@@ -30,4 +30,10 @@ int fault_meter__run(struct fault_meter *meter, struct fault_sink *sink, struct 
 /* After the run. */
 struct fault_ledger fault_meter__ledger(const struct fault_meter *meter);
 
+/*
+ * For a run without end, in the sink's idle(): gives the sink the faults that wait for a stack, and
+ * forgets all regions and stacks, so that profile__sweep() may follow. Faults under way are kept.
+ */
+void fault_meter__forget(struct fault_meter *meter);
+
 #endif /* FAULTLINE_ANALYSIS_FAULT_METER_H */

@@ -212,3 +212,8 @@ bool filter__accepts(struct filter *filter, const struct item *item)
 	return !looks_at_frames(filter) ||
 	       filter__accepts_frame(filter, profile__sample_frame(filter->profile, item));
 }
+
+void filter__forget_frames(struct filter *filter)
+{
+	vec__exit(&filter->verdicts);
+}

@@ -33,4 +33,7 @@ bool filter__accepts_context(struct filter *filter, const struct item *item);
 /* All four, for a sample. */
 bool filter__accepts(struct filter *filter, const struct item *item);
 
+/* Call it when frames get new numbers. */
+void filter__forget_frames(struct filter *filter);
+
 #endif /* FAULTLINE_ANALYSIS_FILTER_H */

@@ -182,9 +182,60 @@ struct binary *binaries__for_mapping(struct binaries *binaries, const struct mma
 	return named_for(binaries, mmap, kind, guest);
 }
 
-const char *binaries__plain_name(struct binaries *binaries, const char *raw_name)
+const char *binary__plain_name(struct binary *binary, const char *raw_name)
 {
-	char *plain __autofree = binaries->options.mangled ? NULL : demangle(raw_name);
+	char *plain __autofree = binary->owner->options.mangled ? NULL : demangle(raw_name);
 
-	return plain ? names__intern(&binaries->names, plain) : raw_name;
+	return plain ? names__intern(&binary->names, plain) : raw_name;
+}
+
+void binary__keep(struct binary *binary)
+{
+	binary->kept = true;
+	/* The code that a jitdump file describes may not be mapped yet. */
+	if (binary->kind == MAPPED_JITDUMP)
+		jit_for(binary->owner, &binary->mmap)->kept = true;
+}
+
+static void sweep_keys(struct binaries *binaries, struct names *names)
+{
+	struct table old = binaries->by_key;
+	struct known_binary *known;
+
+	table__init(&binaries->by_key, sizeof(struct mapped_key), sizeof(*known));
+	table__for_each(&old, known) {
+		struct mapped_key key = *(const struct mapped_key *)table__key(&old, known);
+
+		if (!known->binary->kept)
+			continue;
+		key.name = key.name ? names__intern(names, key.name) : NULL;
+		*(struct known_binary *)table__get(&binaries->by_key, &key, NULL) = *known;
+	}
+	table__exit(&old);
+}
+
+void binaries__sweep(struct binaries *binaries)
+{
+	struct names names = {};
+	size_t count = 0;
+
+	if (binaries->kernel)
+		binary__keep(binaries->kernel);
+	sweep_keys(binaries, &names);
+	for (size_t i = 0; i < binaries->all.count; i++) {
+		struct binary *binary = binaries->all.items[i];
+
+		if (!binary->kept) {
+			binary__delete(binary);
+			continue;
+		}
+		binary->kept = false;
+		binary->path = names__intern(&names, binary->path);
+		binary->name = names__intern(&names, binary->name);
+		binary->mmap.name = names__intern(&names, binary->mmap.name);
+		binaries->all.items[count++] = binary;
+	}
+	binaries->all.count = count;
+	names__exit(&binaries->names);
+	binaries->names = names;
 }

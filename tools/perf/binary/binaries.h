@@ -42,4 +42,8 @@ bool binary__is_jit(const struct binary *binary);
 /* The place in a JIT binary of what @address held at @time. Different code gets different places. */
 u64 binary__jit_offset(struct binary *binary, u64 address, u64 time);
 
+/* Deletes the binaries that binary__keep() has not been given since the last sweep. */
+void binaries__sweep(struct binaries *binaries);
+void binary__keep(struct binary *binary);
+
 #endif /* FAULTLINE_BINARY_BINARIES_H */

@@ -13,6 +13,7 @@ void binary__delete(struct binary *binary)
 	image__delete(binary->mini_debug);
 	image__delete(binary->debug);
 	image__delete(binary->image);
+	names__exit(&binary->names);
 	free(binary);
 }
 
@@ -115,7 +116,7 @@ const char *binary__symbol_name(struct binary *binary, const struct symbol *symb
 	struct symbol_entry *entry = symbol__entry(symbol);
 
 	if (!entry->name)
-		entry->name = binaries__plain_name(binary->owner, symbol->raw_name);
+		entry->name = binary__plain_name(binary, symbol->raw_name);
 	return entry->name;
 }
 

@@ -26,7 +26,7 @@ struct unit {
 };
 
 struct debug_info {
-	struct binaries *binaries;
+	struct binary *binary;
 	Dwarf *dwarf, *shared; /* the second holds what dwz moved out of the first */
 	struct image *shared_image;
 	VEC(struct unit) units;
@@ -102,8 +102,8 @@ static bool attach_shared(struct debug_info *info, const struct binary *binary)
 	id.size = min_u64(size, BUILD_ID_MAX);
 	memcpy(id.bytes, bytes, id.size);
 	info->shared_image =
-		binaries__open_debug(info->binaries, &id) ?:
-			binaries__open(info->binaries, &id, "%.*s%s",
+		binaries__open_debug(info->binary->owner, &id) ?:
+			binaries__open(info->binary->owner, &id, "%.*s%s",
 				       *path == '/' ? 0 :
 						      (int)(basename(binary->path) - binary->path),
 				       binary->path, path);
@@ -148,7 +148,7 @@ struct debug_info *debug_info__new(struct binary *binary)
 	if (!has_dwarf(image))
 		return NULL;
 	info = xcalloc(1, sizeof(*info));
-	info->binaries = binary->owner;
+	info->binary = binary;
 	hide_unused_sections(image);
 	info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	if (!info->dwarf || !attach_shared(info, binary)) {
@@ -226,7 +226,7 @@ static const char *full_path(struct debug_info *info, struct unit *unit, const c
 {
 	const char *folder = name && *name != '/' ? string_of(&unit->die, DW_AT_comp_dir) : NULL;
 
-	return folder ? names__format(&info->binaries->names, "%s/%s", folder, name) : name;
+	return folder ? names__format(&info->binary->names, "%s/%s", folder, name) : name;
 }
 
 static void index_unit(struct debug_info *info, struct unit *unit)
@@ -298,7 +298,7 @@ static const char *function_name(struct debug_info *info, struct unit *unit, Dwa
 		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
 
 	if (name)
-		return binaries__plain_name(info->binaries, name);
+		return binary__plain_name(info->binary, name);
 	return alone && is_cxx(unit) ? NULL : string_of(die, DW_AT_name);
 }
 

@@ -35,7 +35,9 @@ struct binary {
 	enum mapped_kind kind;
 	const char *path, *name;
 	struct mmap_record mmap; /* the first that mapped it */
+	struct names names; /* those worked out from its contents */
 	bool guest;
+	bool kept; /* by the next sweep */
 	bool has_fingerprint; /* the recorder looked for the file; it is 0 if that failed */
 	u64 fingerprint;
 
@@ -82,7 +84,7 @@ void debug_info__delete(struct debug_info *info);
 size_t debug_info__lines(struct debug_info *info, u64 address, struct source_line *lines,
 			 size_t room);
 
-/* The name as it is printed. It lives as long as @binaries and @raw_name do. */
-const char *binaries__plain_name(struct binaries *binaries, const char *raw_name);
+/* The name as it is printed. It lives as long as @binary and @raw_name do. */
+const char *binary__plain_name(struct binary *binary, const char *raw_name);
 
 #endif /* FAULTLINE_BINARY_INTERNAL_H */

@@ -187,6 +187,7 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 					       NULL,
 			.live = capture->live,
 			.stacks_apart = options->stack_events,
+			.endless = options->endless,
 			.notes = capture->notes,
 		});
 	return 0;
@@ -231,6 +232,7 @@ static int take_pass(struct capture *capture, struct error *err)
 	capture->pass_time = max_u64(pass->end_time, capture->start_time);
 	capture->drained = pass->is_last;
 	capture->summary.wakeups += pass->batches.count > 0;
+	capture->in_round = capture->options.endless;
 	if (intake__add_pass(capture->intake, pass, err))
 		return -1;
 	if (!capture->drained)

@@ -20,6 +20,7 @@ struct capture_options {
 	u64 ring_pages; /* for each CPU; 0 for as many as are useful and allowed */
 	u64 delay_ns; /* enable the events this long after the start */
 	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
+	bool endless; /* for a live view: end rounds even when idle, and forget what has gone */
 
 	/* For timing faults. */
 	bool time_faults; /* mark blind spells and save the facts */

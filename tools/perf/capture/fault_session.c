@@ -128,7 +128,8 @@ static int plan_events(struct plan *plan, const struct fault_session_options *op
 
 	plan->capture.time_faults = true;
 	plan->capture.unwind_live = options->stacks.mode == CALL_GRAPH_LIVE;
-	plan->capture.probe_mappings = options->source == FAULT_SOURCE_SOFTWARE;
+	plan->capture.probe_mappings =
+		options->source == FAULT_SOURCE_SOFTWARE && !options->capture.endless;
 	if (options->source == FAULT_SOURCE_SOFTWARE)
 		plan_software(plan, stacks);
 	else if (plan_tracepoints(plan, stacks, options->threshold_ns, err))

@@ -174,3 +174,19 @@ bool live_unwind__convert(struct live_unwind *unwind, struct record *record,
 	convert_sample(unwind, record, &sample, thread, origin.event);
 	return true;
 }
+
+void live_unwind__forget(struct live_unwind *unwind, u64 time)
+{
+	VEC(struct twin_key) stale = {};
+	const struct last_sample *last;
+
+	unwinder__forget(unwind->unwinder);
+	table__for_each(&unwind->last_large, last) {
+		if (last->time < time)
+			vec__push(&stale,
+				  *(const struct twin_key *)table__key(&unwind->last_large, last));
+	}
+	vec__for_each(&stale, key)
+		table__remove(&unwind->last_large, key);
+	vec__exit(&stale);
+}

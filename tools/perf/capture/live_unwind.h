@@ -15,6 +15,8 @@
  */
 struct live_unwind *live_unwind__new(struct live_events *live, bool may_shrink);
 void live_unwind__delete(struct live_unwind *unwind);
+/* As unwinder__forget(), and it forgets the threads that have had no sample since @time. */
+void live_unwind__forget(struct live_unwind *unwind, u64 time);
 
 /*
  * Changes @record, which then holds until the next call. False if it is to be left out, as the

@@ -5,12 +5,15 @@
 #include "capture/map_probe.h"
 #include "process/machine.h"
 
+#define SWEEP_INTERVAL NSEC_PER_SEC
+
 struct refiner {
 	struct refiner_plan plan;
 	struct binaries *binaries;
 	struct machine machine;
 	struct map_probe *probe;
 	struct live_unwind *unwind;
+	u64 sweep_time;
 
 	/* Made-up records, and the one that they go before. */
 	struct out inserted;
@@ -62,6 +65,14 @@ static void give_inserted(struct refiner *refiner, struct record *record)
 	machine__apply(&refiner->machine, record, &thread);
 }
 
+static void sweep(struct refiner *refiner, u64 now)
+{
+	if (refiner->unwind)
+		live_unwind__forget(refiner->unwind, refiner->sweep_time);
+	machine__sweep(&refiner->machine);
+	refiner->sweep_time = now;
+}
+
 static bool take(struct refiner *refiner, struct intake *intake, struct record *record)
 {
 	const struct thread *thread;
@@ -69,6 +80,8 @@ static bool take(struct refiner *refiner, struct intake *intake, struct record *
 	do {
 		if (!intake__next(intake, record))
 			return false;
+		if (refiner->plan.endless && record->time > refiner->sweep_time + SWEEP_INTERVAL)
+			sweep(refiner, record->time);
 		if (!machine__apply(&refiner->machine, record, &thread))
 			thread = NULL;
 	} while (refiner->unwind && !live_unwind__convert(refiner->unwind, record, thread));

@@ -15,6 +15,7 @@ struct refiner_plan {
 		*probe_owner; /* the event that probed mappings go under; NULL for none */
 	struct live_events *live; /* NULL unless stacks are to be unwound */
 	bool stacks_apart; /* they come in LANE_STACKS */
+	bool endless; /* forget what has gone */
 	struct notes *notes;
 };
 

@@ -180,3 +180,16 @@ bool machine__apply(struct machine *machine, const struct record *record,
 	}
 	return *thread;
 }
+
+void machine__sweep(struct machine *machine)
+{
+	struct names mapping_names = {};
+
+	space__keep(machine->kernel, &mapping_names);
+	if (machine->guest_kernel)
+		space__keep(machine->guest_kernel, &mapping_names);
+	threads__sweep(machine->threads, &mapping_names);
+	names__exit(&machine->mapping_names);
+	machine->mapping_names = mapping_names;
+	binaries__sweep(machine->binaries);
+}

@@ -32,4 +32,10 @@ void machine__assume_guest_kernel(struct machine *machine);
 bool machine__apply(struct machine *machine, const struct record *record,
 		    const struct thread **thread);
 
+/*
+ * Forgets the names and the binaries that nothing maps any more, but for those that binary__keep()
+ * was given. The names that stay get new addresses, and no earlier unwinder may be used again.
+ */
+void machine__sweep(struct machine *machine);
+
 #endif /* FAULTLINE_PROCESS_MACHINE_H */

@@ -5,6 +5,8 @@
  */
 #include "process/space.h"
 
+#include "binary/binaries.h"
+
 #include <stdint.h>
 
 struct node {
@@ -191,4 +193,20 @@ u64 space__generation(const struct space *space)
 u64 space__code_generation(const struct space *space)
 {
 	return space->code_generation;
+}
+
+/* Shared nodes are changed in place: they mean the same afterwards. */
+static void keep_nodes(struct node *node, struct names *names)
+{
+	for (; node; node = node->higher) {
+		keep_nodes(node->lower, names);
+		node->mapping.name = names__intern(names, node->mapping.name);
+		if (node->mapping.binary)
+			binary__keep(node->mapping.binary);
+	}
+}
+
+void space__keep(struct space *space, struct names *names)
+{
+	keep_nodes(space->root, names);
 }

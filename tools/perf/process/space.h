@@ -3,6 +3,7 @@
 #ifndef FAULTLINE_PROCESS_SPACE_H
 #define FAULTLINE_PROCESS_SPACE_H
 
+#include "base/names.h"
 #include "base/text.h"
 #include "binary/binary.h"
 
@@ -45,5 +46,8 @@ void space__assign(struct space *space, const struct space *model);
 
 /* Replaces whatever lay in the mapping's range. What sticks out on either side stays. */
 void space__add(struct space *space, const struct mapping *mapping);
+
+/* Moves the names of its mappings to @names, and gives their binaries to binary__keep(). */
+void space__keep(struct space *space, struct names *names);
 
 #endif /* FAULTLINE_PROCESS_SPACE_H */

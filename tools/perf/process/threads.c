@@ -249,3 +249,26 @@ void thread__finish_exec(struct thread *thread)
 	space__delete(task->before_exec);
 	task->before_exec = NULL;
 }
+
+void threads__sweep(struct threads *threads, struct names *mapping_names)
+{
+	struct names comms = {};
+	struct table seen; /* by process */
+	struct task **entry;
+
+	table__init(&seen, sizeof(u64), sizeof(bool));
+	table__for_each(&threads->tasks, entry) {
+		struct task *task = *entry;
+		bool *kept = table__get(&seen, &task->process, NULL);
+
+		task->thread.comm = names__intern(&comms, task->thread.comm);
+		if (task->before_exec)
+			space__keep(task->before_exec, mapping_names);
+		if (!*kept)
+			space__keep(task->process->space, mapping_names);
+		*kept = true;
+	}
+	table__exit(&seen);
+	names__exit(&threads->comms);
+	threads->comms = comms;
+}

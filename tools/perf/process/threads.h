@@ -29,4 +29,7 @@ size_t threads__count(const struct threads *threads);
 const struct space *thread__space_before_exec(const struct thread *thread);
 void thread__finish_exec(struct thread *thread);
 
+/* Forgets the comms that no thread has, and calls space__keep() for every space. */
+void threads__sweep(struct threads *threads, struct names *mapping_names);
+
 #endif /* FAULTLINE_PROCESS_THREADS_H */

@@ -2,7 +2,7 @@
 #include "profile/profile.h"
 
 #include "profile/chains.h"
-#include "profile/stacks.h"
+#include "profile/sweep.h"
 
 struct profile {
 	struct source *source;
@@ -164,4 +164,12 @@ const char *profile__symbol_name(struct profile *profile, u32 frame)
 	if (known.boundary)
 		return context__label(known.boundary);
 	return symbol ? binary__symbol_name(known.binary, symbol) : NULL;
+}
+
+void profile__sweep(struct profile *profile, const struct survivors *survivors)
+{
+	survivors__renumber(survivors, &profile->frames, &profile->stacks);
+	vec__exit(&profile->contexts.entries);
+	unwinder__forget(profile->chains.unwinder);
+	machine__sweep(&profile->machine);
 }

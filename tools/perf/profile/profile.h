@@ -134,4 +134,15 @@ struct stack profile__stack(const struct profile *profile, u32 stack);
 const struct symbol *profile__symbol(struct profile *profile, u32 frame);
 const char *profile__symbol_name(struct profile *profile, u32 frame);
 
+/* The places that hold the numbers of frames and stacks which are still wanted, each place once. */
+struct survivors {
+	VEC(u32 *) frames, stacks;
+};
+
+/*
+ * For a run without end: forgets all other frames and stacks, and what only they needed. The
+ * survivors get new numbers. Every name and symbol that was given out before is gone.
+ */
+void profile__sweep(struct profile *profile, const struct survivors *survivors);
+
 #endif /* FAULTLINE_PROFILE_PROFILE_H */

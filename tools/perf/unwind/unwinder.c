@@ -28,26 +28,45 @@ struct unwinder {
 	struct cached_rule cache[1 << CACHE_BITS]; /* direct-mapped, in front of the table */
 };
 
-struct unwinder *unwinder__new(const struct arch *arch)
+/* @unwinder starts as zeroes. */
+static void unwinder__init(struct unwinder *unwinder, const struct arch *arch)
 {
-	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
-
 	unwinder->arch = arch;
 	table__init(&unwinder->rules, sizeof(struct rule_key), sizeof(struct rule *));
 	unwinder->jit_rule = arena__alloc(&unwinder->arena, sizeof(struct rule));
 	unwinder->jit_rule->kind = RULE_FRAME_POINTER;
 	unwinder->jit_rule->is_guess = true;
+}
+
+static void unwinder__exit(struct unwinder *unwinder)
+{
+	fallback__delete(unwinder->fallback);
+	table__exit(&unwinder->rules);
+	arena__exit(&unwinder->arena);
+}
+
+struct unwinder *unwinder__new(const struct arch *arch)
+{
+	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
+
+	unwinder__init(unwinder, arch);
 	return unwinder;
 }
 
 void unwinder__delete(struct unwinder *unwinder)
 {
-	if (!unwinder)
-		return;
-	fallback__delete(unwinder->fallback);
-	table__exit(&unwinder->rules);
-	arena__exit(&unwinder->arena);
+	if (unwinder)
+		unwinder__exit(unwinder);
 	free(unwinder);
+}
+
+void unwinder__forget(struct unwinder *unwinder)
+{
+	const struct arch *arch = unwinder->arch;
+
+	unwinder__exit(unwinder);
+	memset(unwinder, 0, sizeof(*unwinder));
+	unwinder__init(unwinder, arch);
 }
 
 /* No binary if there is no code at @address. */

@@ -21,6 +21,8 @@ struct unwound_frame {
 
 struct unwinder *unwinder__new(const struct arch *arch);
 void unwinder__delete(struct unwinder *unwinder);
+/* Drops all that it knows of binaries, so that they can be deleted. */
+void unwinder__forget(struct unwinder *unwinder);
 
 /* Fills in the frames, from that of the sample's user registers outwards. Gives their number. */
 size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
