@@ -262,7 +262,9 @@ const struct call_node *call_tree__build(struct call_tree *tree, u32 number)
 {
 	const struct row_paths *row = &tree->paths->rows[number];
 	const struct path_end *ends = tree->paths->ends.items + row->first_end;
-	u32 marked = tree->options.inward || row->first_node ? row->end_count : 0;
+	bool apart = tree->options.inward ? !(tree->options.from_row && row->first_node) :
+					    row->first_node;
+	u32 marked = apart ? row->end_count : 0;
 
 	tree->nodes.count = tree->strands.count = tree->bundles.count = 0;
 	vec__add(&tree->nodes)->weight = row->children;

@@ -18,6 +18,7 @@ struct call_node {
 
 struct call_tree_options {
 	bool inward; /* from callers to callees */
+	bool from_row; /* inward, the chains of its own samples start at the row too */
 	u64 least_period; /* of a node */
 	double least_share; /* of a node in its parent's onward weight, from 0 to 1 */
 };
@@ -29,5 +30,15 @@ void call_tree__delete(struct call_tree *tree);
 
 /* Gives the nodes, which hold until the next call. The first is the root, which has no label. */
 const struct call_node *call_tree__build(struct call_tree *tree, u32 row);
+
+/* The child, among @nodes, that all of the node's chains go on to, or NULL. */
+static inline const struct call_node *call_node__only_way_on(const struct call_node *node,
+							     const struct call_node *nodes)
+{
+	const struct call_node *child = &nodes[node->first_child];
+
+	return node->child_count == 1 && child->weight.samples == node->weight.samples ? child :
+											 NULL;
+}
 
 #endif /* FAULTLINE_ANALYSIS_CALL_TREE_H */

@@ -48,6 +48,22 @@ static u32 add_row(struct histogram *histogram, const union key_value *values,
 	return row->number;
 }
 
+bool histogram__covers(const struct histogram *histogram, const union key_value *context)
+{
+	const struct focus *focus = &histogram->options.focus;
+
+	return !focus->on_thread || context[histogram->layout->keys.count - 1].number == focus->tid;
+}
+
+static bool accepts_site(const struct builder *builder, const struct site *site)
+{
+	const char *binary = builder->histogram->options.focus.binary;
+
+	return !profile__frame(sites__profile(builder->sites), site->frame).boundary &&
+	       filter__accepts_frame(builder->histogram->filter, site->frame) &&
+	       (!binary || !strcmp(binary, sites__binary_name(builder->sites, site)));
+}
+
 static u32 find_row(struct builder *builder, struct site *site)
 {
 	const struct report_layout *layout = builder->histogram->layout;
@@ -55,8 +71,7 @@ static u32 find_row(struct builder *builder, struct site *site)
 	u32 *number;
 	bool added;
 
-	if (profile__frame(sites__profile(builder->sites), site->frame).boundary ||
-	    !filter__accepts_frame(builder->histogram->filter, site->frame))
+	if (!accepts_site(builder, site))
 		return NO_ROW;
 	memcpy(values, tally__context(builder->tally, builder->context),
 	       report_layout__row_size(layout) * sizeof(*values));
@@ -64,6 +79,8 @@ static u32 find_row(struct builder *builder, struct site *site)
 		if (layout->keys.items[i].subject == KEY_SITE)
 			values[i] = layout->keys.items[i].of_site(builder->sites, site);
 	}
+	if (layout->has_thread_key)
+		values[layout->keys.count - 1].number = 0;
 	number = table__get(builder->row_numbers, values, &added);
 	if (added)
 		*number = add_row(builder->histogram, values, site);
@@ -162,8 +179,11 @@ static void add_sums(struct builder *builder)
 {
 	struct sum *sums __autofree = tally__list(builder->tally);
 
-	for (size_t i = 0; i < builder->tally->sums.count; i++)
-		add_sum(builder, &sums[i]);
+	for (size_t i = 0; i < builder->tally->sums.count; i++) {
+		if (histogram__covers(builder->histogram,
+				      tally__context(builder->tally, sums[i].key.context)))
+			add_sum(builder, &sums[i]);
+	}
 	vec__exit(&builder->rows);
 	vec__exit(&builder->steps);
 	vec__exit(&builder->nodes[0]);
@@ -280,4 +300,23 @@ void histogram__exit(struct histogram *histogram)
 	vec__exit(&histogram->rows);
 	call_paths__exit(&histogram->paths);
 	arena__exit(&histogram->arena);
+}
+
+bool histogram__has_samples(const struct histogram *histogram)
+{
+	vec__for_each(&histogram->members, member) {
+		if (member->tally->total.samples)
+			return true;
+	}
+	return false;
+}
+
+/* perf compares in single precision, which decides for a row that lies on the limit. */
+bool histogram__reaches(const struct histogram *histogram, const struct row *row, double percent)
+{
+	u64 period =
+		histogram->options.children ? row->amounts->children : row->amounts->self.period;
+
+	return (float)percent_of(period, histogram->members.items[0].total.period) >=
+	       (float)percent;
 }

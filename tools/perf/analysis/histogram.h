@@ -22,7 +22,15 @@ struct row {
 	struct amounts *amounts; /* one for each member */
 };
 
+/* Narrows a histogram after the samples have been added up. All zeroes leaves it whole. */
+struct focus {
+	bool on_thread; /* only if the layout has the thread key */
+	u32 tid;
+	const char *binary; /* its name, or NULL */
+};
+
 struct histogram_options {
+	struct focus focus;
 	bool children;
 	bool graphs;
 	bool inward; /* the graphs go from callers to callees */
@@ -54,5 +62,13 @@ void histogram__exit(struct histogram *histogram);
 
 /* The samples or the period. */
 u64 amounts__get(const struct amounts *amounts, enum metric metric);
+
+/* False if the focus is on another thread than that of @context, the values of a sum's keys. */
+bool histogram__covers(const struct histogram *histogram, const union key_value *context);
+
+/* Whatever the filter and the focus leave of them. */
+bool histogram__has_samples(const struct histogram *histogram);
+/* True if the row has at least this share of the first member. */
+bool histogram__reaches(const struct histogram *histogram, const struct row *row, double percent);
 
 #endif /* FAULTLINE_ANALYSIS_HISTOGRAM_H */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/report.h"
 
+#include "analysis/key_values.h"
+
 /* What the events of a recording have between them. */
 struct survey {
 	u64 sample_type;
@@ -107,7 +109,7 @@ static int set_up(struct report *report, const struct recording *recording,
 	if (choose_modes(report, options, &survey, err))
 		return -1;
 	layout.children = report->view.children;
-	layout.default_sort = default_sort(report, &survey);
+	layout.default_sort = layout.default_sort ?: default_sort(report, &survey);
 	if (report_layout__init(&report->layout, &layout, report->events, err) ||
 	    check_keys(report, &survey, notes, err))
 		return -1;
@@ -156,6 +158,11 @@ static struct tally *tally_of(struct report *report, const struct event *event)
 	return &report->tallies.items[event->index];
 }
 
+static struct tally *tally_to_fill(struct report *report, const struct event *event)
+{
+	return report->arrivals ? &report->arrivals[event->index] : tally_of(report, event);
+}
+
 /* A branch does not say which mode its ends are in. */
 static u32 branch_frame(struct profile *profile, const struct item *item, u64 address)
 {
@@ -178,7 +185,7 @@ static bool is_accepted(const struct report *report, const struct item *item)
 
 static void add_branches(struct report *report, const struct item *item)
 {
-	struct tally *tally = tally_of(report, item->record.event);
+	struct tally *tally = tally_to_fill(report, item->record.event);
 	u64 count = item->sample.branch_count;
 
 	report->without_branches += !count;
@@ -201,7 +208,7 @@ static void add_branches(struct report *report, const struct item *item)
 
 static void add_sample(struct report *report, const struct item *item)
 {
-	struct tally *tally = tally_of(report, item->record.event);
+	struct tally *tally = tally_to_fill(report, item->record.event);
 	u64 period = report->by_weight ? item->sample.weight ?: 1 : item->sample.period;
 	struct sum_key key = {};
 
@@ -229,6 +236,27 @@ void report__add(struct report *report, const struct item *item)
 		report->lost_records += lost.count;
 	else if (type == PERF_RECORD_LOST_SAMPLES && record__lost(&item->record, &lost))
 		report->lost_samples += lost.count;
+}
+
+bool report__can_sort_faults(const struct sort_key *key)
+{
+	return key->subject == KEY_SITE || key->type == &thread_values ||
+	       key->type == &process_values || key->name == sort_key__named("comm")->name;
+}
+
+void report__add_fault(struct report *report, const struct fault *fault)
+{
+	const struct thread thread = { fault->pid, fault->tid, fault->comm, NULL };
+	const struct item item = { .thread = &thread };
+	const struct sum_key key = { .frame = fault->frame,
+				     .stack = fault->stack.id,
+				     .truncated = fault->stack.truncated };
+	struct tally *tally = tally_to_fill(report, report->events->list.items[0]);
+
+	weight__add(&tally->total, (struct weight){ fault->duration_ns, 1 });
+	if (filter__accepts_thread(report->filter, &thread))
+		tally__add(tally, &report->store, &(struct occurrence){ .item = &item }, key,
+			   fault->duration_ns);
 }
 
 static u32 leader_of(const struct report *report, const struct event *event)

@@ -3,6 +3,7 @@
 #ifndef FAULTLINE_ANALYSIS_REPORT_H
 #define FAULTLINE_ANALYSIS_REPORT_H
 
+#include "analysis/fault.h"
 #include "analysis/histogram.h"
 
 /* CHOICE_DEFAULT leaves it to what the recording holds. */
@@ -14,7 +15,7 @@ enum choice {
 
 /* All zeroes gives the defaults. */
 struct report_options {
-	struct layout_options layout; /* the report sets default_sort and children itself */
+	struct layout_options layout; /* the report sets children, and default_sort if it is NULL */
 	struct filter_options filter;
 	struct sites_options sites;
 	enum label_detail label_detail;
@@ -37,6 +38,7 @@ struct report {
 	bool branches, by_weight;
 	enum choice grouped;
 	VEC(struct tally) tallies; /* by event */
+	struct tally *arrivals; /* by event, or NULL: new samples wait there, out of histograms */
 	u64 lost_records, lost_samples; /* by the two kinds of record, which may tell of one loss */
 	u64 without_branches; /* samples that were left out for that */
 };
@@ -48,6 +50,10 @@ void report__delete(struct report *report);
 
 /* Takes a record of any type. */
 void report__add(struct report *report, const struct item *item);
+/* Takes a fault as a sample of the first event, with its duration as the period. */
+void report__add_fault(struct report *report, const struct fault *fault);
+/* A report of faults may have only such keys: those of code and of threads. */
+bool report__can_sort_faults(const struct sort_key *key);
 
 /*
  * Builds the histogram that @event heads, for histogram__exit(). False if it heads none, because

@@ -233,6 +233,9 @@ int report_layout__init(struct report_layout *layout, const struct layout_option
 	failed = parse_sort(&parser, options, err);
 	set_order(&parser, options, &sorted);
 	vec__exit(&sorted);
+	layout->has_thread_key = options->threads && layout->keys.count < MOST_KEYS;
+	if (layout->has_thread_key)
+		vec__push(&layout->keys, *sort_key__named("tid"));
 	return failed;
 }
 

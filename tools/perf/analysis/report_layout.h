@@ -32,11 +32,13 @@ struct layout_options {
 	const char *sort, *fields; /* as typed, or NULL; a leading + adds to the default */
 	const char *default_sort;
 	bool children;
+	bool threads; /* keep threads apart in the sums, so that a histogram can focus on one */
 	bool show_samples, show_period, show_modes;
 };
 
 struct report_layout {
 	VEC(struct sort_key) keys;
+	bool has_thread_key; /* the last key is the thread, and does not tell rows apart */
 	struct columns shown;
 	struct columns order; /* the most significant first */
 	struct names names;

@@ -38,7 +38,13 @@ void key_store__exit(struct key_store *store)
 
 READER(read_comm)
 {
-	return TEXT(occurrence->item->thread->comm);
+	const char *comm = occurrence->item->thread->comm;
+
+	if (comm != store->last_comm) {
+		store->last_comm = comm;
+		store->last_comm_copy = sites__intern(store->sites, comm);
+	}
+	return TEXT(store->last_comm_copy);
 }
 
 READER(read_thread)
@@ -68,8 +74,10 @@ READER(read_cpu)
 
 READER(read_context)
 {
-	return TEXT(context__name(
-		profile__sample_context(sites__profile(store->sites), occurrence->item)));
+	enum context context =
+		profile__sample_context(sites__profile(store->sites), occurrence->item);
+
+	return TEXT(sites__intern(store->sites, context__name(context)));
 }
 
 READER(read_weight)
@@ -194,4 +202,13 @@ union key_value sort_key__value(const struct sort_key *key, struct key_store *st
 		return key->of_occurrence(store, key, occurrence);
 	frame = key->subject == KEY_BRANCH_FROM ? occurrence->from_frame : occurrence->to_frame;
 	return key->of_site(store->sites, sites__whole(store->sites, frame));
+}
+
+const struct sort_key *sort_key__named(const char *name)
+{
+	const struct sort_key *key = keys;
+
+	while (strcmp(key->name, name) != 0)
+		key++;
+	return key;
 }

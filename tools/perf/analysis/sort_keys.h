@@ -20,6 +20,7 @@ struct key_store {
 	struct sites *sites; /* the caller's */
 	struct table thread_names, process_names; /* ID -> the latest comm */
 	struct table data_places;
+	const char *last_comm, *last_comm_copy;
 	struct arena arena;
 	struct out scratch;
 };
@@ -82,5 +83,8 @@ static inline bool sort_key__is_of_branches(const struct sort_key *key)
 {
 	return key->subject != KEY_SAMPLE && key->subject != KEY_SITE;
 }
+
+/* The built-in key with exactly this name, which must exist. */
+const struct sort_key *sort_key__named(const char *name);
 
 #endif /* FAULTLINE_ANALYSIS_SORT_KEYS_H */

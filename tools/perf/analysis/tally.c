@@ -21,13 +21,34 @@ void tally__exit(struct tally *tally)
 	table__exit(&tally->sums);
 }
 
+u32 tally__number_context(struct tally *tally, const union key_value *values)
+{
+	bool added;
+	u32 *context = table__get(&tally->contexts, values, &added);
+
+	if (added) {
+		*context = tally->contexts.count - 1;
+		for (size_t i = 0; i < report_layout__row_size(tally->layout); i++)
+			vec__push(&tally->context_values, values[i]);
+	}
+	return *context;
+}
+
+void tally__add_sum(struct tally *tally, const struct sum *more)
+{
+	bool added;
+	struct sum_value *sum = table__get(&tally->sums, &more->key, &added);
+
+	if (added)
+		sum->arrival = tally->sums.count - 1;
+	weight__add(&sum->weight, more->weight);
+}
+
 static u32 find_context(struct tally *tally, struct key_store *store,
 			const struct occurrence *occurrence)
 {
 	const struct report_layout *layout = tally->layout;
 	union key_value values[MOST_KEYS];
-	bool added;
-	u32 *context;
 
 	values[0].number = 0;
 	for (size_t i = 0; i < layout->keys.count; i++) {
@@ -37,26 +58,14 @@ static u32 find_context(struct tally *tally, struct key_store *store,
 		if (key->subject != KEY_SITE)
 			values[i] = sort_key__value(key, store, occurrence);
 	}
-	context = table__get(&tally->contexts, values, &added);
-	if (added) {
-		*context = tally->contexts.count - 1;
-		for (size_t i = 0; i < report_layout__row_size(layout); i++)
-			vec__push(&tally->context_values, values[i]);
-	}
-	return *context;
+	return tally__number_context(tally, values);
 }
 
 void tally__add(struct tally *tally, struct key_store *store, const struct occurrence *occurrence,
 		struct sum_key key, u64 period)
 {
-	struct sum_value *sum;
-	bool added;
-
 	key.context = find_context(tally, store, occurrence);
-	sum = table__get(&tally->sums, &key, &added);
-	if (added)
-		sum->arrival = tally->sums.count - 1;
-	weight__add(&sum->weight, (struct weight){ period, 1 });
+	tally__add_sum(tally, &(struct sum){ key, { period, 1 } });
 }
 
 /* A counting sort by context, of the sums in the order of their arrival. */

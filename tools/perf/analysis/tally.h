@@ -35,6 +35,10 @@ void tally__exit(struct tally *tally);
 void tally__add(struct tally *tally, struct key_store *store, const struct occurrence *occurrence,
 		struct sum_key key, u64 period);
 
+/* The two steps of that, for what has been added up already. */
+u32 tally__number_context(struct tally *tally, const union key_value *values);
+void tally__add_sum(struct tally *tally, const struct sum *more);
+
 /* All tally->sums.count of them, to be freed. They go by context, and then by first sample. */
 struct sum *tally__list(const struct tally *tally);
 
