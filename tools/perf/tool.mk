@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(TOOL) -Iinclude/uapi \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
 TOOL_LIBS := -pthread -Wl,--as-needed -ldw -lelf -ltraceevent -ljansson -lzstd -llzma -lz \
-	-lxxhash -liberty -lm
+	-lxxhash -liberty -lncursesw -ltinfo -lm
 SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
@@ -47,7 +47,7 @@ $(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS)))
 
 .PHONY: tool-libraries tool-flags test-programs
 tool-libraries:
-	@pkg-config --exists libdw libelf libtraceevent jansson libzstd liblzma libxxhash zlib || { \
+	@pkg-config --exists libdw libelf libtraceevent jansson libzstd liblzma libxxhash zlib ncursesw || { \
 		echo 'Libraries are missing. `scripts/install-packages tool` installs them.' >&2; exit 1; }
 
 tool-flags:

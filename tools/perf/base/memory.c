@@ -4,13 +4,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 void out_of_memory(void)
 {
 	fputs("faultline: out of memory. Raise the limit (ulimit -v), or use a shorter recording.\n",
 	      stderr);
-	_exit(1);
+	quick_exit(1);
 }
 
 static void *checked(void *memory)

@@ -7,12 +7,21 @@
 #include <stdio.h>
 
 #include "base/names.h"
+#include "base/out.h"
+
+/* The line that says how far long work has come. */
+struct progress {
+	u64 due_ns; /* when it may next be drawn; 0 for never */
+	bool shown;
+};
 
 struct notes {
 	FILE *stream; /* NULL to say nothing */
 	bool quiet; /* say only what is damaged */
 	bool damaged; /* the command must end with STATUS_DAMAGED */
+	struct progress progress;
 	struct names said;
+	struct out log; /* the first of those that were printed, each with a line end */
 	pthread_mutex_t lock;
 };
 
@@ -23,7 +32,17 @@ void notes__exit(struct notes *notes);
 __printf(2, 3) void notes__add(struct notes *notes, const char *format, ...);
 __printf(2, 3) void notes__damage(struct notes *notes, const char *format, ...);
 
+/* Adds the log to @out. */
+void notes__read_log(struct notes *notes, struct out *out);
+
 /* Writes "faultline: MESSAGE" with no control character but line ends. */
 void notes__print(FILE *stream, const char *message);
+
+/* Lets progress be shown from a moment on, if the stream is a terminal. */
+void notes__start_progress(struct notes *notes);
+/* Replaces the line of progress. It is cheap enough to call every few thousand records. */
+__printf(2, 3) void notes__progress(struct notes *notes, const char *format, ...);
+/* Takes the line away for good. Call it before anything else writes to the terminal. */
+void notes__end_progress(struct notes *notes);
 
 #endif /* FAULTLINE_BASE_NOTES_H */

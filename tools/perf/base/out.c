@@ -21,6 +21,8 @@ static void write_out(struct out *out)
 {
 	if (out->fd < 0)
 		return;
+	if (out->watcher && out->size)
+		out->watcher->before_write(out->watcher, out);
 	if (!out->failure && file__write_all(out->fd, out->bytes, out->size))
 		out->failure = errno;
 	out->size = 0;

@@ -11,11 +11,19 @@
 
 #include "base/error.h"
 
+struct out;
+
+struct out_watcher {
+	/* The bytes are about to be written. It may give them another descriptor. */
+	void (*before_write)(struct out_watcher *watcher, struct out *out);
+};
+
 struct out {
 	char *bytes;
 	size_t size, capacity;
 	int fd; /* -1 in memory */
 	int failure; /* errno of the first failed write */
+	struct out_watcher *watcher; /* or NULL */
 };
 
 #define OUT_MEMORY ((struct out){ .fd = -1 })

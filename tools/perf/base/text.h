@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Text that people type or save. Blank space, line ends of either kind and a byte-order mark
- * around a value mean nothing, and no locale applies: the tool never calls setlocale().
+ * around a value mean nothing, and no locale applies: only drawing on a terminal uses one.
  */
 #ifndef FAULTLINE_BASE_TEXT_H
 #define FAULTLINE_BASE_TEXT_H

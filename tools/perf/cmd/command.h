@@ -6,6 +6,7 @@
 #include "base/notes.h"
 #include "base/out.h"
 #include "cmd/options.h"
+#include "cmd/pager.h"
 
 /* One run of the tool. main() flushes @out, prints @err, and turns damage into the exit status. */
 struct invocation {
@@ -14,6 +15,7 @@ struct invocation {
 	char *const *command_line; /* all of it, as typed */
 	const struct command *command;
 	struct out out; /* standard output */
+	struct pager pager;
 	struct notes notes;
 	struct error err;
 };
@@ -41,6 +43,7 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command stat_command;
+extern const struct command top_command;
 extern const struct command trace_command;
 extern const struct command version_command;
 

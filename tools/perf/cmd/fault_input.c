@@ -52,6 +52,8 @@ static int open_live(struct fault_input *input, struct invocation *run)
 		return error__usage(
 			&run->err,
 			"there is nothing to watch. Give `-- PROGRAM`, -p PID, -a for the whole system, or -i FILE.");
+	/* A command has the terminal first, and whoever ran it waits for its status. */
+	run->pager.off = true;
 	input->target.command = run->argc ? run->argv : NULL;
 	if (target__resolve(&input->target, &run->err))
 		return -1;

@@ -7,14 +7,14 @@
 #include "cmd/command.h"
 
 static const struct command *const commands[] = {
-	&faults_command, &trace_command,  &record_command,	 &report_command,
-	&script_command, &diff_command,	  &export_command,	 &stat_command,
-	&list_command,	 &evlist_command, &buildid_list_command, &version_command,
+	&faults_command, &trace_command,	&top_command,	  &record_command, &report_command,
+	&script_command, &diff_command,		&export_command,  &stat_command,   &list_command,
+	&evlist_command, &buildid_list_command, &version_command,
 };
 
 static void list_commands(struct out *out)
 {
-	out__string(out, "usage: faultline COMMAND [OPTIONS]\n\nCommands:\n");
+	out__string(out, "usage: faultline [--no-pager] COMMAND [OPTIONS]\n\nCommands:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		out__format(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
 	out__string(out, "\nStart with `faultline faults -- PROGRAM`. Each command has --help.\n");
@@ -93,9 +93,17 @@ int main(int argc, char **argv)
 	int status;
 
 	notes__init(&run.notes, stderr);
+	notes__start_progress(&run.notes);
+	pager__init(&run.pager, &run.out, &run.notes);
+	for (; run.argc && !strcmp(run.argv[0], "--no-pager"); run.argc--, run.argv++)
+		run.pager.off = true;
 	status = dispatch(&run);
 	if (out__flush(&run.out, status < 0 && run.err.status ? &late : &run.err))
 		status = -1;
+	if (pager__finish(&run.pager, &run.err))
+		status = -1;
+	else if (status < 0 && run.pager.pid && run.err.number == EPIPE)
+		status = STATUS_OK; /* the user has seen enough */
 	if (status < 0) {
 		status = run.err.status;
 		/* A reader that has seen enough and closed the pipe needs no message. */

@@ -20,6 +20,7 @@ struct parser {
 	VEC(struct spelling) spellings;
 	VEC(const char *) refused_letters; /* each starts with its letter, as "-A,--append" */
 	struct names names;
+	bool has_own_options;
 };
 
 static void parser__exit(struct parser *parser)
@@ -97,7 +98,7 @@ static int print_help(struct parser *parser)
 
 	out__format(out, "usage: faultline %s%s%s\n\n%s.\n", command->name,
 		    command->usage ? " " : "", command->usage ?: "", command->summary);
-	if (parser->options.count)
+	if (parser->has_own_options)
 		out__string(out, "\nOptions:\n");
 	vec__for_each(&parser->options, option) {
 		if ((*option)->help)
@@ -259,8 +260,14 @@ static int parse_name(struct parser *parser, const char *word)
 int options__parse(struct invocation *run, const struct option *options)
 {
 	struct parser parser __cleanup(parser__exit) = { .run = run };
+	const struct option common[] = {
+		OPT_FLAG(0, "no-pager", &run->pager.off, NULL),
+		OPT_END(),
+	};
 
 	add_options(&parser, options);
+	parser.has_own_options = parser.options.count;
+	add_options(&parser, common);
 	add_refused(&parser, run->command->refused);
 	take_word(run);
 	while (run->argc && run->argv[0][0] == '-' && run->argv[0][1]) {

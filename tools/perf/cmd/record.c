@@ -9,6 +9,7 @@
 #include "cmd/command.h"
 #include "cmd/event_options.h"
 #include "cmd/ring_options.h"
+#include "cmd/sampling_options.h"
 #include "cmd/target_options.h"
 
 #define HIGHEST_COMPRESSION 22
@@ -28,27 +29,6 @@ static void record_job__exit(struct record_job *job)
 	target__exit(&job->target);
 	requests__exit(&job->requests);
 	recording__exit(&job->recording);
-}
-
-static int parse_period(void *period, const char *text, struct error *err)
-{
-	if (text__parse_u64(text, period, err) || (s64) * (u64 *)period <= 0)
-		return error__usage(err, "'%s' is not a whole number above 0.", text);
-	return 0;
-}
-
-static int parse_frequency(void *frequency, const char *text, struct error *err)
-{
-	*(u64 *)frequency = SAMPLING_HIGHEST_FREQUENCY;
-	return strcmp(text, "max") ? parse_period(frequency, text, err) : 0;
-}
-
-static int parse_call_graph(void *graph, const char *text, struct error *err)
-{
-	/* A bare -g does not undo --call-graph dwarf or live. */
-	if (!text && call_graph__is_on(graph))
-		return 0;
-	return call_graph__parse(graph, text ?: "fp", err);
 }
 
 static int parse_branch_types(void *sampling, const char *text, struct error *err)
@@ -98,16 +78,14 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_TARGET(&job->target),
 		OPT_FLAG('i', "no-inherit", &job->target.no_inherit,
 			 "do not follow new threads and children"),
-		OPT_CALL('F', "freq", &sampling->frequency, "HZ|max",
-			 "samples a second (4000; but every fault and tracepoint)", parse_frequency),
-		OPT_CALL('c', "count", &sampling->period, "N", "one sample for every N events",
-			 parse_period),
+		OPT_RATE(sampling),
 		OPT_FLAG(0, "strict-freq", &sampling->strict_frequency,
 			 "fail if the kernel's limit is below -F"),
 		OPT_CALL('g', NULL, &sampling->call_graph, NULL,
-			 "record call stacks, by frame pointers", parse_call_graph),
+			 "record call stacks, by frame pointers", sampling_options__parse_call_graph),
 		OPT_CALL(0, "call-graph", &sampling->call_graph, "MODE",
-			 "fp[,DEPTH]; for code without them, live[,BYTES] or dwarf[,BYTES]", parse_call_graph),
+			 "fp[,DEPTH]; for code without them, live[,BYTES] or dwarf[,BYTES]",
+			 sampling_options__parse_call_graph),
 		OPT_FLAG(0, "contexts", &job->contexts,
 			 "mark interrupts and guests in call stacks; implies -g"),
 		OPT_FLAG(0, "user-callchains", &sampling->user_callchains, "keep only user frames"),
@@ -239,7 +217,8 @@ static int run_record(struct invocation *run)
 	if (job.contexts && job.sampling.call_graph.mode == CALL_GRAPH_NONE)
 		return error__usage(&run->err,
 				    "--contexts needs call stacks. Leave out --call-graph no.");
-	if (job.contexts && parse_call_graph(&job.sampling.call_graph, NULL, &run->err))
+	if (job.contexts &&
+	    sampling_options__parse_call_graph(&job.sampling.call_graph, NULL, &run->err))
 		return -1;
 	job.sampling.no_build_ids = job.capture.no_build_ids;
 	target__choose_default(&job.target, run->argv);

@@ -6,13 +6,13 @@
 #include "cmd/input_options.h"
 #include "cmd/report_graph.h"
 #include "cmd/symbol_options.h"
+#include "cmd/view_options.h"
+#include "output/browser.h"
 #include "output/dump.h"
 #include "output/header.h"
 #include "output/report_text.h"
 #include "output/stats.h"
 #include "perfdata/reader.h"
-
-#define DEFAULT_THRESHOLD 0.5
 
 struct settings {
 	struct input_options input;
@@ -20,7 +20,8 @@ struct settings {
 	struct report_options report;
 	struct report_style style;
 	bool header, header_only, stats, dump;
-	bool stdio; /* the only kind of output */
+	struct view_choice view;
+	bool browse;
 };
 
 static int say_yes(void *choice, const char *value __maybe_unused, struct error *err __maybe_unused)
@@ -42,31 +43,6 @@ static int parse_graph(void *target, const char *value, struct error *err)
 	return graph_option__parse(value, &settings->report, &settings->style.graph, err);
 }
 
-static int parse_percent_limit(void *target, const char *value, struct error *err)
-{
-	struct report_style *style = target;
-
-	if (graph_option__parse_percent(value, &style->percent_limit, err))
-		return -1;
-	style->graph.threshold = style->percent_limit;
-	return 0;
-}
-
-static int parse_max_stack(void *max_stack, const char *value, struct error *err)
-{
-	if (text__parse_u64(value, max_stack, err))
-		return -1;
-	return *(u64 *)max_stack ? 0 :
-				   error__usage(err, "give 1 or more; -g none hides the graphs.");
-}
-
-static int parse_color(void *target __maybe_unused, const char *value, struct error *err)
-{
-	if (value && (!strcmp(value, "never") || !strcmp(value, "auto")))
-		return 0;
-	return error__usage(err, "faultline prints no colours: only never and auto are accepted.");
-}
-
 static int parse_options(struct invocation *run, struct settings *settings)
 {
 	struct report_options *report = &settings->report;
@@ -86,18 +62,13 @@ static int parse_options(struct invocation *run, struct settings *settings)
 				  parse_graph),
 		OPT_CALL('G', "inverted", &report->inward, NULL, "graphs start at the caller",
 			 say_yes),
-		OPT_CALL(0, "max-stack", &settings->profile.max_stack, "N",
-			 "keep the innermost N frames", parse_max_stack),
+		OPT_MAX_STACK(&settings->profile.max_stack),
 		OPT_CALL(0, "inline", &inlines, NULL, "show inlined functions in all stacks",
 			 say_yes),
 		OPT_CALL(0, "no-inline", &inlines, NULL, "not even in DWARF stacks", say_no),
 		OPT_FILTER(&report->filter, 'd'),
 		OPT_CONTEXTS(&settings->profile.contexts),
-		OPT_CALL(0, "percent-limit", style, "PERCENT", "hide smaller rows and branches",
-			 parse_percent_limit),
-		OPT_PERCENTAGE(&report->relative),
-		OPT_FLAG('n', "show-nr-samples", &layout->show_samples, "add a column of samples"),
-		OPT_FLAG(0, "show-total-period", &layout->show_period, "add a column of periods"),
+		OPT_ROWS(report, style),
 		OPT_FLAG(0, "show-cpu-utilization", &layout->show_modes,
 			 "add columns for kernel and user mode"),
 		OPT_STRING('t', "field-separator", &style->separator, "TEXT",
@@ -119,8 +90,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 		OPT_FLAG(0, "header-only", &settings->header_only, "print only that"),
 		OPT_FLAG(0, "stats", &settings->stats, "count the records of each type"),
 		OPT_FLAG('D', "dump-raw-trace", &settings->dump, "print every record"),
-		OPT_FLAG(0, "stdio", &settings->stdio, "print text, which is the default"),
-		OPT_CALL_OPTIONAL(0, "stdio-color", NULL, "WHEN", NULL, parse_color),
+		OPT_VIEW(&settings->view, style),
 		OPT_END(),
 	};
 
@@ -134,6 +104,25 @@ static int parse_options(struct invocation *run, struct settings *settings)
 	return 0;
 }
 
+static int choose_output(struct settings *settings, struct error *err)
+{
+	int browse = view_options__wants_browser(&settings->view, err);
+	bool needs_text = settings->header || settings->style.separator;
+
+	settings->browse = browse > 0 && (settings->view.tui || !needs_text);
+	settings->report.layout.threads = settings->browse;
+	return browse < 0 ? -1 : 0;
+}
+
+static bool has_samples(const struct report *report)
+{
+	vec__for_each(&report->tallies, tally) {
+		if (tally->total.samples)
+			return true;
+	}
+	return false;
+}
+
 static int read_and_print(struct invocation *run, const struct settings *settings,
 			  const struct source *source, struct report *report)
 {
@@ -144,6 +133,9 @@ static int read_and_print(struct invocation *run, const struct settings *setting
 		report__add(report, &item);
 	if (found < 0)
 		return -1;
+	notes__progress(&run->notes, "Naming the functions");
+	if (settings->browse && has_samples(report))
+		return report__browse(report, &settings->style, &run->notes, &run->err);
 	if (settings->header)
 		header__print(&run->out, source->recording);
 	else if (!settings->style.quiet)
@@ -172,10 +164,10 @@ static int make_report(struct invocation *run, const struct settings *settings,
 
 static int run_report(struct invocation *run)
 {
-	struct settings settings = { .style.graph.threshold = DEFAULT_THRESHOLD };
+	struct settings settings = { .style = view_options__default_style() };
 	struct source *source __cleanup(source__close) = NULL;
 
-	if (parse_options(run, &settings))
+	if (parse_options(run, &settings) || choose_output(&settings, &run->err))
 		return -1;
 	run->notes.quiet = settings.style.quiet;
 	source = reader__open(settings.input.path, &run->notes, &run->err);
@@ -195,6 +187,7 @@ const struct command report_command = {
 	.summary = "Show where a recording's samples fell",
 	.usage = "[OPTIONS]",
 	.examples =
+		"  faultline report                           browse it; ? lists the keys\n"
 		"  faultline report --no-children -g none     the functions themselves\n"
 		"  faultline report --percent-limit 2         with their callees, as trees\n"
 		"  faultline report --no-children -g callee   who calls each function\n"
@@ -208,6 +201,6 @@ const struct command report_command = {
 		"--hierarchy --ignore-callees --ignore-vmlinux --itrace --mmaps --ns --objdump "
 		"--percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
 		"--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr "
-		"--switch-off --switch-on --symbol-filter --tasks --time-quantum --total-cycles --tui",
+		"--switch-off --switch-on --symbol-filter --tasks --time-quantum --total-cycles",
 	.run = run_report,
 };

@@ -57,6 +57,8 @@ static int print_faults(struct trace *trace, struct invocation *run)
 
 	if (trace->output.path && result_file__begin(&trace->output, &run->err))
 		return -1;
+	if (!trace->output.path)
+		notes__end_progress(&run->notes);
 	trace->printing.stacks = call_graph__is_on(&trace->input.session.stacks);
 	/* Printing takes faults, which would be printed in their turn. */
 	if (trace->input.source->live)

@@ -112,16 +112,6 @@ static size_t limited(const struct graph_printer *printer, size_t count)
 	return printer->style.limit ? min_u64(count, printer->style.limit) : count;
 }
 
-/* The child that all of the node's chains go on to, or NULL. Such frames are listed plainly. */
-static const struct call_node *only_way_on(const struct graph_printer *printer,
-					   const struct call_node *node)
-{
-	const struct call_node *child = &printer->nodes[node->first_child];
-
-	return node->child_count == 1 && child->weight.samples == node->weight.samples ? child :
-											 NULL;
-}
-
 static void start_branch(const struct graph_printer *printer, bool last, struct weight weight,
 			 u64 whole)
 {
@@ -142,7 +132,8 @@ static void print_branch(struct graph_printer *printer, const struct call_node *
 	start_branch(printer, last, node->weight, whole);
 	finish_line(printer, node);
 	out__string(&printer->indent, last ? GAP : BAR);
-	for (const struct call_node *next; (next = only_way_on(printer, node)); node = next) {
+	for (const struct call_node *next; (next = call_node__only_way_on(node, printer->nodes));
+	     node = next) {
 		start_line(printer, "");
 		finish_line(printer, next);
 	}
@@ -178,7 +169,7 @@ static const struct call_node *print_trunk(struct graph_printer *printer, bool *
 	const struct call_node *node = printer->nodes, *next;
 	size_t room = limited(printer, U32_MAX);
 
-	for (; (next = only_way_on(printer, node)); node = next) {
+	for (; (next = call_node__only_way_on(node, printer->nodes)); node = next) {
 		if ((node == printer->nodes && printer->style.skip_first) || !room)
 			continue;
 		if (*printed) {

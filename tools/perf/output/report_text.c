@@ -102,17 +102,6 @@ static void print_summary(const struct page *page, const struct report *report,
 		    report->by_weight ? "Total weight " : "Event count (approx.)", total.period);
 }
 
-/* perf compares in single precision, which decides for a row that lies on the limit. */
-static bool is_large_enough(const struct page *page, const struct histogram *histogram,
-			    const struct row *row)
-{
-	u64 period =
-		histogram->options.children ? row->amounts->children : row->amounts->self.period;
-
-	return (float)percent_of(period, histogram->members.items[0].total.period) >=
-	       (float)page->style->percent_limit;
-}
-
 static void print_table(const struct page *page, const struct histogram *histogram)
 {
 	struct graph_printer *graphs = NULL;
@@ -124,7 +113,8 @@ static void print_table(const struct page *page, const struct histogram *histogr
 	if (!page->style->quiet)
 		row_printer__print_headers(&rows);
 	vec__for_each(&histogram->rows, row) {
-		if (page->out->failure || !is_large_enough(page, histogram, *row))
+		if (page->out->failure ||
+		    !histogram__reaches(histogram, *row, page->style->percent_limit))
 			continue;
 		row_printer__print(&rows, *row);
 		if (graphs)
@@ -135,15 +125,6 @@ static void print_table(const struct page *page, const struct histogram *histogr
 	row_printer__exit(&rows);
 }
 
-static bool has_samples(const struct histogram *histogram)
-{
-	vec__for_each(&histogram->members, member) {
-		if (member->tally->total.samples)
-			return true;
-	}
-	return false;
-}
-
 void report__print(struct out *out, struct report *report, const struct report_options *options,
 		   const struct report_style *style)
 {
@@ -151,6 +132,7 @@ void report__print(struct out *out, struct report *report, const struct report_o
 	struct page page = { out, options, style, .graph = style->graph };
 
 	page.rows.separator = page.graph.separator = style->separator;
+	page.rows.colour = style->colour;
 	page.rows.narrow_binaries = style->separator || options->filter.dsos;
 	page.graph.skip_first = !layout->fields && layout->sort && text__after(layout->sort, "sym");
 	hide_constant_keys(&page, &report->layout);
@@ -161,7 +143,7 @@ void report__print(struct out *out, struct report *report, const struct report_o
 
 		if (!report__histogram(report, *event, &histogram))
 			continue;
-		if (style->show_empty || has_samples(&histogram)) {
+		if (style->show_empty || histogram__has_samples(&histogram)) {
 			if (!style->quiet)
 				print_summary(&page, report, &histogram);
 			print_table(&page, &histogram);

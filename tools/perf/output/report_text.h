@@ -10,6 +10,7 @@ struct report_style {
 	struct graph_style graph; /* its separator and skip_first follow from the rest */
 	const char *separator;
 	double percent_limit;
+	bool colour;
 	bool quiet; /* no comments */
 	bool show_empty; /* events without samples too */
 };

@@ -2,7 +2,10 @@
 #include "output/rows.h"
 
 #include "analysis/trace_keys.h"
+#include "output/units.h"
 
+#define WARM_PERCENT 0.5
+#define HOT_PERCENT 5.0
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
 #define ADDRESS_WIDTH 16
@@ -75,6 +78,18 @@ static void add_key_column(struct row_printer *printer, u32 index, const struct 
 	vec__push(&printer->columns, column);
 }
 
+static void name_for_faults(struct row_printer *printer)
+{
+	vec__for_each(&printer->columns, column) {
+		if (column->metric == METRIC_SAMPLES)
+			column->header = "Faults";
+		else if (column->metric == METRIC_PERIOD)
+			column->header = "Time";
+		if (column->metric)
+			column->width = PERCENT_WIDTH;
+	}
+}
+
 void row_printer__init(struct row_printer *printer, struct out *out,
 		       const struct histogram *histogram, const struct row_style *style)
 {
@@ -84,6 +99,8 @@ void row_printer__init(struct row_printer *printer, struct out *out,
 		.out = out,
 		.histogram = histogram,
 		.separator = style->separator,
+		.faults = style->faults,
+		.colour = style->colour,
 		.cell = OUT_MEMORY,
 	};
 	vec__for_each(&histogram->layout->shown, column) {
@@ -94,6 +111,8 @@ void row_printer__init(struct row_printer *printer, struct out *out,
 		else
 			add_key_column(printer, column->key, style);
 	}
+	if (style->faults)
+		name_for_faults(printer);
 }
 
 void row_printer__exit(struct row_printer *printer)
@@ -145,10 +164,38 @@ static size_t format_metric(struct row_printer *printer, enum metric metric, con
 		if (is_percentage(metric))
 			out__format(&printer->cell, "%*.2f%%", packed ? 1 : PERCENT_WIDTH - 2,
 				    percent_of(amount, histogram->members.items[i].total.period));
+		else if (printer->faults && metric == METRIC_PERIOD)
+			out__format(&printer->cell, "%*s", PERCENT_WIDTH - 1,
+				    units__time(amount).text);
+		else if (printer->faults)
+			out__decimal(&printer->cell, amount, PERCENT_WIDTH - 1, ' ');
 		else
 			out__decimal(&printer->cell, amount, packed ? 1 : NUMBER_WIDTH - 1, ' ');
 	}
 	return printer->cell.size;
+}
+
+size_t row_printer__format(struct row_printer *printer, const struct text_column *column,
+			   const struct row *row)
+{
+	return column->metric ? format_metric(printer, column->metric, row) :
+				format_key(printer, column, row);
+}
+
+enum heat heat_of(double percent)
+{
+	if (percent >= HOT_PERCENT)
+		return HEAT_HOT;
+	return percent >= WARM_PERCENT ? HEAT_WARM : HEAT_NONE;
+}
+
+enum heat row_printer__heat(const struct row_printer *printer, const struct text_column *column,
+			    const struct row *row)
+{
+	if (!column->metric || !is_percentage(column->metric))
+		return HEAT_NONE;
+	return heat_of(percent_of(amounts__get(row->amounts, column->metric),
+				  printer->histogram->members.items[0].total.period));
 }
 
 void hide_separators(struct out *cell, const char *separator)
@@ -163,12 +210,10 @@ static void print_cell(struct row_printer *printer, const struct text_column *co
 		       const struct row *row)
 {
 	bool last = column == vec__last(&printer->columns);
-	long before = 0, after;
+	enum heat heat = printer->colour ? row_printer__heat(printer, column, row) : HEAT_NONE;
+	long before = 0, after = column->width - row_printer__format(printer, column, row);
 
-	if (column->metric) {
-		after = column->width - format_metric(printer, column->metric, row);
-	} else {
-		after = column->width - format_key(printer, column, row);
+	if (!column->metric) {
 		if (printer->separator)
 			hide_separators(&printer->cell, printer->separator);
 		if (column->to_the_right)
@@ -177,7 +222,11 @@ static void print_cell(struct row_printer *printer, const struct text_column *co
 	if (last && (column->metric || column->key->type->ragged))
 		after = 0;
 	out__repeat(printer->out, ' ', before);
+	if (heat)
+		out__string(printer->out, heat == HEAT_HOT ? "\033[31m" : "\033[32m");
 	out__bytes(printer->out, printer->cell.bytes, printer->cell.size);
+	if (heat)
+		out__string(printer->out, "\033[m");
 	out__repeat(printer->out, ' ', after - before);
 }
 
@@ -190,4 +239,12 @@ void row_printer__print(struct row_printer *printer, const struct row *row)
 		print_cell(printer, column, row);
 	}
 	out__char(printer->out, '\n');
+}
+
+void histogram__print_events(struct out *out, const struct histogram *histogram, bool faults)
+{
+	vec__for_each(&histogram->members, member) {
+		out__string(out, member == histogram->members.items ? "" : ", ");
+		out__text(out, faults ? "Fault time" : member->event->name);
+	}
 }

@@ -14,6 +14,7 @@
 /* Past this, the older half of the waiting records goes on without the end of a round. */
 #define WAITING_MAX (512UL << 20)
 #define PREAMBLE_MAX (64UL << 20)
+#define PROGRESS_BYTES (64UL << 10)
 #define UNKNOWN_TYPES_NOTED 16
 
 struct reader {
@@ -33,6 +34,7 @@ struct reader {
 	size_t release_floor; /* ...while more than this is waiting */
 	bool round_due; /* @scanned is the end of a round, and follows what it lets go */
 	u64 newest, newest_of_last_round, last_released;
+	u64 progress_offset; /* where progress is next reported */
 	bool crowded, noted_malformed;
 	u32 unknown_types[UNKNOWN_TYPES_NOTED];
 };
@@ -74,6 +76,19 @@ static void take_in(struct reader *reader, const struct record *record)
 		note_malformed(reader);
 }
 
+static void report_progress(struct reader *reader)
+{
+	const struct input *input = &reader->input;
+	u64 offset = reader->scanned.offset;
+
+	reader->progress_offset = offset + PROGRESS_BYTES;
+	if (input->end == U64_MAX)
+		notes__progress(input->notes, "Reading the recording: %.1f MiB", offset / 0x1p20);
+	else
+		notes__progress(input->notes, "Reading the recording: %.0f%% of %.1f MiB",
+				100.0 * offset / input->end, input->end / 0x1p20);
+}
+
 /* The next record as it is stored. */
 static bool scan(struct reader *reader, struct record *record)
 {
@@ -81,6 +96,8 @@ static bool scan(struct reader *reader, struct record *record)
 		const struct perf_event_header *header = reader->scanned.header;
 
 		reader->unread = false;
+		if (unlikely(reader->scanned.offset >= reader->progress_offset))
+			report_progress(reader);
 		if (unlikely(header->type == RECORD_ATTR)) {
 			notes__damage(
 				reader->input.notes,
