@@ -6,6 +6,7 @@
 #include <linux/perf_fault.h>
 
 #include "analysis/region.h"
+#include "capture/tracepoint_names.h"
 
 /* The kernel's causes, and then ours. */
 enum {
@@ -24,6 +25,12 @@ struct off_cpu_time {
 	u64 preempted_ns;
 };
 
+/* By enum stall_kind. It overlaps the times on and off the CPU. */
+struct stall_time {
+	bool known[STALL_KINDS];
+	u64 ns[STALL_KINDS];
+};
+
 struct fault_stack_id {
 	u32 id; /* STACK_EMPTY if none was taken or kept */
 	bool truncated;
@@ -32,6 +39,7 @@ struct fault_stack_id {
 struct fault {
 	u64 start, duration_ns;
 	struct off_cpu_time off_cpu;
+	struct stall_time stalls;
 	s32 pid, tid;
 	const char *comm;
 	u64 ip, address;

@@ -6,6 +6,7 @@
 #include "analysis/fault_cause.h"
 #include "analysis/off_cpu.h"
 #include "analysis/regions.h"
+#include "analysis/stalls.h"
 #include "arch/arch.h"
 #include "capture/blind_spell.h"
 
@@ -43,6 +44,7 @@ struct fault_meter {
 
 	struct fault_roles roles;
 	struct regions *regions;
+	struct stalls stalls;
 	struct table threads; /* struct watched, by tid */
 	struct fault_tally tally;
 	struct fault_sink *sink;
@@ -62,6 +64,7 @@ struct fault_meter *fault_meter__new(struct profile *profile, const struct recor
 	meter->arch = recording->arch ? arch__find(recording->arch) : NULL;
 	meter->threshold_ns = threshold_ns;
 	meter->regions = regions__new();
+	stalls__init(&meter->stalls, &recording->events);
 	table__init(&meter->threads, sizeof(u64), sizeof(struct watched));
 	table__init(&meter->cpu_losses, sizeof(u64), sizeof(u64));
 	if (fault_roles__init(&meter->roles, &recording->events, err)) {
@@ -83,6 +86,7 @@ void fault_meter__delete(struct fault_meter *meter)
 	table__exit(&meter->threads);
 	table__exit(&meter->cpu_losses);
 	regions__delete(meter->regions);
+	stalls__exit(&meter->stalls);
 	fault_roles__exit(&meter->roles);
 	free(meter);
 }
@@ -216,10 +220,14 @@ static struct region *describe(struct fault_meter *meter, const struct watched *
 		fault->in_code = mapping->prot & PROT_EXEC;
 	}
 	/* A pair has been checked for losses already. */
-	if (meter->roles.has_switches &&
-	    !(meter->roles.tracepoints && any_loss_since(meter, fault->start)))
+	if (meter->roles.tracepoints && any_loss_since(meter, fault->start))
+		return region;
+	if (meter->roles.has_switches)
 		fault->off_cpu =
 			off_cpu__measure(&thread->off_cpu, fault->start, item->record.time);
+	if (meter->stalls.edges.count)
+		fault->stalls = stalls__measure(&meter->stalls, fault->tid, fault->start,
+						item->record.time);
 	return region;
 }
 
@@ -344,6 +352,7 @@ static void take_sample(struct fault_meter *meter, const struct item *item)
 		take_stack(meter, watched_thread(meter, item), item);
 		break;
 	default:
+		stalls__take_sample(&meter->stalls, &item->record);
 		break;
 	}
 }
@@ -376,10 +385,8 @@ static void take_loss(struct fault_meter *meter, const struct record *record)
 		meter->tally.lost_records += lost.count;
 		if (meter->sink->loss)
 			meter->sink->loss(meter->sink, lost.count);
-	} else if (record->header->misc & BLIND_SPELL_BEGINS) {
-		meter->blind_cpus++;
-	} else if (meter->blind_cpus) {
-		meter->blind_cpus--;
+	} else {
+		meter->blind_cpus = blind_spell__count(meter->blind_cpus, record->header);
 	}
 }
 
@@ -388,6 +395,7 @@ static void take_thread_exit(struct fault_meter *meter, const struct item *item)
 	u64 tid = item->thread->tid;
 	struct watched *thread = table__find(&meter->threads, &tid);
 
+	stalls__forget(&meter->stalls, item->thread->tid);
 	if (!thread)
 		return;
 	move_on(meter, thread);
@@ -432,6 +440,8 @@ int fault_meter__run(struct fault_meter *meter, struct fault_sink *sink, struct 
 	meter->tally.first_time = U64_MAX;
 	while ((more = profile__next(meter->profile, &item, err)) > 0) {
 		take_item(meter, &item);
+		if (sink->item)
+			sink->item(sink, &item);
 		if (item.record.header->type == PERF_RECORD_FINISHED_ROUND && sink->idle) {
 			more = sink->idle(sink, err);
 			if (more)

@@ -16,6 +16,9 @@ struct fault_sink {
 
 	/* Optional. A live source is about to wait. Gives 0 to go on, 1 to stop, or -1. */
 	int (*idle)(struct fault_sink *sink, struct error *err);
+
+	/* Optional. Every record, after the faults that it ends. */
+	void (*item)(struct fault_sink *sink, const struct item *item);
 };
 
 /* Faults quicker than @threshold_ns are only counted. Stacks are resolved only if @stacks. */

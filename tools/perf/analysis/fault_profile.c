@@ -105,6 +105,10 @@ static void add_to_totals(struct fault_profile *faults, const struct fault *faul
 	faults->blocked_ns += fault->off_cpu.blocked_ns;
 	faults->preempted_ns += fault->off_cpu.preempted_ns;
 	faults->unsplit_ns += fault->off_cpu.known ? 0 : fault->duration_ns;
+	for (int kind = 0; kind < STALL_KINDS; kind++) {
+		faults->stalls.known[kind] |= fault->stalls.known[kind];
+		faults->stalls.ns[kind] += fault->stalls.ns[kind];
+	}
 	++*(u64 *)table__get(&faults->threads, &(u64){ fault->tid }, NULL);
 	++*(u64 *)table__get(&faults->processes, &(u64){ fault->pid }, NULL);
 }

@@ -48,6 +48,7 @@ struct fault_profile {
 	struct latency all;
 	u64 major, in_kernel, truncated_stacks;
 	u64 blocked_ns, preempted_ns, unsplit_ns;
+	struct stall_time stalls; /* known if it is for any fault */
 	struct fault_bucket buckets[FAULT_BUCKETS];
 	struct fault_rows by_function, by_mapping, by_cause;
 	VEC(struct fault_stack) stacks; /* in the end, largest total first */

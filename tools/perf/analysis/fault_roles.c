@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/fault_roles.h"
 
+#include "capture/tracepoint_names.h"
+
 #define MODE_USER 1U
 #define MODE_KERNEL 2U
 
@@ -26,12 +28,6 @@ static bool keeps_every_fault(const struct event *event)
 	       has_fields(event, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
 }
 
-static bool is_tracepoint(const struct event *event, const char *name)
-{
-	return event->tracepoint && !strcmp(tracepoint__system(event->tracepoint), "exceptions") &&
-	       !strcmp(tracepoint__name(event->tracepoint), name);
-}
-
 static bool is_software(const struct event *event, u64 config)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
@@ -39,16 +35,16 @@ static bool is_software(const struct event *event, u64 config)
 
 static enum fault_role tracepoint_role(const struct event *event)
 {
-	bool is_exit = is_tracepoint(event, "page_fault_exit");
+	bool is_exit = tracepoint__is(event->tracepoint, FAULT_EXIT_TRACEPOINT);
 
-	if (!event->attr.sample_period && is_tracepoint(event, "page_fault_entry"))
+	if (!event->attr.sample_period && tracepoint__is(event->tracepoint, FAULT_ENTRY_TRACEPOINT))
 		return ROLE_ENTRY_COUNT;
 	if (!event->attr.sample_period && is_exit)
 		return ROLE_EXIT_COUNT;
 	if (!keeps_every_fault(event))
 		return ROLE_NONE;
-	if (is_exit ||
-	    (is_tracepoint(event, "page_fault_time") && has_fields(event, PERF_SAMPLE_PERIOD)))
+	if (is_exit || (tracepoint__is(event->tracepoint, FAULT_TIME_TRACEPOINT) &&
+			has_fields(event, PERF_SAMPLE_PERIOD)))
 		return has_fields(event, PERF_SAMPLE_RAW) ? ROLE_EXIT :
 		       is_exit && has_stack(event)	  ? ROLE_STACK :
 							    ROLE_NONE;
@@ -108,9 +104,10 @@ static int explain_lack(const struct events *events, struct error *err)
 	const struct event *sparse = NULL;
 
 	vec__for_each(&events->list, event) {
-		if (!keeps_every_fault(*event) && (is_software(*event, PERF_COUNT_SW_PAGE_FAULTS) ||
-						   is_tracepoint(*event, "page_fault_exit") ||
-						   is_tracepoint(*event, "page_fault_time")))
+		if (!keeps_every_fault(*event) &&
+		    (is_software(*event, PERF_COUNT_SW_PAGE_FAULTS) ||
+		     tracepoint__is((*event)->tracepoint, FAULT_EXIT_TRACEPOINT) ||
+		     tracepoint__is((*event)->tracepoint, FAULT_TIME_TRACEPOINT)))
 			sparse = *event;
 	}
 	if (sparse)

@@ -12,4 +12,10 @@
 /* In the header's misc, on the record that opens the spell. */
 #define BLIND_SPELL_BEGINS (1U << 13)
 
+/* The number of spells that are open after one more end of a spell. */
+static inline __u32 blind_spell__count(__u32 open, const struct perf_event_header *header)
+{
+	return header->misc & BLIND_SPELL_BEGINS ? open + 1 : open - !!open;
+}
+
 #endif /* FAULTLINE_CAPTURE_BLIND_SPELL_H */

@@ -7,9 +7,8 @@
 
 #include "arch/arch.h"
 #include "capture/fault_facts.h"
-
-#define ENTRY_TRACEPOINT "exceptions:page_fault_entry"
-#define EXIT_TRACEPOINT "exceptions:page_fault_exit"
+#include "capture/permission.h"
+#include "capture/tracepoint_names.h"
 
 #define COMMON_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU)
 
@@ -52,23 +51,32 @@ static struct event_request *add_stack_event(struct plan *plan, u32 type, u64 co
 	return request;
 }
 
-/* The event that every fault fires once. Its stack pointer tells which memory is a thread's stack. */
-static void make_main_event(struct event *event)
+static void add_stack_pointer(struct perf_event_attr *attr)
 {
 	const struct arch *arch = arch__host();
-	struct perf_event_attr *attr = &event->attr;
 
 	if (arch) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = 1ULL << arch->sp_register;
 	}
+}
+
+static void add_tracking(struct perf_event_attr *attr)
+{
 	attr->mmap = 1;
 	attr->mmap2 = 1;
-	attr->mmap_data = 1;
 	attr->comm = 1;
 	attr->comm_exec = 1;
 	attr->task = 1;
-	attr->context_switch = 1;
+}
+
+/* The event that every fault fires once. Its stack pointer tells which memory is a thread's stack. */
+static void make_main_event(struct event *event)
+{
+	add_stack_pointer(&event->attr);
+	add_tracking(&event->attr);
+	event->attr.mmap_data = 1;
+	event->attr.context_switch = 1;
 }
 
 static void plan_software(struct plan *plan, bool stacks)
@@ -102,32 +110,79 @@ static int plan_tracepoints(struct plan *plan, bool stacks, u64 threshold_ns, st
 	struct event_request *request;
 	u64 entry, exit;
 
-	if (requests__find_tracepoint(&plan->requests, EXIT_TRACEPOINT, &exit, err) ||
-	    requests__find_tracepoint(&plan->requests, ENTRY_TRACEPOINT, &entry, err))
+	if (requests__find_tracepoint(&plan->requests, FAULT_EXIT_TRACEPOINT, &exit, err) ||
+	    requests__find_tracepoint(&plan->requests, FAULT_ENTRY_TRACEPOINT, &entry, err))
 		return -1;
 	if (stacks)
 		set_threshold(add_stack_event(plan, PERF_TYPE_TRACEPOINT, exit, PERF_SAMPLE_WEIGHT,
-					      EXIT_TRACEPOINT),
+					      FAULT_EXIT_TRACEPOINT),
 			      threshold_ns);
 	request = add_event(plan, PERF_TYPE_TRACEPOINT, exit, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_RAW,
-			    EXIT_TRACEPOINT);
+			    FAULT_EXIT_TRACEPOINT);
 	set_threshold(request, threshold_ns);
 	make_main_event(request->event);
 
 	/* Entries less exits are the unfinished faults. A filter holds back the count as well. */
-	add_counted_event(plan, entry, ENTRY_TRACEPOINT);
+	add_counted_event(plan, entry, FAULT_ENTRY_TRACEPOINT);
 	if (threshold_ns)
-		add_counted_event(plan, exit, EXIT_TRACEPOINT);
+		add_counted_event(plan, exit, FAULT_EXIT_TRACEPOINT);
 	return 0;
 }
 
-static int plan_events(struct plan *plan, const struct fault_session_options *options,
+/* A kernel has only some of these, by its configuration. */
+static void plan_stalls(struct plan *plan)
+{
+	static const struct stall_tracepoints pairs[] = STALL_TRACEPOINTS;
+	struct error ignored;
+	u64 begin, end;
+
+	if (permission__kernel_mode(&ignored))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		if (requests__find_tracepoint(&plan->requests, pairs[i].begin, &begin, &ignored) ||
+		    requests__find_tracepoint(&plan->requests, pairs[i].end, &end, &ignored))
+			continue;
+		add_event(plan, PERF_TYPE_TRACEPOINT, begin, 0, pairs[i].begin);
+		add_event(plan, PERF_TYPE_TRACEPOINT, end, 0, pairs[i].end);
+	}
+}
+
+static struct event *add_syscall_event(struct plan *plan, const char *name, const char *filter,
+				       struct error *err)
+{
+	struct event_request *request;
+	u64 id;
+
+	if (requests__find_tracepoint(&plan->requests, name, &id, err))
+		return NULL;
+	request = add_event(plan, PERF_TYPE_TRACEPOINT, id, PERF_SAMPLE_RAW, name);
+	request->filter = xstrdup(filter);
+	return request->event;
+}
+
+static int plan_syscalls(struct plan *plan, const struct fault_session_options *options,
+			 struct error *err)
+{
+	const char *filter = options->syscall_filter;
+	struct event *entry = add_syscall_event(plan, SYSCALL_ENTRY_TRACEPOINT, filter, err);
+	struct event *exit =
+		entry ? add_syscall_event(plan, SYSCALL_EXIT_TRACEPOINT, filter, err) : NULL;
+
+	if (!exit)
+		return -1;
+	/* Any register comes with the ABI, which tells a 32-bit program's calls from the others. */
+	add_stack_pointer(&entry->attr);
+	if (options->no_faults)
+		add_tracking(&entry->attr);
+	exit->attr.exclude_callchain_kernel = 1;
+	return call_graph__apply(&options->stacks, &exit->attr, err);
+}
+
+static int plan_faults(struct plan *plan, const struct fault_session_options *options,
 		       struct error *err)
 {
 	bool stacks = call_graph__is_on(&options->stacks);
 
-	plan->capture.time_faults = true;
-	plan->capture.unwind_live = options->stacks.mode == CALL_GRAPH_LIVE;
 	plan->capture.probe_mappings =
 		options->source == FAULT_SOURCE_SOFTWARE && !options->capture.endless;
 	if (options->source == FAULT_SOURCE_SOFTWARE)
@@ -140,6 +195,18 @@ static int plan_events(struct plan *plan, const struct fault_session_options *op
 			return -1;
 	}
 	return 0;
+}
+
+static int plan_events(struct plan *plan, const struct fault_session_options *options,
+		       struct error *err)
+{
+	plan->capture.time_faults = true;
+	plan->capture.unwind_live = options->stacks.mode == CALL_GRAPH_LIVE;
+	if (!options->no_faults && plan_faults(plan, options, err))
+		return -1;
+	if (options->stalls)
+		plan_stalls(plan);
+	return options->syscall_filter ? plan_syscalls(plan, options, err) : 0;
 }
 
 static struct capture *try_open(struct recording *recording,
@@ -164,7 +231,7 @@ static struct capture *try_open(struct recording *recording,
 	return capture;
 }
 
-/* Each thread needs descriptors for its stacks too. Faults without stacks are better than none. */
+/* Each thread needs descriptors for stalls and stacks too. Faults without are better than none. */
 static struct capture *open_source(struct recording *recording,
 				   struct fault_session_options options, enum fault_source source,
 				   struct notes *notes, struct error *err)
@@ -173,6 +240,10 @@ static struct capture *open_source(struct recording *recording,
 
 	options.source = source;
 	capture = try_open(recording, &options, notes, err);
+	if (!capture && err->number == EMFILE && options.stalls) {
+		options.stalls = false;
+		capture = try_open(recording, &options, notes, err);
+	}
 	if (capture || err->number != EMFILE || !call_graph__is_on(&options.stacks))
 		return capture;
 	options.stacks.mode = CALL_GRAPH_NONE;
@@ -191,7 +262,7 @@ struct capture *fault_session__open(struct recording *recording,
 	struct capture *capture;
 	struct error refusal;
 
-	if (options->source != FAULT_SOURCE_ANY)
+	if (options->source != FAULT_SOURCE_ANY || options->no_faults)
 		return open_source(recording, *options, options->source, notes, err);
 	if (access(PERF_FAULT_SYSFS_DIR, F_OK))
 		return open_source(recording, *options, FAULT_SOURCE_SOFTWARE, notes, err);

@@ -20,6 +20,9 @@ struct fault_session_options {
 	enum fault_source source;
 	struct call_graph stacks;
 	u64 threshold_ns; /* quicker faults are of no interest; the tracepoints drop them at once */
+	bool stalls; /* also reclaim and compaction, if this user may watch them */
+	const char *syscall_filter; /* also the system calls that pass it; NULL for none */
+	bool no_faults; /* only those */
 };
 
 /* @recording is freshly initialised, and must outlive the capture. */

@@ -73,6 +73,11 @@ int fault_input__open(struct fault_input *input, struct invocation *run)
 	if (input->file ? open_file(input, run) : open_live(input, run))
 		return -1;
 	input->profile = profile__new(input->source, &input->resolving, &run->notes);
+	return input->session.no_faults ? 0 : fault_input__add_meter(input, run);
+}
+
+int fault_input__add_meter(struct fault_input *input, struct invocation *run)
+{
 	input->meter = fault_meter__new(input->profile, input->source->recording,
 					input->session.threshold_ns,
 					call_graph__is_on(&input->session.stacks), &run->err);

@@ -33,7 +33,7 @@ int fault_input__parse_call_graph(void *stacks, const char *value, struct error 
 	OPT_FLAG(0, "no-inherit", &(input)->target.no_inherit, "leave out new threads and children"), \
 	OPT_STRING('i', "input", &(input)->file, "FILE", "read a recording instead"), \
 	OPT_MILLISECONDS(0, "duration", &(input)->session.threshold_ns, \
-			 "keep only faults that take at least this long"), \
+			 "keep only what takes at least this long"), \
 	OPT_MILLISECONDS('D', "delay", &(input)->session.capture.delay_ns, \
 			 "start watching after this long"), \
 	OPT_CALL(0, "source", &(input)->session.source, "KIND", \
@@ -48,6 +48,9 @@ int fault_input__parse_call_graph(void *stacks, const char *value, struct error 
 
 /* Call it after options__parse(): the operands are the command. It starts the target. */
 int fault_input__open(struct fault_input *input, struct invocation *run);
+
+/* For a file that was opened with session.no_faults, whose faults are wanted after all. */
+int fault_input__add_meter(struct fault_input *input, struct invocation *run);
 
 /* The status that the command should end with. */
 int fault_input__status(const struct fault_input *input);

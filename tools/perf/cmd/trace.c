@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/syscall_meter.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/permission.h"
 #include "cmd/fault_input.h"
 #include "cmd/result_file.h"
-#include "output/fault_trace.h"
+#include "output/tracer.h"
 
 struct trace {
 	struct fault_input input;
-	struct fault_trace_options printing;
+	struct tracer_options printing;
+	struct syscall_choice syscalls;
+	char *filter;
 	struct result_file output;
 	struct out standard_error;
-	bool no_syscalls;
+	bool no_syscalls, with_summary;
 };
 
 static void trace__exit(struct trace *trace)
@@ -18,6 +22,8 @@ static void trace__exit(struct trace *trace)
 	fault_input__close(&trace->input);
 	result_file__close(&trace->output);
 	out__exit(&trace->standard_error);
+	syscall_choice__exit(&trace->syscalls);
+	free(trace->filter);
 }
 
 static int parse_kinds(void *target, const char *value, struct error *err)
@@ -29,7 +35,7 @@ static int parse_kinds(void *target, const char *value, struct error *err)
 	};
 	static const char *const names[] = { [ALL] = "all", [MAJOR] = "maj", [MINOR] = "min" };
 	int kind = value ? text__choose(value, names, ARRAY_SIZE(names), err) : MAJOR;
-	struct fault_trace_options *printing = target;
+	struct tracer_options *printing = target;
 
 	if (kind < 0)
 		return -1;
@@ -49,71 +55,138 @@ static int open_output(struct trace *trace, struct error *err)
 	return result_file__open(&trace->output, err);
 }
 
-static int print_faults(struct trace *trace, struct invocation *run)
+static int parse_syscalls(void *choice, const char *list, struct error *err)
 {
-	struct out *out = trace->output.path ? &trace->output.out : &trace->standard_error;
-	struct fault_ledger ledger;
-	struct fault_trace lines;
+	return syscall_choice__add(choice, list, err);
+}
+
+static int settle_options(struct trace *trace, struct error *err)
+{
+	struct tracer_options *printing = &trace->printing;
+
+	trace->input.session.no_faults = !printing->major && !printing->minor;
+	if (trace->no_syscalls && trace->input.session.no_faults)
+		return error__usage(
+			err,
+			"--no-syscalls leaves nothing to trace. Choose page faults with -F all, -F maj or -F min.");
+	if (trace->no_syscalls && trace->syscalls.patterns.count)
+		return error__usage(err, "-e chooses system calls, but --no-syscalls wants none.");
+	printing->no_lines =
+		(printing->no_lines || printing->errno_summary) && !trace->with_summary;
+	printing->summary = printing->no_lines || trace->with_summary;
+	printing->syscalls = trace->no_syscalls ? NULL : &trace->syscalls;
+	printing->threshold_ns = trace->input.session.threshold_ns;
+	printing->stacks = call_graph__is_on(&trace->input.session.stacks);
+	return 0;
+}
+
+static void settle_for_faults(struct trace *trace, const char *reason, struct notes *notes)
+{
+	notes__add(notes, "listing page faults, not system calls: %s", reason);
+	trace->printing.syscalls = NULL;
+	if (trace->input.session.no_faults)
+		trace->printing.major = trace->printing.minor = true;
+	trace->input.session.no_faults = false;
+}
+
+static int open_live(struct trace *trace, struct invocation *run)
+{
+	struct error refusal;
+
+	trace->printing.arch = arch__host();
+	/* Printing makes calls and takes faults, which would be printed in their turn. */
+	trace->printing.hidden_pid = getpid();
+	if (trace->no_syscalls)
+		return fault_input__open(&trace->input, run);
+	if (syscall_choice__resolve(&trace->syscalls, trace->printing.arch, &run->err))
+		return -1;
+	if (permission__tracepoint(SYSCALL_ENTRY_TRACEPOINT, PERF_SAMPLE_RAW, false, &refusal))
+		settle_for_faults(trace, refusal.message, &run->notes);
+	else
+		trace->filter = syscall_choice__filter(&trace->syscalls, getpid());
+	trace->input.session.syscall_filter = trace->filter;
+	return fault_input__open(&trace->input, run);
+}
+
+static int open_recording(struct trace *trace, struct invocation *run)
+{
+	const struct recording *recording;
+
+	if (fault_input__open(&trace->input, run))
+		return -1;
+	if (trace->no_syscalls)
+		return 0;
+	recording = trace->input.source->recording;
+	trace->printing.arch = arch__find(recording->arch);
+	if (syscall_choice__resolve(&trace->syscalls, trace->printing.arch, &run->err))
+		return -1;
+	if (syscall_meter__can_read(&recording->events))
+		return 0;
+	settle_for_faults(
+		trace, "the recording has none. `faultline record -e 'raw_syscalls:*'` saves them.",
+		&run->notes);
+	return trace->input.meter ? 0 : fault_input__add_meter(&trace->input, run);
+}
+
+static int print_trace(struct trace *trace, struct invocation *run)
+{
+	struct trace_lines *lines = &trace->printing.lines;
 
 	if (trace->output.path && result_file__begin(&trace->output, &run->err))
 		return -1;
 	if (!trace->output.path)
 		notes__end_progress(&run->notes);
-	trace->printing.stacks = call_graph__is_on(&trace->input.session.stacks);
-	/* Printing takes faults, which would be printed in their turn. */
-	if (trace->input.source->live)
-		trace->printing.hidden_pid = getpid();
-	fault_trace__init(&lines, &trace->printing, trace->input.profile, out);
-	if (fault_meter__run(trace->input.meter, &lines.sink, &run->err) ||
-	    out__flush(out, &run->err))
+	lines->out = trace->output.path ? &trace->output.out : &trace->standard_error;
+	lines->profile = trace->input.profile;
+	if (tracer__run(&trace->printing, &trace->input.source->recording->events,
+			trace->input.meter, &run->notes, &run->err))
 		return -1;
-	ledger = fault_meter__ledger(trace->input.meter);
-	if (!lines.options.max_events || lines.printed < lines.options.max_events)
-		fault_trace__note_missing(&ledger, &run->notes);
 	return fault_input__status(&trace->input);
 }
 
 static int run_trace(struct invocation *run)
 {
 	struct trace trace __cleanup(trace__exit) = { .standard_error = OUT_FD(STDERR_FILENO) };
+	struct tracer_options *printing = &trace.printing;
 	const struct option options[] = {
-		OPT_CALL_OPTIONAL('F', "pf", &trace.printing, "all|maj|min",
-				  "the page faults to list (maj)", parse_kinds),
+		OPT_CALL('e', "event", &trace.syscalls, "CALL,...",
+			 "only these system calls, or after ! all others", parse_syscalls),
+		OPT_CALL(0, "expr", &trace.syscalls, "CALL,...", NULL, parse_syscalls),
+		OPT_CALL_OPTIONAL('F', "pf", printing, "all|maj|min",
+				  "also list these page faults (maj)", parse_kinds),
 		OPT_FLAG(0, "no-syscalls", &trace.no_syscalls, "list only page faults"),
+		OPT_FLAG(0, "failure", &printing->only_failures, "list only the calls that fail"),
+		OPT_FLAG('s', "summary", &printing->no_lines, "print only a table for each thread"),
+		OPT_FLAG('S', "with-summary", &trace.with_summary, "print those after the list"),
+		OPT_FLAG(0, "errno-summary", &printing->errno_summary,
+			 "count each error in those tables"),
 		OPT_STRING('o', "output", &trace.output.path, "FILE",
 			   "print to FILE instead of standard error"),
-		OPT_FLAG('T', "time", &trace.printing.full_time,
+		OPT_FLAG('T', "time", &printing->lines.full_time,
 			 "show the clock's time, not that since the first line"),
-		OPT_FLAG(0, "no-comm", &trace.printing.no_comm, "leave out the thread's name"),
-		OPT_NUMBER(0, "max-events", &trace.printing.max_events, "N", "stop after N lines"),
+		OPT_FLAG(0, "no-comm", &printing->lines.no_comm, "leave out the thread's name"),
+		OPT_NUMBER(0, "max-events", &printing->max_events, "N",
+			   "stop after N calls and faults"),
 		OPT_FAULT_INPUT(&trace.input),
 		OPT_END(),
 	};
 
-	if (options__parse(run, options))
+	if (options__parse(run, options) || settle_options(&trace, &run->err) ||
+	    open_output(&trace, &run->err) ||
+	    (trace.input.file ? open_recording(&trace, run) : open_live(&trace, run)))
 		return -1;
-	if (!trace.printing.major && !trace.printing.minor)
-		return error__usage(
-			&run->err,
-			"trace lists page faults, not system calls. Choose some with -F all, -F maj or -F min.");
-	if (!trace.no_syscalls)
-		notes__add(
-			&run->notes,
-			"trace lists page faults, not system calls. --no-syscalls silences this note.");
-	if (open_output(&trace, &run->err) || fault_input__open(&trace.input, run))
-		return -1;
-	return print_faults(&trace, run);
+	return print_trace(&trace, run);
 }
 
 const struct command trace_command = {
 	.name = "trace",
-	.summary = "List page faults as they happen, each with its duration",
-	.usage = "-F all|maj|min [OPTIONS] [-p PID | -a | -i FILE] [-- PROGRAM [ARGUMENT...]]",
-	.examples = "  faultline trace -F all --no-syscalls -- ls\n"
+	.summary = "List system calls and page faults as they happen, with their durations",
+	.usage = "[OPTIONS] [-p PID | -a | -i FILE] [-- PROGRAM [ARGUMENT...]]",
+	.examples = "  sudo faultline trace -e 'open*,read' -F all -- ls\n"
+		    "  sudo faultline trace -s -p 4242 -- sleep 10\n"
 		    "  faultline trace -F all --no-syscalls --duration 1 -p 4242\n",
 	.refused =
-		"-e,--event --expr -G,--cgroup -s,--summary -S,--with-summary -u,--uid -v,--verbose "
-		"--errno-summary --failure --filter --filter-pids --kernel-syscall-graph "
+		"-G,--cgroup -u,--uid -v,--verbose --filter --filter-pids --kernel-syscall-graph "
 		"--libtraceevent_print --map-dump --min-stack --print-sample --proc-map-timeout "
 		"--sched --show-on-off-events --sort-events --switch-off --switch-on --tool_stats",
 	.run = run_trace,

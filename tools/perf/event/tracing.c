@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
+#include "base/text.h"
 #include "event/tracing_internal.h"
 
 /* A dynamic field can claim 64 KiB at an offset of 64 KiB, counted from a field as far in. */
@@ -182,6 +183,13 @@ void tracepoint__print(const struct tracepoint *tracepoint, const struct sample 
 	end_printing(tracing, sample, out);
 }
 
+bool tracepoint__is(const struct tracepoint *tracepoint, const char *name)
+{
+	const char *rest = tracepoint ? text__after(name, tracepoint__system(tracepoint)) : NULL;
+
+	return rest && *rest == ':' && !strcmp(rest + 1, tracepoint__name(tracepoint));
+}
+
 const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracepoint,
 						 const char *name)
 {
@@ -203,6 +211,11 @@ const char *tracepoint_field__name(const struct tracepoint_field *field)
 	return field->format->name;
 }
 
+const char *tracepoint_field__type(const struct tracepoint_field *field)
+{
+	return field->format->type;
+}
+
 size_t tracepoint_field__width(const struct tracepoint_field *field)
 {
 	const struct tep_format_field *format = field->format;
@@ -210,28 +223,44 @@ size_t tracepoint_field__width(const struct tracepoint_field *field)
 	return format->flags & TEP_FIELD_IS_STRING ? format->size : 2 * format->size + 2;
 }
 
-bool tracepoint_field__number(const struct tracepoint_field *field, const struct sample *sample,
-			      u64 *value)
+static bool read_number(const struct tracepoint_field *field, const struct sample *sample,
+			size_t index, size_t size, u64 *value)
 {
-	const struct tep_format_field *format = field->format;
 	struct cursor raw = cursor__over(sample->raw, sample->raw_size);
-	bool is_signed = format->flags & TEP_FIELD_IS_SIGNED;
+	bool is_signed = field->format->flags & TEP_FIELD_IS_SIGNED;
 
-	if (format->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) || !sample->raw)
+	if (field->format->flags & TEP_FIELD_IS_DYNAMIC || !sample->raw)
 		return false;
 	raw.swapped = tep_is_file_bigendian(field->tracing->tep) != tep_is_bigendian();
-	cursor__take(&raw, format->offset);
-	if (format->size == sizeof(u8))
+	cursor__take(&raw, field->format->offset);
+	cursor__take_array(&raw, index, size);
+	if (size == sizeof(u8))
 		*value = is_signed ? (u64)(s8)cursor__u8(&raw) : cursor__u8(&raw);
-	else if (format->size == sizeof(u16))
+	else if (size == sizeof(u16))
 		*value = is_signed ? (u64)(s16)cursor__u16(&raw) : cursor__u16(&raw);
-	else if (format->size == sizeof(u32))
+	else if (size == sizeof(u32))
 		*value = is_signed ? (u64)(s32)cursor__u32(&raw) : cursor__u32(&raw);
-	else if (format->size == sizeof(u64))
+	else if (size == sizeof(u64))
 		*value = cursor__u64(&raw);
 	else
 		return false;
 	return !raw.overrun;
+}
+
+bool tracepoint_field__number(const struct tracepoint_field *field, const struct sample *sample,
+			      u64 *value)
+{
+	return !(field->format->flags & TEP_FIELD_IS_ARRAY) &&
+	       read_number(field, sample, 0, field->format->size, value);
+}
+
+bool tracepoint_field__element(const struct tracepoint_field *field, const struct sample *sample,
+			       size_t index, u64 *value)
+{
+	const struct tep_format_field *format = field->format;
+
+	return format->flags & TEP_FIELD_IS_ARRAY && index < format->arraylen &&
+	       read_number(field, sample, index, format->size / format->arraylen, value);
 }
 
 void tracepoint_field__print(const struct tracepoint_field *field, const struct sample *sample,

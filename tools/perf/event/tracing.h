@@ -33,6 +33,9 @@ u64 tracepoint__id(const struct tracepoint *tracepoint);
 const char *tracepoint__system(const struct tracepoint *tracepoint);
 const char *tracepoint__name(const struct tracepoint *tracepoint);
 
+/* True if it is the one called "SYSTEM:NAME". @tracepoint may be NULL. */
+bool tracepoint__is(const struct tracepoint *tracepoint, const char *name);
+
 /* Prints a sample by the tracepoint's print format, as `perf script` does. */
 void tracepoint__print(const struct tracepoint *tracepoint, const struct sample *sample,
 		       struct out *out);
@@ -43,6 +46,7 @@ const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracep
 const struct tracepoint_field *tracepoint__field_at(const struct tracepoint *tracepoint,
 						    size_t index);
 const char *tracepoint_field__name(const struct tracepoint_field *field);
+const char *tracepoint_field__type(const struct tracepoint_field *field);
 
 /* The least width of the field's column in a report. */
 size_t tracepoint_field__width(const struct tracepoint_field *field);
@@ -50,6 +54,10 @@ size_t tracepoint_field__width(const struct tracepoint_field *field);
 /* False if the field is no number, or lies outside the sample's raw data. */
 bool tracepoint_field__number(const struct tracepoint_field *field, const struct sample *sample,
 			      u64 *value);
+
+/* The same for one element of an array of numbers. */
+bool tracepoint_field__element(const struct tracepoint_field *field, const struct sample *sample,
+			       size_t index, u64 *value);
 
 /* Prints a field's value, as `perf report --sort FIELD` does. */
 void tracepoint_field__print(const struct tracepoint_field *field, const struct sample *sample,

@@ -175,6 +175,13 @@ static json_t *costliest_stacks(const struct fault_profile *faults, size_t most)
 	return stacks;
 }
 
+static void set_stalls(json_t *object, const struct stall_time *stalls)
+{
+	set_known(object, "reclaim_ns", stalls->known[STALL_RECLAIM], stalls->ns[STALL_RECLAIM]);
+	set_known(object, "compaction_ns", stalls->known[STALL_COMPACTION],
+		  stalls->ns[STALL_COMPACTION]);
+}
+
 static json_t *one_fault(const struct fault_profile *faults, const struct fault *fault)
 {
 	const struct off_cpu_time *off = &fault->off_cpu;
@@ -185,6 +192,7 @@ static json_t *one_fault(const struct fault_profile *faults, const struct fault 
 		  fault->duration_ns - off->blocked_ns - off->preempted_ns);
 	set_known(object, "blocked_ns", off->known, off->blocked_ns);
 	set_known(object, "preempted_ns", off->known, off->preempted_ns);
+	set_stalls(object, &fault->stalls);
 	set_number(object, "start_ns", fault->start - faults->ledger.first_time);
 	set(object, "comm", outside_text(fault->comm));
 	set(object, "pid", json_integer(fault->pid));
@@ -222,6 +230,7 @@ static void set_totals(json_t *root, struct fault_profile *faults)
 	set_number(root, "threads", faults->threads.count);
 	set_known(root, "blocked_ns", split, faults->blocked_ns);
 	set_known(root, "preempted_ns", split, faults->preempted_ns);
+	set_stalls(root, &faults->stalls);
 	set_number(root, "p50_ns", latency__percentile(&faults->all, 50));
 	set_number(root, "p99_ns", latency__percentile(&faults->all, 99));
 	set_number(root, "max_ns", faults->all.max_ns);

@@ -17,6 +17,25 @@ static const char *plural(u64 count, const char *one, const char *several)
 	return count == 1 ? one : several;
 }
 
+/* Prints @before, and "1.20 ms in direct reclaim, 300 us in compaction". False if there was none. */
+static bool print_stalls(struct out *out, const char *before, const struct stall_time *stalls)
+{
+	static const char *const names[STALL_KINDS] = {
+		[STALL_RECLAIM] = "direct reclaim",
+		[STALL_COMPACTION] = "compaction",
+	};
+	bool any = false;
+
+	for (int kind = 0; kind < STALL_KINDS; kind++) {
+		if (!stalls->ns[kind])
+			continue;
+		out__format(out, "%s%s in %s", any ? ", " : before,
+			    units__time(stalls->ns[kind]).text, names[kind]);
+		any = true;
+	}
+	return any;
+}
+
 static void print_totals(struct out *out, const struct fault_profile *faults)
 {
 	const struct fault_ledger *ledger = &faults->ledger;
@@ -47,6 +66,8 @@ static void print_totals(struct out *out, const struct fault_profile *faults)
 	if (faults->unsplit_ns && faults->unsplit_ns < total)
 		out__format(out, ", %s not known", units__share(faults->unsplit_ns, total).text);
 	out__string(out, ".\n");
+	if (print_stalls(out, "The faults spent ", &faults->stalls))
+		out__string(out, ".\n");
 }
 
 static void print_ledger(struct out *out, const struct fault_ledger *ledger)
@@ -254,6 +275,8 @@ static void print_slow_fault(struct out *out, const struct fault_profile *faults
 	out__format(out, " at 0x%llx in ", fault->address);
 	out__text(out, fault->comm);
 	out__format(out, "/%d\n", fault->tid);
+	if (print_stalls(out, "          of which ", &fault->stalls))
+		out__char(out, '\n');
 }
 
 void fault_report__print(struct out *out, struct fault_profile *faults, size_t rows)

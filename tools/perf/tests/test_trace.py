@@ -73,8 +73,8 @@ class Trace(faulting.TestCase):
                                 "segfaults", 4)
         self.assertIn("not system calls", result.stderr)
         self.assertIn("4 faults are not listed", result.stderr)
-        self.assertIn("-F all", self.faultline("trace", "true", status=2).stderr)
-        self.assertIn("--summary", self.faultline("trace", "-s", "true", status=2).stderr)
+        self.assertIn("-F all", self.faultline("trace", "--no-syscalls", "true", status=2).stderr)
+        self.assertIn("--sched", self.faultline("trace", "--sched", "true", status=2).stderr)
 
     def test_a_closed_pipe_ends_it(self):
         tool = self.start(harness.FAULTLINE, "trace", "-F", "all", faulting.program(), "storm",

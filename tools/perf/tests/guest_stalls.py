@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A fault's time in direct reclaim and in compaction. They run as root in the guest."""
+
+import shutil
+from pathlib import Path
+
+import faulting
+import harness
+
+
+def program():
+    return harness.workload("compacting.c", "-O0")
+
+
+class Stalls(faulting.TestCase):
+    def assert_stalled(self, report, key, function):
+        for fault in report["slowest"]:
+            self.assertLessEqual(fault["reclaim_ns"] + fault["compaction_ns"], fault["duration_ns"])
+        faults = [fault for fault in report["slowest"] if fault[key]]
+        self.assertIn(function, [fault["function"] for fault in faults], report["text"])
+        self.assertGreaterEqual(report[key], sum(fault[key] for fault in faults))
+
+    def limited_cgroup(self):
+        root = self.dir / "cgroups"
+        root.mkdir()
+        self.command("mount", "-t", "cgroup2", "none", root, root=True)
+        self.addCleanup(self.command, "umount", root, root=True)
+        (root / "cgroup.subtree_control").write_text("+memory")
+        (root / "small").mkdir()
+        self.addCleanup((root / "small").rmdir)
+        (root / "small/memory.max").write_text("2M")
+        return root / "small"
+
+    def test_reclaim_at_a_cgroups_limit(self):
+        touch = f"{shutil.which('make_fault')} first-touch 700"
+        script = f"echo 0 > {self.limited_cgroup()}/cgroup.procs; exec {touch}"
+        for source in ("tracepoint", "software"):
+            report = self.faults(f"--source={source}", "--call-graph=no", "-o", "f.data", "--",
+                                 "sh", "-c", script, root=True)
+            self.assert_stalled(report, "reclaim_ns", "fault_first_touch")
+            self.assertEqual(report["compaction_ns"], 0)
+            self.assertRegex(report["text"], r"The faults spent \S+ .?s in direct reclaim\.")
+        self.assertEqual(self.faults("-i", "f.data", root=True)["reclaim_ns"], report["reclaim_ns"])
+
+    def test_compaction_for_huge_pages(self):
+        # Otherwise the kernel's own thread may be first to compact.
+        proactive = Path("/proc/sys/vm/compaction_proactiveness")
+        self.addCleanup(proactive.write_text, proactive.read_text())
+        proactive.write_text("0")
+        report = self.faults("--call-graph=no", "--top=100", "--", program(), root=True)
+        self.assert_stalled(report, "compaction_ns", "stall")
+        self.assertRegex(report["text"], r" stall at .*\n +of which .* in compaction\n")
+
+    def test_a_user_is_not_given_zeroes(self):
+        report = self.faults("--call-graph=no", "true")
+        self.assertEqual((report["reclaim_ns"], report["slowest"][0]["compaction_ns"]),
+                         (None, None))
