@@ -52,6 +52,18 @@ void catalog__exit(struct catalog *catalog)
 	names__exit(&catalog->names);
 }
 
+void catalog__suggest(const struct catalog *catalog, struct suggestion *suggestion)
+{
+	vec__for_each(&catalog->entries, entry) {
+		suggestion__consider(suggestion, entry->name);
+		if (entry->alias)
+			suggestion__consider(suggestion, entry->alias);
+		if (entry->kind == EVENT_TRACEPOINT &&
+		    !strcmp(strchr(entry->name, ':') + 1, suggestion->typed))
+			*suggestion = (struct suggestion){ suggestion->typed, entry->name, 0 };
+	}
+}
+
 bool catalog_entry__is_supported(const struct catalog_entry *entry)
 {
 	struct perf_event_attr attr = {

@@ -4,6 +4,7 @@
 #define FAULTLINE_CAPTURE_CATALOG_H
 
 #include "base/names.h"
+#include "base/text.h"
 #include "capture/request.h"
 
 enum event_kind {
@@ -30,6 +31,9 @@ struct catalog {
 /* It fails if tracefs cannot be read, but has all the other events even then. */
 int catalog__read(struct catalog *catalog, const struct requests *requests, struct error *err);
 void catalog__exit(struct catalog *catalog);
+
+/* Offers every name and alias. A tracepoint's name without its system is a sure match. */
+void catalog__suggest(const struct catalog *catalog, struct suggestion *suggestion);
 
 /* False for a generic event that the kernel says it lacks. */
 bool catalog_entry__is_supported(const struct catalog_entry *entry);

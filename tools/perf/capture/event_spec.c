@@ -169,14 +169,7 @@ static int explain_unknown(const struct event_spec *spec, const struct requests 
 	struct suggestion suggestion = { .typed = spec->head };
 
 	catalog__read(&catalog, requests, err);
-	vec__for_each(&catalog.entries, entry) {
-		suggestion__consider(&suggestion, entry->name);
-		if (entry->alias)
-			suggestion__consider(&suggestion, entry->alias);
-		if (entry->kind == EVENT_TRACEPOINT &&
-		    !strcmp(strchr(entry->name, ':') + 1, spec->head))
-			suggestion = (struct suggestion){ spec->head, entry->name, 0 };
-	}
+	catalog__suggest(&catalog, &suggestion);
 	if (spec->terms)
 		pmu__list(requests->root, "*", &pmus);
 	vec__for_each(&pmus, name)

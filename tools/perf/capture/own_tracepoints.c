@@ -88,6 +88,21 @@ bool own_tracepoints__include(const char *name)
 	return name && find(name);
 }
 
+/* Only a slip counts: Linux has tracepoints of its own with much the same names. */
+const char *own_tracepoints__suggest(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tracepoints) && !own_tracepoints__include(name); i++) {
+		char *known __autofree =
+			xasprintf(OWN_TRACEPOINTS_SYSTEM ":%s", tracepoints[i].name);
+		struct suggestion suggestion = { .typed = name };
+
+		suggestion__consider(&suggestion, known);
+		if (suggestion.best && suggestion.distance <= 2)
+			return tracepoints[i].name;
+	}
+	return NULL;
+}
+
 static bool read_id(const char *root, const struct own_tracepoint *tracepoint, s64 *id)
 {
 	char *path __autofree = xasprintf("%s" PERF_FAULT_SYSFS_DIR "/%s", root, tracepoint->name);

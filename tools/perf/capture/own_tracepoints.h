@@ -10,6 +10,9 @@
 /* True for the "SYSTEM:NAME" of any tracepoint that only the series has. */
 bool own_tracepoints__include(const char *name);
 
+/* The name in OWN_TRACEPOINTS_SYSTEM that a mistyped "SYSTEM:NAME" is nearest to, or NULL. */
+const char *own_tracepoints__suggest(const char *name);
+
 bool own_tracepoints__are_present(const char *root);
 
 /* Adds the "SYSTEM:NAME" of those that the kernel publishes and that match both globs. */

@@ -89,6 +89,9 @@ static char *find_format(struct requests *requests, const char *system, const ch
 	format = format ?: own_tracepoints__format(requests->root, system, event);
 	if (!format && (missing || lacks_series(requests, name)))
 		explain_missing(requests, name, err);
+	else if (!format && own_tracepoints__suggest(name))
+		error__add_line(err, "Did you mean " OWN_TRACEPOINTS_SYSTEM ":%s?",
+				own_tracepoints__suggest(name));
 	return format;
 }
 

@@ -69,18 +69,32 @@ static bool may_lock_anything(void)
 	       data[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK);
 }
 
+static u64 useful_total(void)
+{
+	return min_u64(LARGEST_TOTAL, (u64)sysconf(_SC_PHYS_PAGES) * getpagesize() / 16);
+}
+
+static u64 lock_limit(void)
+{
+	struct rlimit limit;
+
+	return may_lock_anything() || getrlimit(RLIMIT_MEMLOCK, &limit) ? U64_MAX : limit.rlim_cur;
+}
+
+u64 ring_set__wanted_limit(void)
+{
+	return lock_limit() < useful_total() ? useful_total() : 0;
+}
+
 /* The kernel grants each user some memory for each CPU, and charges the rest to RLIMIT_MEMLOCK. */
 static u64 lockable_bytes(void)
 {
-	u64 useful = min_u64(LARGEST_TOTAL, (u64)sysconf(_SC_PHYS_PAGES) * getpagesize() / 16);
-	struct rlimit limit;
 	s64 granted_kb;
 
-	if (may_lock_anything() || getrlimit(RLIMIT_MEMLOCK, &limit))
-		limit.rlim_cur = RLIM_INFINITY;
 	if (file__read_number("/proc/sys/kernel/perf_event_mlock_kb", &granted_kb))
 		granted_kb = 0;
-	return min_u64(limit.rlim_cur, useful) + granted_kb * KIB * sysconf(_SC_NPROCESSORS_ONLN);
+	return min_u64(lock_limit(), useful_total()) +
+	       granted_kb * KIB * sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 /* Halves the largest ring; the less important one of equals. False if none can shrink. */

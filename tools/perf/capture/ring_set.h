@@ -32,6 +32,9 @@ u64 ring_set__useful_size(const struct perf_event_attr *attr);
 /* True for a ring of stack copies that is far smaller than would be useful. */
 bool ring_set__is_tight(const struct lane_ring *ring);
 
+/* The RLIMIT_MEMLOCK that would no longer make rings smaller; 0 if the present one does not. */
+u64 ring_set__wanted_limit(void);
+
 /* Halves the sizes, the least important first, until they fit what this user may lock. */
 void ring_set__fit(struct ring_set *set, size_t cpus);
 

@@ -5,8 +5,15 @@
 
 #include "base/notes.h"
 #include "base/out.h"
+#include "base/vec.h"
 #include "cmd/options.h"
 #include "cmd/pager.h"
+
+struct command;
+
+/* Prints something about a command and the options that its help lists. */
+typedef void describe_t(struct out *out, const struct command *command,
+			const struct option_list *options);
 
 /* One run of the tool. main() flushes @out, prints @err, and turns damage into the exit status. */
 struct invocation {
@@ -14,6 +21,7 @@ struct invocation {
 	char **argv; /* starts at the subcommand's name; options__parse() leaves only the operands */
 	char *const *command_line; /* all of it, as typed */
 	const struct command *command;
+	describe_t *describe; /* if set, options__parse() only calls it, and ends the run */
 	struct out out; /* standard output */
 	struct pager pager;
 	struct notes notes;
@@ -33,8 +41,11 @@ struct command {
 	int (*run)(struct invocation *run);
 };
 
+describe_t options__print_help;
+
 extern const struct command buildid_list_command;
 extern const struct command diff_command;
+extern const struct command doctor_command;
 extern const struct command evlist_command;
 extern const struct command export_command;
 extern const struct command faults_command;

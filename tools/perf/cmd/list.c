@@ -2,6 +2,18 @@
 #include "cmd/command.h"
 #include "output/event_list.h"
 
+static void note_no_match(struct notes *notes, const struct catalog *catalog, const char *choice)
+{
+	struct suggestion suggestion = { .typed = choice };
+
+	catalog__suggest(catalog, &suggestion);
+	if (suggestion.best && suggestion.distance)
+		notes__add(notes, "this machine has no event that matches '%s'. Did you mean '%s'?",
+			   choice, suggestion.best);
+	else
+		notes__add(notes, "this machine has no event that matches '%s'.", choice);
+}
+
 static int run_list(struct invocation *run)
 {
 	const struct option options[] = { OPT_END() };
@@ -18,8 +30,7 @@ static int run_list(struct invocation *run)
 		const char *choice = run->argv[i];
 
 		if (!event_list__print(&run->out, &catalog, choice))
-			notes__add(&run->notes, "this machine has no event that matches '%s'.",
-				   choice);
+			note_no_match(&run->notes, &catalog, choice ?: "*");
 		if (out__flush(&run->out, &run->err))
 			return -1;
 		if (!complete && event_list__wants_tracepoints(choice))

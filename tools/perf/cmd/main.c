@@ -3,19 +3,21 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/vec.h"
-#include "cmd/command.h"
+#include "cmd/describe.h"
+
+static const struct command help_command;
 
 static const struct command *const commands[] = {
-	&faults_command, &trace_command,	&top_command,	  &record_command, &report_command,
-	&script_command, &diff_command,		&export_command,  &stat_command,   &list_command,
-	&evlist_command, &buildid_list_command, &version_command,
+	&faults_command, &trace_command,   &top_command,    &record_command,
+	&report_command, &script_command,  &diff_command,   &export_command,
+	&stat_command,	 &list_command,	   &evlist_command, &buildid_list_command,
+	&doctor_command, &version_command, &help_command,   NULL,
 };
 
 static void list_commands(struct out *out)
 {
 	out__string(out, "usage: faultline [--no-pager] COMMAND [OPTIONS]\n\nCommands:\n");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		out__format(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
 	out__string(out, "\nStart with `faultline faults -- PROGRAM`. Each command has --help.\n");
 }
@@ -35,50 +37,80 @@ static bool is_perf_command(const char *name)
 	return false;
 }
 
-static int run_command(struct invocation *run)
+static const struct command *find_command(const char *name, struct error *err)
 {
-	const char *name = run->argv[0];
 	struct suggestion suggestion = { .typed = name };
 
+	if (!strcmp(name, "--help") || !strcmp(name, "-h"))
+		return &help_command;
 	if (!strcmp(name, "--version") || !strcmp(name, "-v"))
-		name = "version";
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!strcmp(commands[i]->name, name)) {
-			run->command = commands[i];
-			return run->command->run(run);
-		}
+		return &version_command;
+	for (size_t i = 0; commands[i]; i++) {
+		if (!strcmp(commands[i]->name, name))
+			return commands[i];
 		suggestion__consider(&suggestion, commands[i]->name);
 	}
+	suggestion__consider(&suggestion, "--help");
+	suggestion__consider(&suggestion, "--version");
 	if (is_perf_command(name))
-		return error__usage(
-			&run->err,
-			"perf has %s, but faultline does not. perf reads our recordings.", name);
-	if (suggestion.best)
-		return error__usage(&run->err, "'%s' is not a command. Did you mean '%s'?", name,
-				    suggestion.best);
-	return error__usage(&run->err, "'%s' is not a command. `faultline --help` lists them.",
-			    name);
+		error__usage(err, "perf has %s, but faultline does not. perf reads our recordings.",
+			     name);
+	else if (suggestion.best)
+		error__usage(err, "'%s' is not a command. Did you mean '%s'?", name,
+			     suggestion.best);
+	else
+		error__usage(err, "'%s' is not a command. `faultline --help` lists them.", name);
+	return NULL;
 }
+
+static int run_help(struct invocation *run)
+{
+	bool man = false, bash = false, zsh = false;
+	const struct option options[] = {
+		OPT_FLAG(0, "man", &man, "print the manual page's source"),
+		OPT_FLAG(0, "bash", &bash, "print the completion for bash"),
+		OPT_FLAG(0, "zsh", &zsh, "print the completion for zsh"),
+		OPT_END(),
+	};
+	const struct command *command = NULL;
+
+	if (options__parse(run, options))
+		return -1;
+	if (run->argc) {
+		command = find_command(run->argv[0], &run->err);
+		if (!command)
+			return -1;
+	}
+	if (bash)
+		completion__bash(&run->out, commands);
+	else if (zsh)
+		completion__zsh(&run->out, commands);
+	else if (command)
+		describe__command(&run->out, command, man ? man_page__print : options__print_help);
+	else if (man)
+		man_page__overview(&run->out, commands);
+	else
+		list_commands(&run->out);
+	return 0;
+}
+
+static const struct command help_command = {
+	.name = "help",
+	.summary = "List the commands, or a command's options",
+	.usage = "[--man] [NAME] | --bash | --zsh",
+	.examples = "  faultline help faults\n"
+		    "  source <(faultline help --bash)\n",
+	.run = run_help,
+};
 
 static int dispatch(struct invocation *run)
 {
-	const char *first = run->argc ? run->argv[0] : "help";
-
-	if (strcmp(first, "help") != 0 && strcmp(first, "--help") != 0 && strcmp(first, "-h") != 0)
-		return run_command(run);
-	if (run->argc > 1) {
-		char help[] = "--help";
-		char *words[] = { run->argv[1], help, NULL };
-		int status;
-
-		run->argc = 2;
-		run->argv = words;
-		status = run_command(run);
-		run->argv = NULL;
-		return status;
+	if (!run->argc) {
+		list_commands(&run->out);
+		return STATUS_USAGE;
 	}
-	list_commands(&run->out);
-	return run->argc ? STATUS_OK : STATUS_USAGE;
+	run->command = find_command(run->argv[0], &run->err);
+	return run->command ? run->command->run(run) : -1;
 }
 
 int main(int argc, char **argv)

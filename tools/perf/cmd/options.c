@@ -20,7 +20,6 @@ struct parser {
 	VEC(struct spelling) spellings;
 	VEC(const char *) refused_letters; /* each starts with its letter, as "-A,--append" */
 	struct names names;
-	bool has_own_options;
 };
 
 static void parser__exit(struct parser *parser)
@@ -72,8 +71,7 @@ static void add_refused(struct parser *parser, const char *list)
 
 static void print_option(struct out *out, const struct option *option)
 {
-	bool optional =
-		option->kind == OPTION_CALL_ATTACHED || option->kind == OPTION_CALL_OPTIONAL;
+	bool optional = option__may_lack_value(option);
 	struct out left __cleanup(out__exit) = OUT_MEMORY;
 
 	if (option->letter)
@@ -91,21 +89,29 @@ static void print_option(struct out *out, const struct option *option)
 	out__format(out, "%s\n", option->help);
 }
 
-static int print_help(struct parser *parser)
+void options__print_help(struct out *out, const struct command *command,
+			 const struct option_list *options)
 {
-	const struct command *command = parser->run->command;
-	struct out *out = &parser->run->out;
-
 	out__format(out, "usage: faultline %s%s%s\n\n%s.\n", command->name,
 		    command->usage ? " " : "", command->usage ?: "", command->summary);
-	if (parser->has_own_options)
+	if (options->count)
 		out__string(out, "\nOptions:\n");
-	vec__for_each(&parser->options, option) {
-		if ((*option)->help)
-			print_option(out, *option);
-	}
+	vec__for_each(options, option)
+		print_option(out, *option);
 	if (command->examples)
 		out__format(out, "\nExamples:\n%s", command->examples);
+}
+
+static int describe(struct parser *parser, describe_t *print)
+{
+	struct option_list listed = {};
+
+	vec__for_each(&parser->options, option) {
+		if ((*option)->help)
+			vec__push(&listed, *option);
+	}
+	print(&parser->run->out, parser->run->command, &listed);
+	vec__exit(&listed);
 	parser->run->err = (struct error){ .status = STATUS_OK };
 	return -1;
 }
@@ -179,7 +185,7 @@ static const struct option *find_letter(const struct parser *parser, char letter
 static int reject_letter(struct parser *parser, char letter)
 {
 	if (letter == 'h')
-		return print_help(parser);
+		return describe(parser, options__print_help);
 	vec__for_each(&parser->refused_letters, flag) {
 		if ((*flag)[1] == letter)
 			return refuse(parser, "", *flag);
@@ -217,6 +223,7 @@ static const struct spelling *find_name(struct parser *parser, const char *name)
 	struct suggestion suggestion = { .typed = name };
 	struct error *err = &parser->run->err;
 
+	suggestion__consider(&suggestion, "help");
 	vec__for_each(&parser->spellings, spelling) {
 		if (!strcmp(spelling->name, name))
 			return spelling;
@@ -246,7 +253,7 @@ static int parse_name(struct parser *parser, const char *word)
 	const struct spelling *spelling;
 
 	if (!strcmp(name, "help"))
-		return print_help(parser);
+		return describe(parser, options__print_help);
 	spelling = find_name(parser, name);
 	if (!spelling)
 		return -1;
@@ -266,7 +273,8 @@ int options__parse(struct invocation *run, const struct option *options)
 	};
 
 	add_options(&parser, options);
-	parser.has_own_options = parser.options.count;
+	if (run->describe)
+		return describe(&parser, run->describe);
 	add_options(&parser, common);
 	add_refused(&parser, run->command->refused);
 	take_word(run);

@@ -32,6 +32,16 @@ struct option {
 	int (*parse)(void *target, const char *value, struct error *err);
 };
 
+struct option_list {
+	const struct option **items;
+	size_t count, capacity;
+};
+
+static inline bool option__may_lack_value(const struct option *option)
+{
+	return option->kind == OPTION_CALL_ATTACHED || option->kind == OPTION_CALL_OPTIONAL;
+}
+
 /* clang-format off */
 #define OPT_FLAG(letter, name, target, help) \
 	{ OPTION_FLAG, letter, name, NULL, help, 1 ? (target) : (bool *)NULL, NULL }
