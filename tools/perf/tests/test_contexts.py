@@ -117,8 +117,8 @@ class Host(ContextCase):
                              [(labelled(chain)[0][1], labelled(chain)) for chain in HOST])
 
     def test_other_architectures(self):
-        chains = ["KERNEL HARDIRQ tick gic_handle_irq el1_interrupt el1h_64_irq_handler el1h_64_irq "
-                  "SOFTIRQ udp_rcv __do_softirq KERNEL do_softirq",
+        chains = ["KERNEL HARDIRQ tick gic_handle_irq el1_interrupt el1h_64_irq_handler "
+                  "el1h_64_irq SOFTIRQ udp_rcv __do_softirq KERNEL do_softirq",
                   "KERNEL HARDIRQ tick timer_interrupt decrementer_common_virt KERNEL do_idle",
                   "KERNEL __schedule do_notify_resume el0_interrupt el0t_64_irq USER 0x1000",
                   "KERNEL SOFTIRQ udp_rcv handle_softirqs.part.0 KERNEL nmi_cpu_backtrace"]
