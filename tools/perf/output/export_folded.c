@@ -30,7 +30,7 @@ void export__folded(struct out *out, struct named_stacks *stacks)
 		ends[box->depth] = line.size;
 		if (!box->self.samples)
 			continue;
-		out__bytes(out, line.bytes, line.size);
+		out__string(out, out__terminate(&line));
 		out__format(out, " %llu\n", stack_sums__value(stacks->sums, box->self));
 	}
 }

@@ -235,7 +235,7 @@ static void add_type(struct pprof *pprof, u32 field, const char *name, const cha
 /* Profiles merge only if their types are equal, so the clocks go by pprof's usual name. */
 static const char *period_name(const struct stack_sums *sums)
 {
-	if (!stack_sums__period_is_time(sums))
+	if (sums->event && !stack_sums__period_is_time(sums))
 		return sums->event->name;
 	return !sums->event || sums->event->tracepoint ? "fault_time" : "cpu";
 }

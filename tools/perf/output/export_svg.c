@@ -78,7 +78,7 @@ static void print_label(struct out *out, const char *name, double x, u32 y, doub
 	if (room < 3)
 		return;
 	out__format(out, "<text x=\"%.1f\" y=\"%u\">", x + PADDING, y + ROW - 5);
-	print_escaped(out, name, (size_t)room - !fits);
+	print_escaped(out, name, fits ? U32_MAX : (size_t)room - 1);
 	out__string(out, fits ? "</text>" : "&#8230;</text>");
 }
 
