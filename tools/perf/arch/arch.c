@@ -55,6 +55,11 @@ static const struct arch arm64 = {
 	},
 };
 
+/* r0 to r31, and the link register. */
+static const u8 ppc64le_context[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+				      11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+				      22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 36 };
+
 static const struct arch ppc64le = {
 	.name = "ppc64le",
 	.sp_register = 1,
@@ -69,6 +74,11 @@ static const struct arch ppc64le = {
 	.link_register = 36,
 	.code_address_mask = U64_MAX,
 	.frame_chain = CHAIN_BACK_LINK,
+	.signal_return = {
+		.context_offset = 360,
+		.slot_words = ppc64le_context,
+		.ip_word = 32,
+	},
 };
 
 const struct arch *arch__find(const char *name)

@@ -20,7 +20,7 @@ enum frame_chain {
 
 /* The code that a signal handler returns to, for when it has no call-frame information. */
 struct signal_return {
-	const char *code; /* NULL if it always has */
+	const char *code; /* NULL if it has some wherever its code can be read */
 	u32 code_size;
 	u32 context_offset; /* from the stack pointer to the saved registers */
 	const u8 *slot_words; /* where each slot is among those; NULL if they are in order */

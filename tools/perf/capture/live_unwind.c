@@ -144,6 +144,8 @@ static void convert_sample(struct live_unwind *unwind, struct record *record, st
 		most -= most && !callchain__is_marker(sample->callchain[i]);
 	}
 	misc |= add_user_frames(unwind, record, sample, thread, most);
+	if (unwind->arch->link_register)
+		misc |= LIVE_UNWOUND;
 	sample->callchain = unwind->chain.items;
 	sample->callchain_length = unwind->chain.count;
 

@@ -112,7 +112,8 @@ static void add_context(struct chains *chains, const struct item *item, enum con
 	struct chain_link *links;
 	u32 kind = cpumode | (called && cpumode == PERF_RECORD_MISC_KERNEL ? FRAME_RETURN : 0);
 
-	if (cpumode == PERF_RECORD_MISC_USER && chains->arch && chains->arch->link_register) {
+	if (cpumode == PERF_RECORD_MISC_USER && chains->arch && chains->arch->link_register &&
+	    !(item->record.header->misc & LIVE_UNWOUND)) {
 		u64 *copy = vec__reserve(&chains->repaired, count + 1);
 
 		addresses = memcpy(copy, addresses, count * sizeof(*copy));

@@ -19,13 +19,13 @@ def mapping(mode, start, size, offset, name):
     return WRITER.stamped(1, body, misc=mode)
 
 
-def sample(mode, ip, chain=(), registers=None, stack=b""):
+def sample(mode, ip, chain=(), registers=None, stack=b"", marks=0):
     """Registers that are not given are 0."""
     marker = synthetic.USER if mode == USER else synthetic.KERNEL
     rest = WRITER.chain(marker, *chain) if chain else WRITER.chain()
     rest += words(2, *(registers.get(n, 0) for n in range(REGISTERS))) if registers else words(0)
     rest += words(len(stack)) + (stack + words(len(stack)) if stack else b"")
-    return WRITER.sample(1000, ip, rest, misc=mode)
+    return WRITER.sample(1000, ip, rest, misc=mode | marks)
 
 
 def write_recording(path, arch, records, dwarf=False, build_ids=(), release="0.1-other"):

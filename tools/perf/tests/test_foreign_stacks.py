@@ -7,6 +7,9 @@ from harness import workload
 from stacks import StackTest, names, symbols_of
 from synthetic_stacks import BASE, KERNEL, SP, USER, mapping, sample, words, write_recording
 
+VDSO = BASE + (1 << 24)
+LIVE_UNWOUND = 1 << 11
+
 
 class Foreign(StackTest):
     """The linker gives these files equal offsets and addresses."""
@@ -20,7 +23,8 @@ class Foreign(StackTest):
 
     def replay(self, one, dwarf):
         write_recording(self.dir / "perf.data", self.arch,
-                        [mapping(USER, BASE, 1 << 20, 0, self.program), one], dwarf)
+                        [mapping(USER, BASE, 1 << 20, 0, self.program),
+                         mapping(USER, VDSO, 1 << 16, 0, "[vdso]"), one], dwarf)
         stack, = self.stacks()
         return " ".join(names(stack))
 
@@ -32,6 +36,11 @@ class Foreign(StackTest):
     def follow(self, *labels, registers=None):
         chain = [self.at[label] for label in labels]
         return self.replay(sample(USER, chain[0], chain, registers), False)
+
+    def unwind_without_vdso(self, registers, stack):
+        """A leaf is a signal handler, and returns to a vdso that we do not have."""
+        link = 30 if self.arch == "aarch64" else 36
+        return self.unwind(self.at["in_leaf"], {**registers, link: VDSO + 0x400}, stack)
 
     def stub(self):
         listing = self.command("readelf", "-SW", self.program).stdout.split()
@@ -70,6 +79,8 @@ class Arm64(Foreign):
         stack = {**{312 + 8 * n: value for n, value in saved.items()}, **self.frames(1024)}
         self.assertEqual(self.unwind(self.at["in_leaf"], {30: self.at["sigreturn"], 31: SP}, stack),
                          f"leaf sigreturn leaf {self.WHOLE}")
+        self.assertEqual(self.unwind_without_vdso({31: SP}, stack),
+                         f"leaf [unknown] leaf {self.WHOLE}")
 
     def test_short_copy(self):
         stack = {at: value for at, value in self.frames().items() if at < 96}
@@ -107,6 +118,18 @@ class Ppc64le(Foreign):
         stack = {0: SP + 48, 64: self.at["in_start"]}
         self.assertEqual(self.unwind(self.at["__plt_imported"] + 4, registers, stack),
                          "imported@plt framed _start")
+
+    def test_signal_frame_without_the_vdso(self):
+        saved = {1: SP + 1024, 32: self.at["in_leaf"], 36: self.at["in_framed"]}
+        stack = {360 + 8 * n: value for n, value in saved.items()}
+        stack.update({1024: SP + 1072, 1088: self.at["in_start"]})
+        self.assertEqual(self.unwind_without_vdso({1: SP}, stack),
+                         "leaf [unknown] leaf framed _start")
+
+    def test_callchain_unwound_while_recording_is_left_alone(self):
+        chain = [self.at["in_framed"], self.at["in_framed"], self.at["in_start"]]
+        self.assertEqual(self.replay(sample(USER, chain[0], chain, marks=LIVE_UNWOUND), False),
+                         "framed framed _start")
 
     def test_callchain_loses_a_stale_link_register(self):
         self.assertEqual(self.follow("in_framed", "in_framed", "in_start"), "framed _start")

@@ -4,6 +4,8 @@
 
 #include <dwarf.h>
 
+#include "binary/mapped.h"
+
 struct draft {
 	struct arena *arena;
 	const struct arch *arch;
@@ -166,6 +168,9 @@ struct rule *rule__build(struct arena *arena, const struct arch *arch, struct bi
 	u64 address;
 	int words;
 
+	/* Another machine's vdso may be missing. Only a signal handler returns to it from outside. */
+	if (!image && is_return && arch->link_register && !strcmp(binary__name(binary), VDSO_NAME))
+		return finish(&draft, RULE_SIGNAL_RETURN, false);
 	if (!image || image->header.e_machine != arch->elf_machine ||
 	    !image__address(image, offset - is_return, &address))
 		return finish(&draft, RULE_NONE, true);
