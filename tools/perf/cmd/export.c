@@ -80,8 +80,8 @@ static int parse_weighting(void *weighting, const char *value, struct error *err
 static int parse_options(struct export *export, struct invocation *run)
 {
 	const struct option options[] = {
-		OPT_CALL(0, "format", &export->format, "FORMAT",
-			 "folded, svg, html, pprof, firefox or json", parse_format),
+		OPT_CALL(0, "format", &export->format, "folded|svg|html|pprof|firefox|json",
+			 "what to write", parse_format),
 		OPT_INPUT(&export->file),
 		OPT_STRING('o', "output", &export->output.path, "FILE",
 			   "where to write (default: standard output)"),

@@ -55,6 +55,7 @@ class Completion(TestCase):
         self.assertEqual(self.bash("help", "fau"), ["faults"])
         self.assertEqual(self.bash("trace", "-F", "m"), ["maj", "min"])
         self.assertEqual(self.bash("trace", "--pf", "=", "a"), ["all"])
+        self.assertEqual(self.bash("export", "--format", "f"), ["folded", "firefox"])
         self.assertEqual(self.bash("stat", "-e", "task-c"), ["task-clock"])
         self.assertIn(str(os.getpid()), self.bash("faults", "-p", ""))
         self.assertIn("sha256sum", self.bash("faults", "--", "sha256"))

@@ -31,9 +31,9 @@ class Calls(Made):
             tracepoint_format("sys_enter", 21, [NUMBER, ARGS], '""'),
             tracepoint_format("sys_exit", 22, [NUMBER, RET], '""'))
 
-    def enter(self, ms, number, tid=7):
+    def enter(self, ms, number, registers=b"", tid=7):
         raw = self.raw(21, self.pack("q6Q", number, 3, 0, 0, 0, 0, 9))
-        return self.sample(ms * MS, rest=raw, tid=tid)
+        return self.sample(ms * MS, rest=raw + registers, tid=tid)
 
     def leave(self, ms, number, result=0, tid=7):
         raw = self.raw(22, self.pack("2q", number, result))
@@ -65,6 +65,14 @@ class Syscalls(faulting.TestCase):
                              ["read", "mmap", "mseal"])
             self.assertEqual(self.names(made, records, "-e", "!*at,m*"),
                              ["read", "clone3", "syscall_999"])
+
+    def test_a_32_bit_programs_call_is_not_misnamed(self):
+        made = Calls("x86_64")
+        made.events[0] = Event(1, 2, 21, BASIC | RAW | synthetic.REGS_USER, registers=1)
+        records = [made.enter(1, 5, made.words(1, 0)), made.leave(2, 5),
+                   made.enter(3, 5, made.words(2, 0)), made.leave(4, 5)]
+        self.assertEqual(self.names(made, records), ["syscall32_5", "fstat"])
+        self.assertEqual(self.names(made, records, "-e", "fstat"), ["fstat"])
 
     def test_results_and_what_is_kept(self):
         made = Calls("ppc64le")
