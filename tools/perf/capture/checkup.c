@@ -4,13 +4,12 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "capture/context_markers.h"
 #include "capture/own_tracepoints.h"
 #include "capture/permission.h"
 #include "capture/pmu.h"
 #include "capture/ring_set.h"
 #include "capture/tracepoint_names.h"
-
-#define CALLCHAIN_CONTEXTS_BIT 63
 
 static struct perf_event_attr user_event(u32 type, u64 config)
 {
@@ -108,15 +107,10 @@ static int check_stalls(struct error *err)
 
 static int check_contexts(struct error *err)
 {
-	struct perf_event_attr attr = user_clock();
-	u64 flags = attr__flags(&attr) | 1ULL << CALLCHAIN_CONTEXTS_BIT;
-
-	memcpy((u8 *)&attr + ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
-	attr.sample_type = PERF_SAMPLE_CALLCHAIN;
-	attr.exclude_callchain_kernel = 1;
-	if (!permission__event(attr, "cpu-clock:u", false, err))
-		return permission__kernel_mode(err);
-	return err->number == EINVAL ? lack_series("callchain markers", err) : -1;
+	if (check_own_programs(err))
+		return -1;
+	return context_markers__are_present() ? permission__kernel_mode(err) :
+						lack_series("callchain markers", err);
 }
 
 static int check_branch_trace(struct error *err)
@@ -149,7 +143,7 @@ const struct ability abilities[] = {
 	{ "system calls", "trace", check_syscalls },
 	{ "reclaim and compaction", "faults, for each slow fault", check_stalls },
 	{ "hardware counters", "cycles, instructions, cache misses", check_hardware },
-	{ "interrupt contexts", "NMI, IRQ and guest frames in stacks", check_contexts },
+	{ "interrupt contexts", "record --contexts, marked by the kernel", check_contexts },
 	{ "software branch trace", "record -e swtrace//u", check_branch_trace },
 	{ "full-size buffers", "faults, record", check_buffers },
 	{},

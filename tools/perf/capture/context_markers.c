@@ -13,7 +13,7 @@ static void ask(struct perf_event_attr *attr)
 	memcpy((u8 *)attr + ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
 }
 
-static bool kernel_has_markers(void)
+bool context_markers__are_present(void)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -30,7 +30,7 @@ static bool kernel_has_markers(void)
 
 void context_markers__request(struct recording *recording, struct notes *notes)
 {
-	bool marked = kernel_has_markers();
+	bool marked = context_markers__are_present();
 
 	recording__set_fact(recording, FACT_CONTEXT_MARKERS, marked);
 	if (!marked) {

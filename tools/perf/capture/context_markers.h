@@ -6,6 +6,9 @@
 #include "base/notes.h"
 #include "perfdata/recording.h"
 
+/* False too for a user who may open no event. */
+bool context_markers__are_present(void);
+
 /* For every event with a callchain, if the kernel can. The recording says whether it could. */
 void context_markers__request(struct recording *recording, struct notes *notes);
 
