@@ -13,7 +13,7 @@ from .tools import WORKLOADS, Tools
 
 # How each program is recorded, and run.
 PROGRAMS = {
-    "node": ("-F 25000 -g", ["node", "--perf-basic-prof", f"{WORKLOADS}/inspect.js"]),
+    "node": ("-F 46000 -g", ["node", "--perf-basic-prof", f"{WORKLOADS}/inspect.js"]),
     "sqlite3": ("-F 25000", ["sqlite3", ":memory:", f".read '{WORKLOADS}/index.sql'"]),
     "python3": ("-F 10000 --call-graph dwarf", ["/usr/bin/python3", f"{WORKLOADS}/parse.py"]),
     "g++": ("-F 2000 --call-graph dwarf",
@@ -59,6 +59,8 @@ def compare(tools: Tools, table: Table, path: str, job: str) -> tuple[Cost, Cost
     for name, perf in tools.perfs.items():
         theirs.append(cost(tools, perf, command, "-i", path, *flags))
         table.row(name, str(theirs[-1]))
+    # One that was stopped may have been waiting for helpers, whose time is not in its own.
+    theirs = [each for each in theirs if each.how.startswith("median")] or theirs
     return ours, Cost(min(each.cpu_s for each in theirs), min(each.megabytes for each in theirs))
 
 
