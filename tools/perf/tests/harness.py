@@ -3,6 +3,7 @@
 
 import atexit
 import functools
+import hashlib
 import os
 import shutil
 import subprocess
@@ -26,14 +27,28 @@ FAULTLINE = shutil.copy(os.environ.get("FAULTLINE", ROOT / "build/faultline"), S
 SANITIZER_STATUS = 86
 
 
+def kept_workload(source, flags, compiler):
+    """Compiling under emulation is slow, so a guest keeps its programs in a folder of the host."""
+    folder = os.environ.get("FAULTLINE_WORKLOADS")
+    if not folder:
+        return None
+    inputs = [path.read_bytes() for path in (WORKLOADS / source, *sorted(WORKLOADS.glob("*.h")))]
+    return Path(folder, hashlib.sha256(repr((inputs, flags, compiler)).encode()).hexdigest())
+
+
 @functools.cache
 def workload(source, *flags, compiler="gcc"):
     """Compiles workloads/SOURCE once for each set of flags, and gives the program's path."""
     program = Path(tempfile.mkdtemp(dir=STAGE)) / Path(source).stem
     program.parent.chmod(0o755)
     flags = flags or ("-O1", "-g", "-fno-omit-frame-pointer", "-pthread")
+    kept = kept_workload(source, flags, compiler)
+    if kept and kept.exists():
+        return Path(shutil.copy(kept, program))
     subprocess.run([compiler, "-D_GNU_SOURCE", WORKLOADS / source, *flags, "-o", program],
                    check=True)
+    if kept:
+        os.replace(shutil.copy(program, f"{kept}.new"), kept)
     return program
 
 
