@@ -41,6 +41,7 @@ struct call_tree {
 	const struct call_paths *paths;
 	const struct labels *labels;
 	struct call_tree_options options;
+	u64 least_period; /* in the graph at hand */
 	VEC(struct call_node) nodes;
 	VEC(struct strand) strands; /* a stack, as is @bundles, with a part for each level */
 	VEC(struct bundle) bundles;
@@ -153,7 +154,7 @@ static struct weight choose_bundles(struct call_tree *tree, size_t first)
 		tree->bundle_of[bundles[i].label] = 0;
 		weight__add(&all, bundles[i].weight);
 	}
-	least = max_u64(tree->options.least_period, ceil(all.period * tree->options.least_share));
+	least = max_u64(tree->least_period, ceil(all.period * tree->options.least_share));
 	for (size_t i = first; i < tree->bundles.count; i++) {
 		if (!bundles[i].weight.samples || bundles[i].weight.period < least)
 			continue;
@@ -270,6 +271,8 @@ const struct call_node *call_tree__build(struct call_tree *tree, u32 number)
 	vec__add(&tree->nodes)->weight = row->children;
 	if (row->children.period < tree->options.least_period)
 		return tree->nodes.items;
+	tree->least_period = max_u64(tree->options.least_period,
+				     ceil(row->children.period * tree->options.least_of_row));
 	for (u32 i = 0; i < marked; i++)
 		mark_own_path(tree, &ends[i]);
 	if (tree->options.inward)

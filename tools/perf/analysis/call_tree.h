@@ -20,6 +20,7 @@ struct call_tree_options {
 	bool inward; /* from callers to callees */
 	bool from_row; /* inward, the chains of its own samples start at the row too */
 	u64 least_period; /* of a node */
+	double least_of_row; /* of a node in the whole graph, from 0 to 1 */
 	double least_share; /* of a node in its parent's onward weight, from 0 to 1 */
 };
 

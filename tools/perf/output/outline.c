@@ -76,7 +76,6 @@ static void add_graph(struct builder *builder, const struct call_node *node, enu
 {
 	struct outline *outline = builder->outline;
 	u32 parent = outline->lines.count - 1, depth = vec__last(&outline->lines)->depth;
-	double least = builder->nodes->weight.period * outline->threshold / 100;
 	u64 id = vec__last(&outline->lines)->id;
 
 	for (const struct call_node *next; (next = call_node__only_way_on(node, builder->nodes));
@@ -90,8 +89,8 @@ static void add_graph(struct builder *builder, const struct call_node *node, enu
 	for (u32 i = 0; i < node->child_count; i++) {
 		const struct call_node *child = &builder->nodes[node->first_child + i];
 		struct outline_line *line = add_node(builder, child, parent, id, depth);
-		bool forced = opening == OPEN_DEEPLY && child->weight.period >= least;
-		enum opening inner = child->child_count ? unfold(builder, line, forced) : 0;
+		enum opening inner =
+			child->child_count ? unfold(builder, line, opening == OPEN_DEEPLY) : 0;
 
 		if (inner)
 			add_graph(builder, child, inner);
@@ -122,7 +121,7 @@ static const struct call_node *start_of_graph(struct builder *builder, const str
 				       &(struct call_tree_options){
 					       .inward = builder->outline->inward,
 					       .from_row = true,
-					       .least_share = builder->outline->threshold / 100,
+					       .least_of_row = builder->outline->threshold / 100,
 				       });
 	builder->nodes = call_tree__build(builder->tree, row->number);
 	first = call_node__only_way_on(builder->nodes, builder->nodes);

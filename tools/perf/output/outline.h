@@ -27,7 +27,7 @@ struct outline {
 	/* Change these at will, and then build. */
 	bool inward;
 	double percent_limit; /* of rows */
-	double threshold; /* a percentage, below which branches are left out */
+	double threshold; /* a percentage of their row, below which branches are left out */
 	const char *search; /* only rows whose names contain this; NULL for all */
 
 	VEC(struct outline_line) lines;
@@ -40,7 +40,7 @@ void outline__exit(struct outline *outline);
 /* The lines hold as long as @histogram does. */
 void outline__build(struct outline *outline, const struct histogram *histogram);
 
-/* These take effect with the next build. With @deeply, all large branches below are opened too. */
+/* These take effect with the next build. With @deeply, all branches below are opened too. */
 void outline__open(struct outline *outline, const struct outline_line *line, bool deeply);
 void outline__close(struct outline *outline, const struct outline_line *line);
 

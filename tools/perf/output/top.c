@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/top.h"
 
+#include <math.h>
 #include <poll.h>
 #include <termios.h>
 #include <unistd.h>
@@ -32,7 +33,7 @@ static const char *summarise(struct top *top)
 {
 	const struct live_profile *live = top->live;
 	double per_second = live->latest_ns ? (double)NSEC_PER_SEC / live->latest_ns : 0;
-	struct quantity rate = units__count(live->decay.latest.samples * per_second + 0.5);
+	struct quantity rate = units__count(llround(live->decay.latest.samples * per_second));
 	struct out *text = &top->summary;
 
 	text->size = 0;

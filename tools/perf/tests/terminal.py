@@ -43,7 +43,8 @@ class TestCase(harness.TestCase):
         deadline = time.monotonic() + 60
         while True:
             screen = self.screen(*flags)
-            if re.search(pattern, screen, re.M) and not (absent and re.search(absent, screen, re.M)):
+            unwanted = absent and re.search(absent, screen, re.M)
+            if re.search(pattern, screen, re.M) and not unwanted:
                 return screen
             self.assertLess(time.monotonic(), deadline, f"{pattern} is not on:\n{screen}")
             time.sleep(0.02)

@@ -29,7 +29,8 @@ class Browser(TestCase):
     def test_rows_are_those_of_the_text(self):
         self.record()
         text = self.faultline("report", "-q").stdout
-        rows = [line.split() for line in text.splitlines() if re.match(r" +[\d.]+% +[\d.]+% ", line)]
+        rows = [line.split() for line in text.splitlines()
+                if re.match(r" +[\d.]+% +[\d.]+% ", line)]
         self.open("report", size=(160, 24))
         lines = self.see(r"\? help").splitlines()
         self.assertEqual([line[1:].split() for line in lines[2:12]], rows[:10])
@@ -53,7 +54,9 @@ class Browser(TestCase):
         self.see(rf"^  \+ +{share(230)} left\n  \+")
         self.press("/", "lef", "Enter", ">", "e")
         self.see(rf"left\n +{share(410)} touch\n  - +{share(230)} shared\n +touch$")
-        self.press("C")
+        self.press("/", "main", "Enter", "E")
+        self.see(r"recurse\n +recurse\n +recurse\n +touch$", absent="rare")
+        self.press("/", "lef", "Enter", "e", "C")
         self.see(r"^\+.* left\n\n")
         self.press("/", "no such", "Enter", "Enter", "a", "t", "Down")
         self.see_first_row("nothing to show")

@@ -30,7 +30,8 @@ class Text(TestCase):
     def test_counts_user_faults_exactly(self):
         rows = self.whole_run(*FAULTS, "-n", "-E", 2)
         self.assertEqual([row[1:] for row in rows],
-                         [["1039", "call_tree", "[.]", "touch"], ["57", "call_tree", "[.]", "right"]])
+                         [["1039", "call_tree", "[.]", "touch"],
+                          ["57", "call_tree", "[.]", "right"]])
 
     def test_keys_and_filters(self):
         rows = self.whole_run(*FAULTS, "--fields", "sample,comm,sym", "--symbols", "touch")

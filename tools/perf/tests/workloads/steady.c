@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define DISTINCT __attribute__((noinline, no_icf, noclone))
+#define DISTINCT __attribute__((noinline))
 #define PAGES 40
 /* A leaf has no frame of its own unless it needs one, which would hide its caller. */
 #define KEEP_FRAME() __asm__ volatile("" : : "r"(__builtin_frame_address(0)))
