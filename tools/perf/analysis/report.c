@@ -2,11 +2,14 @@
 #include "analysis/report.h"
 
 #include "analysis/key_values.h"
+#include "perfdata/branch_trace.h"
+#include "profile/branch.h"
 
 /* What the events of a recording have between them. */
 struct survey {
 	u64 sample_type;
 	bool has_branches; /* other than the calls that make up a call stack */
+	bool has_trace; /* samples that are branches themselves */
 	bool has_groups;
 	bool only_tracepoints;
 };
@@ -16,20 +19,22 @@ static bool is_dummy(const struct event *event)
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
-static struct survey survey_events(const struct events *events)
+static struct survey survey_events(const struct recording *recording)
 {
 	struct survey survey = { .only_tracepoints = true };
 
-	vec__for_each(&events->list, entry) {
+	vec__for_each(&recording->events.list, entry) {
 		const struct event *event = *entry;
 
 		survey.sample_type |= event->attr.sample_type;
 		survey.has_branches |=
 			event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
 			!(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+		survey.has_trace |= branch_trace__is_event(recording, event);
 		survey.has_groups |= event->leader != event->index;
 		survey.only_tracepoints &= event->tracepoint || is_dummy(event);
 	}
+	survey.has_branches |= survey.has_trace;
 	return survey;
 }
 
@@ -47,7 +52,8 @@ static int choose_modes(struct report *report, const struct report_options *opti
 		return error__set(
 			err,
 			"-g: the recording has no call chains. Record with -g or --call-graph dwarf.");
-	if (options->branches == CHOICE_YES && !(survey->sample_type & PERF_SAMPLE_BRANCH_STACK))
+	if (options->branches == CHOICE_YES && !survey->has_trace &&
+	    !(survey->sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return error__set(err, "-b: the recording has no branch stacks. Record with -b.");
 	report->by_weight = options->by_weight;
 	report->branches = choose(options->branches, survey->has_branches && !options->by_weight &&
@@ -67,6 +73,8 @@ static int choose_modes(struct report *report, const struct report_options *opti
 
 static const char *default_sort(const struct report *report, const struct survey *survey)
 {
+	if (report->branches && survey->has_trace)
+		return "comm,dso_from,symbol_from,dso_to,symbol_to";
 	if (report->branches)
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
 	if (report->by_weight)
@@ -103,7 +111,7 @@ static bool asks_for_contexts(const struct report *report, const struct report_o
 static int set_up(struct report *report, const struct recording *recording,
 		  const struct report_options *options, struct notes *notes, struct error *err)
 {
-	struct survey survey = survey_events(report->events);
+	struct survey survey = survey_events(recording);
 	struct layout_options layout = options->layout;
 
 	if (choose_modes(report, options, &survey, err))
@@ -126,6 +134,7 @@ struct report *report__new(struct profile *profile, const struct recording *reco
 	struct report *report = xcalloc(1, sizeof(*report));
 
 	report->profile = profile;
+	report->recording = recording;
 	report->events = &recording->events;
 	key_store__init(&report->store, sites__new(profile, &options->sites));
 	labels__init(&report->labels, report->store.sites, options->label_detail);
@@ -163,20 +172,6 @@ static struct tally *tally_to_fill(struct report *report, const struct event *ev
 	return report->arrivals ? &report->arrivals[event->index] : tally_of(report, event);
 }
 
-/* A branch does not say which mode its ends are in. */
-static u32 branch_frame(struct profile *profile, const struct item *item, u64 address)
-{
-	static const u32 modes[] = { PERF_RECORD_MISC_USER, PERF_RECORD_MISC_KERNEL };
-
-	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
-		u32 frame = profile__address_frame(profile, item, modes[i], address);
-
-		if (profile__frame(profile, frame).binary)
-			return frame;
-	}
-	return profile__address_frame(profile, item, PERF_RECORD_MISC_CPUMODE_UNKNOWN, address);
-}
-
 static bool is_accepted(const struct report *report, const struct item *item)
 {
 	return filter__accepts_thread(report->filter, item->thread) &&
@@ -186,19 +181,26 @@ static bool is_accepted(const struct report *report, const struct item *item)
 static void add_branches(struct report *report, const struct item *item)
 {
 	struct tally *tally = tally_to_fill(report, item->record.event);
+	const struct sample_branch own = { item->sample.ip, item->sample.address, 0 };
+	const struct sample_branch *branches = item->sample.branches;
 	u64 count = item->sample.branch_count;
 
-	report->without_branches += !count;
+	if (!count && branch_trace__is_event(report->recording, item->record.event)) {
+		branches = &own;
+		count = own.from && own.to; /* the ends of a gap are no branches */
+	} else {
+		report->without_branches += !count;
+	}
 	weight__add(&tally->total, (struct weight){ count, count });
 	if (!is_accepted(report, item))
 		return;
 	for (u64 i = 0; i < count; i++) {
-		const struct sample_branch *branch = &item->sample.branches[i];
+		const struct sample_branch *branch = &branches[i];
 		const struct occurrence occurrence = {
 			.item = item,
 			.branch = branch,
-			.from_frame = branch_frame(report->profile, item, branch->from),
-			.to_frame = branch_frame(report->profile, item, branch->to),
+			.from_frame = profile__branch_frame(report->profile, item, branch->from),
+			.to_frame = profile__branch_frame(report->profile, item, branch->to),
 		};
 
 		tally__add(tally, &report->store, &occurrence,

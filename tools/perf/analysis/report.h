@@ -29,6 +29,7 @@ struct report_options {
 
 struct report {
 	struct profile *profile;
+	const struct recording *recording;
 	const struct events *events;
 	struct filter *filter;
 	struct key_store store;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/aux_writer.h"
 #include "capture/drain.h"
 #include "capture/fault_cost.h"
 #include "capture/fault_facts.h"
@@ -37,6 +38,7 @@ struct capture {
 	struct refiner *refiner; /* or NULL */
 	struct keeper *keeper;
 	struct writer *writer;
+	struct aux_writer aux; /* zeroes without an AUX area */
 	struct fault_facts facts;
 
 	clockid_t clock;
@@ -67,6 +69,8 @@ static void size_rings(struct capture *capture, const struct events *events)
 {
 	u64 *sizes = capture->rings.sizes;
 
+	capture->rings.aux_type = capture->options.aux_type;
+	capture->rings.aux_size = capture->options.aux_pages * getpagesize();
 	sizes[LANE_TRACKING] = TRACKING_RING;
 	vec__for_each(&events->list, event) {
 		enum lane lane = lane_of(capture, *event);
@@ -261,6 +265,8 @@ static int finish(struct capture *capture, struct error *err)
 {
 	capture->finished = true;
 	capture->summary.lost = intake__lost(capture->intake);
+	capture->summary.aux_branches = capture->aux.branches;
+	capture->summary.aux_truncations = capture->aux.truncations;
 	if (capture->options.time_faults && save_fault_facts(capture, err))
 		return -1;
 	if (flush(capture, err))
@@ -281,6 +287,8 @@ static int deliver(struct capture *capture, const struct record *record, struct 
 		recording->last_sample_time = record->time;
 	}
 	capture->in_round = record->header != &finished_round;
+	if (capture->aux.writer)
+		return aux_writer__add(&capture->aux, record, err) ?: 1;
 	if (capture->writer &&
 	    writer__add(capture->writer, record->header, record->header->size, err))
 		return -1;
@@ -388,6 +396,9 @@ struct source *capture__start(struct capture *capture, struct error *err)
 	/* The old file gives way only once the command is known to run. */
 	if (capture->writer && writer__start(capture->writer, err))
 		return NULL;
+	if (options->aux_type &&
+	    aux_writer__start(&capture->aux, capture->writer, options->aux_type, err))
+		return NULL;
 	return &capture->source;
 }
 
@@ -418,6 +429,7 @@ void capture__delete(struct capture *capture)
 		run__delete(capture->run);
 	if (capture->writer)
 		writer__delete(capture->writer);
+	aux_writer__exit(&capture->aux);
 	refiner__delete(capture->refiner);
 	intake__delete(capture->intake);
 	if (capture->keeper)

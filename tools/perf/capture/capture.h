@@ -18,6 +18,8 @@ struct capture_options {
 	int compression;
 	bool no_build_ids, no_build_id_cache;
 	u64 ring_pages; /* for each CPU; 0 for as many as are useful and allowed */
+	u32 aux_type; /* of the PMU whose event writes branches to an AUX area, or 0 */
+	u64 aux_pages; /* for each CPU; 0 for as many as its ring has */
 	u64 delay_ns; /* enable the events this long after the start */
 	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
 	bool endless; /* for a live view: end rounds even when idle, and forget what has gone */
@@ -31,6 +33,7 @@ struct capture_options {
 struct capture_summary {
 	struct run_result run;
 	u64 samples, lost;
+	u64 aux_branches, aux_truncations;
 	u64 wakeups;
 	u64 bytes, file_bytes; /* of records, before and after compression */
 };

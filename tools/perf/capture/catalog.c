@@ -22,12 +22,18 @@ static void add_generic(void *context, const struct generic_event *event)
 static void add_pmu(struct catalog *catalog, const struct pmu *pmu)
 {
 	struct string_list events __cleanup(string_list__exit) = {};
+	struct string_list sinks __cleanup(string_list__exit) = {};
 
 	pmu__list_events(pmu, &events);
 	vec__for_each(&events, event)
 		vec__push(&catalog->entries,
 			  { .kind = EVENT_PMU,
 			    .name = names__format(&catalog->names, "%s/%s/", pmu->name, *event) });
+	pmu__list_sinks(pmu, &sinks);
+	vec__for_each(&sinks, sink)
+		vec__push(&catalog->entries,
+			  { .kind = EVENT_PMU,
+			    .name = names__format(&catalog->names, "%s/@%s/", pmu->name, *sink) });
 }
 
 int catalog__read(struct catalog *catalog, const struct requests *requests, struct error *err)

@@ -168,6 +168,11 @@ static int explain_unknown(const struct event_spec *spec, const struct requests 
 	struct string_list pmus __cleanup(string_list__exit) = {};
 	struct suggestion suggestion = { .typed = spec->head };
 
+	if (!strcmp(spec->head, "swtrace"))
+		return error__set(
+			err,
+			"cannot open swtrace: this kernel lacks the Faultline series, or is not for x86-64.\n"
+			"`make vm` boots a kernel that has it.");
 	catalog__read(&catalog, requests, err);
 	catalog__suggest(&catalog, &suggestion);
 	if (spec->terms)

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "capture/address_filter.h"
 #include "capture/event_spec.h"
 #include "capture/event_terms.h"
 #include "capture/generic_events.h"
@@ -163,6 +164,27 @@ int event_syntax__parse(struct requests *requests, const char *list, struct erro
 	return 0;
 }
 
+static int add_filter(const struct requests *requests, struct event_request *request,
+		      const char *filter, struct error *err)
+{
+	u32 type = request->event->attr.type;
+	char *pmu __autofree = pmu__name_of(requests->root, type);
+	char *old __autofree = NULL;
+
+	if (pmu && strcmp(pmu, "kprobe") != 0 && strcmp(pmu, "uprobe") != 0)
+		return address_filter__add(request, &(struct pmu){ requests->root, pmu }, filter,
+					   err);
+	if (!pmu && type != PERF_TYPE_TRACEPOINT)
+		return error__usage(
+			err,
+			"%s is not a tracepoint, and takes no filter; its PMU has no address filters either.\n"
+			"A filter is for all of the -e before it; give other events an -e of their own.",
+			request->event->name);
+	old = request->filter;
+	request->filter = old ? xasprintf("(%s) && (%s)", old, filter) : xstrdup(filter);
+	return 0;
+}
+
 int event_syntax__add_filter(struct requests *requests, const char *filter, struct error *err)
 {
 	char *copy __autofree = xstrdup(filter);
@@ -173,23 +195,8 @@ int event_syntax__add_filter(struct requests *requests, const char *filter, stru
 			err,
 			"give a condition after the -e that it is for, as in -e EVENT --filter 'FIELD > 0'.");
 	for (size_t i = requests->last_list; i < requests->list.count; i++) {
-		struct event_request *request = &requests->list.items[i];
-		u32 type = request->event->attr.type;
-		char *old __autofree = request->filter;
-
-		/* PMUs with types of their own may take a list of address ranges, or be probes. */
-		if (type != PERF_TYPE_TRACEPOINT && type < PERF_TYPE_MAX)
-			return error__usage(
-				err,
-				"%s is not a tracepoint, and takes no filter.\n"
-				"A filter is for all of the -e before it; give other events an -e of their own.",
-				request->event->name);
-		if (!old)
-			request->filter = xstrdup(filter);
-		else
-			request->filter =
-				xasprintf(type == PERF_TYPE_TRACEPOINT ? "(%s) && (%s)" : "%s,%s",
-					  old, filter);
+		if (add_filter(requests, &requests->list.items[i], filter, err))
+			return -1;
 	}
 	return 0;
 }

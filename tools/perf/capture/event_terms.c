@@ -84,6 +84,14 @@ static int set_rate(struct perf_event_attr *attr, const struct term *term, u64 v
 	return 0;
 }
 
+/* The NAME of @NAME, sink=NAME or sink:NAME; NULL for any other term. */
+static const char *sink_name(const struct term *term)
+{
+	if (!strcmp(term->name, "sink"))
+		return term->value ?: "";
+	return text__after(term->name, "@") ?: text__after(term->name, "sink:");
+}
+
 static int apply_term(struct event_request *request, const struct pmu *pmu, const struct term *term,
 		      struct error *err)
 {
@@ -102,6 +110,8 @@ static int apply_term(struct event_request *request, const struct pmu *pmu, cons
 		request->has_modifiers = false;
 		return *text ? 0 : error__usage(err, "name needs a value.");
 	}
+	if (pmu && sink_name(term))
+		return pmu__set_sink(pmu, sink_name(term), attr, err);
 	if (!strcmp(term->name, "call-graph"))
 		return call_graph__parse(&request->call_graph, text, err);
 	if (!strcmp(term->name, "stack-size"))

@@ -74,7 +74,7 @@ void passes__take(struct passes *passes, size_t index)
 	struct batch batch = { .ring = index };
 
 	pthread_mutex_lock(&passes->ring_locks[index]);
-	batch.contents = ring__empty(&ring->ring, what_to_keep(ring->lane, backlog));
+	batch.contents = lane_ring__empty(ring, what_to_keep(ring->lane, backlog));
 	if (batch.contents.records || batch.contents.dropped) {
 		__atomic_add_fetch(&passes->backlog, batch.contents.size, __ATOMIC_RELAXED);
 		pthread_mutex_lock(&passes->lock);

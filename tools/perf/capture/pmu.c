@@ -7,15 +7,24 @@
 #include "base/out.h"
 #include "base/text.h"
 
-#define DEVICES "/sys/bus/event_source/devices"
+#define DEVICES "/bus/event_source/devices"
 #define FILE_LIMIT (1 << 16)
+#define SINK_MASK 0xffffffffULL
+
+/* As in perf, the environment may name another place for sysfs. */
+static const char *sysfs(void)
+{
+	const char *path = getenv("SYSFS_PATH");
+
+	return path && *path ? path : "/sys";
+}
 
 /* The file PREFIX NAME SUFFIX of the PMU's folder, trimmed and to be freed; or NULL. */
 static char *read_entry(const struct pmu *pmu, const char *prefix, const char *name,
 			const char *suffix)
 {
-	char *path __autofree =
-		xasprintf("%s" DEVICES "/%s/%s%s%s", pmu->root, pmu->name, prefix, name, suffix);
+	char *path __autofree = xasprintf("%s%s" DEVICES "/%s/%s%s%s", pmu->root, sysfs(),
+					  pmu->name, prefix, name, suffix);
 	char *text __autofree = file__read(path, FILE_LIMIT, NULL);
 
 	return text ? xstrdup(text__trim(text)) : NULL;
@@ -23,14 +32,15 @@ static char *read_entry(const struct pmu *pmu, const char *prefix, const char *n
 
 static void list_folder(const struct pmu *pmu, const char *folder, struct string_list *names)
 {
-	char *path __autofree = xasprintf("%s" DEVICES "/%s/%s", pmu->root, pmu->name, folder);
+	char *path __autofree =
+		xasprintf("%s%s" DEVICES "/%s/%s", pmu->root, sysfs(), pmu->name, folder);
 
 	string_list__read_folder(names, path, "*");
 }
 
 void pmu__list(const char *root, const char *glob, struct string_list *names)
 {
-	char *path __autofree = xasprintf("%s" DEVICES, root);
+	char *path __autofree = xasprintf("%s%s" DEVICES, root, sysfs());
 
 	string_list__read_folder(names, path, glob);
 }
@@ -51,8 +61,8 @@ int pmu__prepare(const struct pmu *pmu, struct event_request *request, struct er
 
 	if (!type || text__parse_u64(type, &number, err) ||
 	    (cpus && *cpus && id_list__parse(&request->cpus, cpus, true, err)))
-		return error__set(err, "cannot read the type and CPUs of %s in " DEVICES ".",
-				  pmu->name);
+		return error__set(err, "cannot read the type and CPUs of %s in %s" DEVICES ".",
+				  pmu->name, sysfs());
 	request->event->attr.type = number;
 	return 0;
 }
@@ -124,6 +134,68 @@ int pmu__set_field(const struct pmu *pmu, const char *field, u64 value,
 		value >>= 1;
 	}
 	return 0;
+}
+
+static bool read_number(const struct pmu *pmu, const char *prefix, const char *name, u64 *number)
+{
+	char *text __autofree = read_entry(pmu, prefix, name, "");
+	struct error ignored;
+
+	return text && !text__parse_u64(text, number, &ignored);
+}
+
+char *pmu__name_of(const char *root, u32 type)
+{
+	struct string_list names __cleanup(string_list__exit) = {};
+	u64 number;
+
+	if (type >= PERF_TYPE_MAX)
+		pmu__list(root, "*", &names);
+	vec__for_each(&names, name) {
+		if (read_number(&(struct pmu){ root, *name }, "", "type", &number) &&
+		    number == type)
+			return xstrdup(*name);
+	}
+	return NULL;
+}
+
+u64 pmu__filter_count(const struct pmu *pmu)
+{
+	u64 count;
+
+	return read_number(pmu, "", "nr_addr_filters", &count) ? count : 0;
+}
+
+void pmu__list_sinks(const struct pmu *pmu, struct string_list *names)
+{
+	list_folder(pmu, "sinks", names);
+}
+
+int pmu__set_sink(const struct pmu *pmu, const char *name, struct perf_event_attr *attr,
+		  struct error *err)
+{
+	struct string_list sinks __cleanup(string_list__exit) = {};
+	struct out known __cleanup(out__exit) = OUT_MEMORY;
+	u64 id;
+
+	if (read_number(pmu, "sinks/", name, &id)) {
+		attr->config2 = (attr->config2 & ~SINK_MASK) | (id & SINK_MASK);
+		return 0;
+	}
+	pmu__list_sinks(pmu, &sinks);
+	if (!sinks.count)
+		return error__usage(err, "%s has no sinks to choose from.", pmu->name);
+	vec__for_each(&sinks, sink)
+		out__format(&known, "%s%s", known.size ? ", " : "", *sink);
+	return error__usage(err, "%s has no sink '%s'.\nIts sinks: %s.", pmu->name, name,
+			    out__terminate(&known));
+}
+
+bool pmu__uses_sink(const struct pmu *pmu, const char *name, const struct perf_event_attr *attr)
+{
+	u64 id;
+
+	return read_number(pmu, "sinks/", name, &id) && !((attr->config2 ^ id) & SINK_MASK);
 }
 
 void pmu__list_events(const struct pmu *pmu, struct string_list *names)

@@ -23,6 +23,18 @@ bool pmu__is_core_kind(const struct pmu *pmu);
 int pmu__set_field(const struct pmu *pmu, const char *field, u64 value,
 		   struct perf_event_attr *attr, struct error *err);
 
+/* The name of the PMU with this type, to be freed; or NULL. */
+char *pmu__name_of(const char *root, u32 type);
+
+/* How many address filters it takes. */
+u64 pmu__filter_count(const struct pmu *pmu);
+
+/* A sink is where a trace goes. Its file in the sinks folder holds the ID for config2. */
+void pmu__list_sinks(const struct pmu *pmu, struct string_list *names);
+int pmu__set_sink(const struct pmu *pmu, const char *name, struct perf_event_attr *attr,
+		  struct error *err);
+bool pmu__uses_sink(const struct pmu *pmu, const char *name, const struct perf_event_attr *attr);
+
 void pmu__list_events(const struct pmu *pmu, struct string_list *names);
 
 /*

@@ -118,6 +118,8 @@ static u64 bytes_per_cpu(const struct ring_set *set)
 
 	for (int lane = 0; lane < LANES; lane++)
 		bytes += set->sizes[lane] ? set->sizes[lane] + getpagesize() : 0;
+	if (set->aux_type)
+		bytes += set->aux_size ?: set->sizes[LANE_SAMPLES];
 	return bytes;
 }
 
@@ -127,6 +129,11 @@ void ring_set__fit(struct ring_set *set, size_t cpus)
 
 	while (bytes_per_cpu(set) * cpus > lockable && shrink(set))
 		;
+}
+
+static bool needs_aux(const struct ring_set *set, const struct counter *counter)
+{
+	return set->aux_type && counter->event->attr.type == set->aux_type;
 }
 
 void ring_set__add(struct ring_set *set, enum lane lane, const struct counter *counter)
@@ -143,19 +150,46 @@ void ring_set__add(struct ring_set *set, enum lane lane, const struct counter *c
 		found->cpu = counter->cpu;
 	}
 	vec__push(&found->writers, counter);
+
+	/* The first writer is the one that is mapped, and only a tracer can make an AUX area. */
+	if (needs_aux(set, counter)) {
+		*vec__last(&found->writers) = found->writers.items[0];
+		found->writers.items[0] = counter;
+	}
+}
+
+struct ring_contents lane_ring__empty(struct lane_ring *ring, enum ring_keeping keeping)
+{
+	struct ring_contents contents;
+
+	if (!ring->aux.data)
+		return ring__empty(&ring->ring, keeping);
+	contents = aux_area__empty(&ring->aux, &ring->ring, keeping);
+	vec__for_each(&ring->writers, writer) {
+		if (ring->aux.stalled && (*writer)->event == ring->writers.items[0]->event)
+			ioctl((*writer)->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+	return contents;
 }
 
 static void unmap_all(struct ring_set *set)
 {
-	vec__for_each(&set->list, ring)
+	vec__for_each(&set->list, ring) {
+		aux_area__unmap(&ring->aux);
 		ring__unmap(&ring->ring);
+	}
 }
 
 /* Gives 0 or the errno. */
 static int map_all(struct ring_set *set)
 {
 	vec__for_each(&set->list, ring) {
-		if (ring__map(&ring->ring, ring->writers.items[0]->fd, set->sizes[ring->lane])) {
+		const struct counter *first = ring->writers.items[0];
+		u64 size = set->sizes[ring->lane];
+
+		if (ring__map(&ring->ring, first->fd, size) ||
+		    (needs_aux(set, first) &&
+		     aux_area__map(&ring->aux, &ring->ring, first->fd, set->aux_size ?: size))) {
 			int number = errno;
 
 			unmap_all(set);

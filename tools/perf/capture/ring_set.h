@@ -3,8 +3,8 @@
 #ifndef FAULTLINE_CAPTURE_RING_SET_H
 #define FAULTLINE_CAPTURE_RING_SET_H
 
+#include "capture/aux_area.h"
 #include "capture/counters.h"
-#include "capture/ring.h"
 
 /* Records in one lane cannot crowd out those in another. The later lanes matter less. */
 enum lane {
@@ -16,6 +16,7 @@ enum lane {
 
 struct lane_ring {
 	struct ring ring;
+	struct aux_area aux; /* mapped if the first writer is a tracer */
 	enum lane lane;
 	s32 cpu;
 	VEC(const struct counter *) writers;
@@ -24,6 +25,8 @@ struct lane_ring {
 struct ring_set {
 	VEC(struct lane_ring) list;
 	u64 sizes[LANES]; /* of each ring of the lane; 0 for a lane that is not used */
+	u32 aux_type; /* of the PMU whose events need an AUX area, or 0 */
+	u64 aux_size; /* of each area; 0 for that of its ring */
 };
 
 /* The size that lets one CPU's ring ride out a late reader at this event's highest likely rate. */
@@ -39,6 +42,9 @@ u64 ring_set__wanted_limit(void);
 void ring_set__fit(struct ring_set *set, size_t cpus);
 
 void ring_set__add(struct ring_set *set, enum lane lane, const struct counter *counter);
+
+/* As ring__empty(), with the AUX area if there is one. A tracer that filled that goes on again. */
+struct ring_contents lane_ring__empty(struct lane_ring *ring, enum ring_keeping keeping);
 
 /* Maps the rings and points every writer at its own. Unless @exact, they shrink as need be. */
 int ring_set__map(struct ring_set *set, bool exact, struct error *err);

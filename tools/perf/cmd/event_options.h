@@ -14,7 +14,8 @@ int event_options__add_filter(void *requests, const char *filter, struct error *
 #define OPT_EVENTS(requests) \
 	OPT_CALL('e', "event", requests, "EVENT,...", "the events; `faultline list` shows them", \
 		 event_options__add_events), \
-	OPT_CALL(0, "filter", requests, "CONDITION", "a filter for the tracepoints of the -e before it", \
+	OPT_CALL(0, "filter", requests, "FILTER", \
+		 "for the -e before it: a tracepoint's condition, or a tracer's addresses", \
 		 event_options__add_filter)
 /* clang-format on */
 

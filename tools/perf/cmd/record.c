@@ -6,11 +6,13 @@
 #include "capture/context_markers.h"
 #include "capture/event_syntax.h"
 #include "capture/sampling.h"
+#include "capture/tracer.h"
 #include "cmd/command.h"
 #include "cmd/event_options.h"
 #include "cmd/ring_options.h"
 #include "cmd/sampling_options.h"
 #include "cmd/target_options.h"
+#include "output/request_text.h"
 
 #define HIGHEST_COMPRESSION 22
 #define MEGABYTE (1024.0 * 1024.0)
@@ -22,6 +24,8 @@ struct record_job {
 	struct sampling sampling;
 	struct capture_options capture;
 	bool contexts;
+	struct trace_plan trace;
+	bool dry_run;
 };
 
 static void record_job__exit(struct record_job *job)
@@ -50,6 +54,19 @@ static int parse_compression(void *level, const char *text, struct error *err)
 				    HIGHEST_COMPRESSION);
 	*(int *)level = value;
 	return 0;
+}
+
+/* PAGES, PAGES,AUX_PAGES or ,AUX_PAGES */
+static int parse_pages(void *target, const char *text, struct error *err)
+{
+	struct capture_options *capture = target;
+	char *copy __autofree = xstrdup(text);
+	char *aux = copy;
+	const char *ring = strsep(&aux, ",");
+
+	if ((*ring || !aux) && ring_options__parse_pages(&capture->ring_pages, ring, err))
+		return -1;
+	return aux ? ring_options__parse_pages(&capture->aux_pages, aux, err) : 0;
 }
 
 static int exclude_self(void *requests, const char *text __maybe_unused, struct error *err)
@@ -117,7 +134,8 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_CALL('k', "clockid", sampling, "CLOCK", "the clock for times (monotonic)",
 			 parse_clock),
 		OPT_MILLISECONDS('D', "delay", &capture->delay_ns, "start sampling after this long"),
-		OPT_RING_PAGES(&capture->ring_pages),
+		OPT_CALL('m', "mmap-pages", capture, "PAGES[,PAGES]",
+			 "each CPU's buffer and AUX area, in pages or with K, M or G", parse_pages),
 		OPT_STRING('o', "output", &capture->output, "FILE",
 			   "where to write (perf.data); - is standard output"),
 		OPT_CALL_ATTACHED('z', "compression-level", &capture->compression, "LEVEL",
@@ -126,6 +144,7 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_FLAG('N', "no-buildid-cache", &capture->no_build_id_cache,
 			 "do not keep binaries in the build-ID cache"),
 		OPT_CALL(0, "no-bpf-event", NULL, NULL, NULL, already_so),
+		OPT_FLAG(0, "dry-run", &job->dry_run, "print each event's attr and filter, and stop"),
 		OPT_FLAG('q', "quiet", &run->notes.quiet, "print nothing but errors"),
 		OPT_END(),
 	};
@@ -146,6 +165,11 @@ static void print_summary(struct invocation *run, const struct record_job *job,
 			"lost %llu samples (%.1f%%): they came faster than they could be written.\n"
 			"Sample less often (-c, -F), or give the rings more room (-m).",
 			summary->lost, 100.0 * summary->lost / (summary->lost + summary->samples));
+	if (summary->aux_truncations)
+		notes__add(&run->notes,
+			   "the trace is truncated in %llu places, where the AUX area was full.\n"
+			   "Narrow it with --filter, or give the area more room (-m ,PAGES).",
+			   summary->aux_truncations);
 	if (run->notes.quiet)
 		return;
 	out__format(&out, "[ faultline record: Woken up %llu times to write data ]\n",
@@ -153,7 +177,7 @@ static void print_summary(struct invocation *run, const struct record_job *job,
 	out__format(&out, "[ faultline record: Captured and wrote %.3f MB ",
 		    summary->file_bytes / MEGABYTE);
 	out__text(&out, job->capture.output);
-	out__format(&out, " (%llu samples)", summary->samples);
+	out__format(&out, " (%llu samples)", summary->samples + summary->aux_branches);
 	if (job->capture.compression && summary->file_bytes)
 		out__format(&out, ", compressed (original %.3f MB, ratio is %.3f)",
 			    summary->bytes / MEGABYTE,
@@ -192,6 +216,8 @@ static int choose_unwinding(struct record_job *job, struct error *err)
 		job->capture.unwind_live |= mode == CALL_GRAPH_LIVE;
 		copies |= mode == CALL_GRAPH_DWARF;
 	}
+	if (job->trace.event && job->capture.unwind_live)
+		return error__usage(err, "a branch trace cannot go with live call graphs.");
 	if (copies && job->capture.unwind_live)
 		return error__usage(err,
 				    "one recording cannot have both live and dwarf call graphs.");
@@ -223,10 +249,18 @@ static int run_record(struct invocation *run)
 	job.sampling.no_build_ids = job.capture.no_build_ids;
 	target__choose_default(&job.target, run->argv);
 	if (target__resolve(&job.target, &run->err) ||
-	    sampling__apply(&job.sampling, &job.requests, &job.target, &run->notes, &run->err))
+	    sampling__apply(&job.sampling, &job.requests, &job.target, &run->notes, &run->err) ||
+	    trace_plan__make(&job.trace, &job.requests, &run->notes, &run->err))
 		return -1;
 	if (job.contexts)
 		context_markers__request(&job.recording, &run->notes);
+	if (job.dry_run) {
+		requests__print(&run->out, &job.requests);
+		return 0;
+	}
+	if (trace_plan__commit(&job.trace, &job.target, &job.recording, &run->err))
+		return -1;
+	job.capture.aux_type = job.trace.uses_aux ? job.trace.event->attr.type : 0;
 	return choose_unwinding(&job, &run->err) ?: record(run, &job);
 }
 
@@ -238,11 +272,12 @@ const struct command record_command = {
 		"  faultline record -g -- ./server\n"
 		"  faultline record --call-graph dwarf -p 1234 -- sleep 10\n"
 		"  faultline record -e page-faults -d -g -- ./server\n"
-		"  faultline record -e exceptions:page_fault_exit --filter 'duration > 1000000' -a\n",
+		"  faultline record -e exceptions:page_fault_exit --filter 'duration > 1000000' -a\n"
+		"  faultline record -e swtrace/@samples/u --filter 'filter parse_row @ ./app' ./app\n",
 	.refused =
 		"-G,--cgroup -I,--intr-regs -n,--no-samples -r,--realtime -S,--snapshot -u,--uid "
 		"-v,--verbose --affinity --aio --all-cgroups --aux-sample --buildid-all "
-		"--buildid-mmap --clang-opt --clang-path --control --debuginfod --dry-run --group "
+		"--buildid-mmap --clang-opt --clang-path --control --debuginfod --group "
 		"--kcore --max-size --mmap-flush --namespaces --no-buffering "
 		"--num-thread-synthesize --off-cpu --overwrite --per-thread --proc-map-timeout "
 		"--running-time --setup-filter --switch-max-files --switch-output --switch-output-event --synth "

@@ -34,6 +34,9 @@ static int parse_options(struct invocation *run, struct script_request *request)
 			   "print at most N frames"),
 		OPT_FLAG(0, "full-source-path", &script->full_paths,
 			 "print source files with their folders"),
+		OPT_FLAG(0, "call-trace", &script->call_trace,
+			 "print a branch trace as indented calls and returns"),
+		OPT_FLAG(0, "call-ret-trace", &script->call_trace, "the same"),
 		OPT_FLAG(0, "ns", &script->nanoseconds, "print times to the nanosecond"),
 		OPT_FLAG(0, "reltime", &script->relative_time, "print times since the first line"),
 		OPT_FLAG(0, "deltatime", &script->delta_time, "print times since the line before"),
@@ -124,7 +127,7 @@ const struct command script_command = {
 		"  phys_addr data_page_size code_page_size context\n",
 	.refused =
 		"-a,--all-cpus -d,--debug-mode -g,--gen-script -I,--show-info -L,--Latency -l,--list "
-		"-s,--script -v,--verbose --addr-range --call-ret-trace --call-trace "
+		"-s,--script -v,--verbose --addr-range "
 		"--demangle-kernel --dlarg --dlfilter --graph-function --guest-code "
 		"--guestmodules --guestmount --guestvmlinux --insn-trace --itrace "
 		"--list-dlfilters --max-blocks --per-event-dump --show-kernel-path "

@@ -4,12 +4,13 @@
 #include "event/tracing.h"
 #include "output/record_text.h"
 #include "output/sample_text.h"
+#include "output/script_branches.h"
 #include "output/script_details.h"
 #include "output/script_frames.h"
+#include "perfdata/branch_trace.h"
 #include "perfdata/features.h"
 
 #define COMM_WIDTH 16
-#define FLAGS_WIDTH 24
 
 /* Text from outside that is printed again and again, escaped once. */
 struct escaped {
@@ -24,6 +25,8 @@ struct script {
 	u32 fields[EVENT_KINDS];
 	struct script_frames frames[EVENT_KINDS];
 	struct script_details details;
+	VEC(bool) traces_branches; /* by event */
+	struct call_depths depths;
 	struct clock_reference clock;
 	struct escaped comm, event_name;
 	size_t name_width;
@@ -144,6 +147,35 @@ static void print_chain(struct script *script, struct script_frames *frames,
 			    frames->fields & FIELD_DSO ? " ([unknown])" : "");
 }
 
+static bool is_branch(const struct script *script, const struct item *item)
+{
+	return script->traces_branches.items[item->record.event->index];
+}
+
+/* Every branch counts for the depth, whether or not it is shown. */
+static void print_call(struct script *script, const struct item *item, struct filter *filter)
+{
+	struct script_frames *frames = &script->frames[event__kind(item->record.event)];
+	struct branch branch = profile__sample_branch(script->profile, item);
+	size_t depth = call_depths__follow(&script->depths, item->record.tid, &branch);
+
+	if (!branch__is_in_call_trace(&branch) || !filter__accepts(filter, item))
+		return;
+	print_start(script, &item->record, item->thread->comm, frames->fields);
+	branch__print_call(script->out, frames, item, &branch, depth);
+}
+
+static void trace_calls(struct script *script, const struct item *item, struct filter *filter)
+{
+	const struct perf_event_header *header = item->record.header;
+
+	if (header->type == PERF_RECORD_SAMPLE && is_branch(script, item))
+		print_call(script, item, filter);
+	else if (header->type == PERF_RECORD_EXIT ||
+		 (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC))
+		call_depths__forget(&script->depths, item->record.tid);
+}
+
 static void print_sample(struct script *script, const struct item *item)
 {
 	const struct event *event = item->record.event;
@@ -165,8 +197,14 @@ static void print_sample(struct script *script, const struct item *item)
 	if (fields & FIELD_CONTEXT)
 		out__format(out, "%s ",
 			    context__name(profile__sample_context(script->profile, item)));
+	if (is_branch(script, item)) {
+		struct branch branch = profile__sample_branch(script->profile, item);
 
-	/* Only the samples that a hardware trace is decoded into have flags. */
+		branch__print(out, frames, item, &branch);
+		return;
+	}
+
+	/* Only branches have flags. */
 	if (fields & FIELD_FLAGS)
 		out__repeat(out, ' ', FLAGS_WIDTH);
 	script->item = item;
@@ -247,12 +285,29 @@ static char *resolve_function(void *context, unsigned long long *address, char *
 	return (char *)profile__symbol_name(script->profile, frame);
 }
 
+static int find_branch_events(struct script *script, const struct recording *recording,
+			      struct error *err)
+{
+	bool any = false;
+
+	vec__for_each(&recording->events.list, event) {
+		vec__push(&script->traces_branches, branch_trace__is_event(recording, *event));
+		any |= *vec__last(&script->traces_branches);
+	}
+	if (any || !script->options->call_trace)
+		return 0;
+	return error__set(
+		err, "--call-trace: the recording has no branch trace. Record with -e swtrace//u.");
+}
+
 static int script__init(struct script *script, const struct recording *recording, struct error *err)
 {
 	const struct script_options *options = script->options;
 
 	script->comm.bytes = script->event_name.bytes = OUT_MEMORY;
-	if (script_fields__resolve(&options->fields, recording, !options->hide_call_graphs,
+	call_depths__init(&script->depths, script->profile);
+	if (find_branch_events(script, recording, err) ||
+	    script_fields__resolve(&options->fields, recording, !options->hide_call_graphs,
 				   script->fields, err))
 		return -1;
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
@@ -275,6 +330,8 @@ static void script__exit(struct script *script)
 {
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++)
 		script_frames__exit(&script->frames[kind]);
+	vec__exit(&script->traces_branches);
+	call_depths__exit(&script->depths);
 	out__exit(&script->comm.bytes);
 	out__exit(&script->event_name.bytes);
 }
@@ -297,8 +354,10 @@ int script__print(struct out *out, struct profile *profile, struct source *sourc
 	while (!out->failure && (got = profile__next(profile, &item, err)) > 0) {
 		u32 type = item.record.header->type;
 
+		if (options->call_trace)
+			trace_calls(&script, &item, filter);
 		if (type == PERF_RECORD_SAMPLE) {
-			if (filter__accepts(filter, &item))
+			if (!options->call_trace && filter__accepts(filter, &item))
 				print_sample(&script, &item);
 		} else if (is_shown(&options->show, type)) {
 			print_other(&script, &item);

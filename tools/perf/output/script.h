@@ -16,6 +16,7 @@ struct script_options {
 	struct script_fields fields;
 	struct shown_records show;
 	bool hide_call_graphs, inlines, full_paths;
+	bool call_trace;
 	bool nanoseconds;
 	bool relative_time; /* to the first line */
 	bool delta_time; /* to the line before */

@@ -2,6 +2,7 @@
 #include "output/script_fields.h"
 
 #include "base/text.h"
+#include "perfdata/branch_trace.h"
 #include "perfdata/features.h"
 
 #define WHO_AND_WHEN (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
@@ -139,8 +140,12 @@ int script_fields__parse(void *target, const char *text, struct error *err)
 				    kind);
 }
 
-static u32 default_fields(u32 kind)
+static u32 default_fields(const struct recording *recording, const struct event *event)
 {
+	u32 kind = event__kind(event);
+
+	if (branch_trace__is_event(recording, event))
+		return WHO_AND_WHEN | FIELD_PERIOD | WHERE | FIELD_ADDR;
 	if (kind == PERF_TYPE_TRACEPOINT)
 		return WHO_AND_WHEN | FIELD_TRACE;
 	return WHO_AND_WHEN | FIELD_PERIOD | WHERE | (kind == PERF_TYPE_RAW ? MEMORY_ACCESS : 0);
@@ -213,8 +218,8 @@ int script_fields__resolve(const struct script_fields *fields, const struct reco
 				kind_names[kind]);
 		if (!event)
 			continue;
-		resolved[kind] = ((choice->replaced ? 0 : default_fields(kind)) | choice->added) &
-				 ~choice->removed;
+		resolved[kind] = choice->replaced ? 0 : default_fields(recording, event);
+		resolved[kind] = (resolved[kind] | choice->added) & ~choice->removed;
 		if (kind != PERF_TYPE_TRACEPOINT)
 			resolved[kind] &= ~FIELD_TRACE;
 		if (call_graphs)

@@ -6,6 +6,7 @@
  */
 #include "perfdata/reader.h"
 
+#include "perfdata/branch_trace.h"
 #include "perfdata/deferred.h"
 #include "perfdata/features.h"
 #include "perfdata/group_read.h"
@@ -25,6 +26,8 @@ struct reader {
 	struct order *order;
 	struct deferred *deferred; /* NULL if no event asks for it */
 	struct group_read group;
+	const struct event *tracer; /* the event whose AUX chunks become samples, or NULL */
+	struct out chunk;
 
 	struct scanned scanned;
 	bool unread; /* @scanned comes again */
@@ -61,6 +64,25 @@ static void note_unknown(struct reader *reader, u32 type)
 	}
 }
 
+static void find_tracer(struct reader *reader, const struct record *info)
+{
+	reader->tracer = branch_trace__read_info(&reader->recording, info);
+	scanner__keep_chunks(reader->scanner, reader->tracer ? &reader->chunk : NULL);
+	if (reader->tracer)
+		recording__set_fact(&reader->recording, FACT_BRANCH_PMU, reader->tracer->attr.type);
+}
+
+static void note_truncation(struct reader *reader, const struct record *aux)
+{
+	struct cursor body = record__body(aux);
+
+	cursor__take(&body, 2 * sizeof(u64));
+	if (cursor__u64(&body) & PERF_AUX_FLAG_TRUNCATED)
+		notes__add(reader->input.notes,
+			   "the trace in %s is truncated where its buffer filled up.",
+			   reader->input.name);
+}
+
 /* Learns what a record other than a sample says about the recording. */
 static void take_in(struct reader *reader, const struct record *record)
 {
@@ -68,7 +90,11 @@ static void take_in(struct reader *reader, const struct record *record)
 
 	if (!record__type_name(type) && type != SIMPLEPERF_TRACING_DATA)
 		note_unknown(reader, type);
-	else if (type == RECORD_AUXTRACE)
+	else if (type == RECORD_AUXTRACE_INFO)
+		find_tracer(reader, record);
+	else if (type == PERF_RECORD_AUX && reader->tracer)
+		note_truncation(reader, record);
+	else if (type == RECORD_AUXTRACE && !reader->tracer)
 		notes__add(reader->input.notes,
 			   "%s holds a hardware trace in AUX records, which is not decoded.",
 			   reader->input.name);
@@ -140,6 +166,17 @@ static void queue(struct reader *reader, const struct record *record)
 	}
 }
 
+static void queue_branches(struct reader *reader, const struct record *chunk)
+{
+	struct out samples = OUT_MEMORY;
+	struct error err;
+
+	branch_trace__decode(&samples, &reader->recording, reader->tracer, chunk,
+			     cursor__over(reader->chunk.bytes, reader->chunk.size));
+	if (samples.size && order__add(reader->order, samples.bytes, samples.size, &err))
+		note_malformed(reader);
+}
+
 static bool next_released(struct reader *reader, struct record *record)
 {
 	if (order__held(reader->order) > reader->release_floor &&
@@ -170,6 +207,9 @@ static bool next_sorted(struct reader *reader, struct record *record)
 			release(reader, reader->newest_of_last_round, 0);
 			reader->newest_of_last_round = reader->newest;
 			reader->round_due = true;
+		} else if (record->header->type == RECORD_AUXTRACE && reader->tracer &&
+			   !reader->source.verbatim) {
+			queue_branches(reader, record);
 		} else if (reader->source.unsorted || !reader->timed || !record->time ||
 			   record->time == U64_MAX) {
 			return true;
@@ -213,6 +253,7 @@ static void reader__close(struct source *source)
 	struct reader *reader = container_of(source, struct reader, source);
 
 	group_read__exit(&reader->group);
+	out__exit(&reader->chunk);
 	deferred__delete(reader->deferred);
 	order__delete(reader->order);
 	scanner__delete(reader->scanner);
@@ -267,6 +308,7 @@ struct source *reader__open(const char *path, struct notes *notes, struct error 
 	reader->source = (struct source){ .recording = &reader->recording,
 					  .next = reader__next,
 					  .close = reader__close };
+	reader->chunk = OUT_MEMORY;
 	recording__init(&reader->recording);
 	group_read__init(&reader->group, &reader->recording.events);
 	if (!input__open(&reader->input, path, &reader->recording, notes, err)) {

@@ -15,6 +15,8 @@
 #define INFLATION_MAX 8192
 #define INFLATION_FREE (256UL << 20)
 
+#define CHUNK_MAX (16UL << 20)
+
 /* The bytes from @at to @end have not been used yet. */
 struct window {
 	struct block *block;
@@ -31,6 +33,8 @@ struct scanner {
 	/* Blocks are used again, since fresh memory costs more in page faults than reading does. */
 	VEC(struct block *) pool;
 	size_t pinned;
+
+	struct out *chunk; /* or NULL */
 
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer compressed; /* leads into @file, which waits until it is used up */
@@ -61,6 +65,11 @@ void scanner__delete(struct scanner *scanner)
 	vec__exit(&scanner->pool);
 	ZSTD_freeDStream(scanner->zstd);
 	free(scanner);
+}
+
+void scanner__keep_chunks(struct scanner *scanner, struct out *chunk)
+{
+	scanner->chunk = chunk;
 }
 
 size_t scanner__take_pinned(struct scanner *scanner)
@@ -259,6 +268,16 @@ static bool take_tracing_data(struct scanner *scanner, struct scanned *record, u
 	return true;
 }
 
+static bool take_chunk(struct scanner *scanner, struct scanned *record, u64 size)
+{
+	if (scanner->chunk && size > CHUNK_MAX)
+		return stop(scanner, record->offset,
+			    "has a piece of trace beyond the limit of 16 MiB");
+	if (scanner->chunk)
+		scanner->chunk->size = 0;
+	return take_payload(scanner, record, size, scanner->chunk);
+}
+
 /* One zstd stream runs on through all the compressed records. */
 static bool start_inflating(struct scanner *scanner, const struct scanned *record,
 			    struct cursor body)
@@ -285,7 +304,7 @@ static bool follow(struct scanner *scanner, struct scanned *record)
 	body.swapped = scanner->swapped;
 	switch (header->type) {
 	case RECORD_AUXTRACE:
-		return take_payload(scanner, record, cursor__u64(&body), NULL);
+		return take_chunk(scanner, record, cursor__u64(&body));
 	case RECORD_TRACING_DATA:
 		return take_tracing_data(scanner, record, cursor__u32(&body));
 	case RECORD_COMPRESSED:

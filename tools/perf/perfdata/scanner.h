@@ -6,6 +6,7 @@
 #ifndef FAULTLINE_PERFDATA_SCANNER_H
 #define FAULTLINE_PERFDATA_SCANNER_H
 
+#include "base/out.h"
 #include "perfdata/input.h"
 #include "perfdata/order.h"
 
@@ -20,6 +21,9 @@ void scanner__delete(struct scanner *scanner);
 
 /* False at the end, and at damage that cannot be stepped over, which goes to the notes. */
 bool scanner__next(struct scanner *scanner, struct scanned *record);
+
+/* From now on the bytes that follow each AUXTRACE record replace the contents of @chunk. */
+void scanner__keep_chunks(struct scanner *scanner, struct out *chunk);
 
 /* The memory that others kept in use when a block was last needed. Each finding is given once. */
 size_t scanner__take_pinned(struct scanner *scanner);

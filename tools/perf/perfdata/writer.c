@@ -164,6 +164,14 @@ int writer__add(struct writer *writer, const void *records, size_t size, struct 
 	return outcome(writer, err);
 }
 
+int writer__add_uncompressed(struct writer *writer, const void *bytes, size_t size,
+			     struct error *err)
+{
+	writer->added += size;
+	writer->failed = writer->failed || compress_piece(writer) || emit(writer, bytes, size);
+	return outcome(writer, err);
+}
+
 int writer__flush(struct writer *writer, struct error *err)
 {
 	writer->failed = writer->failed || compress_piece(writer);

@@ -23,6 +23,10 @@ int writer__start(struct writer *writer, struct error *err);
 /* Adds whole records. */
 int writer__add(struct writer *writer, const void *records, size_t size, struct error *err);
 
+/* Adds records that perf reads only if they are stored as they are, with any payload they have. */
+int writer__add_uncompressed(struct writer *writer, const void *bytes, size_t size,
+			     struct error *err);
+
 /* Call it at least once a second, and last of all. */
 int writer__flush(struct writer *writer, struct error *err);
 
