@@ -14,14 +14,14 @@ FOLDER = "tools/testing/selftests/"
 
 def programs(source: Source, arch: Arch) -> Path:
     """Return a folder with each suite installed in a subfolder of its name."""
-    new_files = [file for patch in series.load() for file in patch.new_files]
-    inputs = [file for file in new_files if file.path.startswith((FOLDER, "include/uapi/"))]
-    suites = {Path(file.path).parent for file in inputs if file.path.endswith("/Makefile")}
+    diffs = [change for patch in series.load() for change in patch.diffs().items()]
+    inputs = [(path, diff) for path, diff in diffs if path.startswith((FOLDER, "include/uapi/"))]
+    suites = {Path(path).parent for path, _ in inputs if Path(path).match(f"{FOLDER}*/Makefile")}
 
     def fill(folder: Path) -> None:
         with kbuild.open_build(source, arch, "selftests") as build:
             say(f"Building the {arch.name} selftests")
-            build.patch([(file.path, file.diff()) for file in inputs])
+            build.patch(inputs)
             build.make("headers")
             for suite in suites:
                 (folder / suite.name).mkdir()

@@ -4,6 +4,7 @@
 A build that passed is remembered by its inputs.
 """
 
+import re
 from collections.abc import Sequence
 
 from .. import cache, image, kbuild, series
@@ -31,16 +32,25 @@ def _build(guest: Guest, tree: str, config: str, patches: Sequence[Patch], *targ
     return cache.text("builds", cache.key(*inputs, *(diff for _, diff in diffs)), attempt)
 
 
+def _offered(config: str, series_config: str, patches: Sequence[Patch]) -> str:
+    """`config` without the series' options that only later patches define."""
+    added = "".join(diff for _, diff in series.image_diffs(patches))
+    for option in re.findall(r"^CONFIG_(\w+)=y$", series_config, re.MULTILINE):
+        if f"+config {option}\n" not in added:
+            config = config.replace(f"CONFIG_{option}=y\n", "")
+    return config
+
+
 def each_patch(report: Report, guest: Guest) -> None:
     patches = series.load()
-    options_off = image.fragments(guest.arch, "series").replace("=y", "=n")
-    off = image.fragments(guest.arch, "core", "{arch}") + options_off
-    on = image.config(guest.arch, "bench")
+    options = image.fragments(guest.arch, "series")
+    off = image.fragments(guest.arch, "core", "{arch}") + options.replace("=y", "=n")
     for count, patch in enumerate(patches, 1):
         with report.test(f"builds.{count:04}-{patch.name}"):
             outcome = _build(guest, "options-off", off, patches[:count], "vmlinux")
             expect(outcome != _UNAVAILABLE, "Kconfig does not let the options be off")
             # Until a patch lets the options be on, the build above is the only one there is.
+            on = _offered(image.config(guest.arch, "bench"), options, patches[:count])
             outcome = _build(guest, "bench", on, patches[:count], "vmlinux")
             expect(outcome != _UNAVAILABLE or count < len(patches), "the options cannot be on")
 

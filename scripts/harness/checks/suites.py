@@ -9,8 +9,9 @@ from ..guest import Guest
 from . import tap
 from .tap import Report, Result, expect, expect_equal
 
+_SUITES = "/opt/faultline-guest/selftests"
 _RUN_SELFTESTS = """
-for test in /opt/faultline-guest/selftests/*/*_test; do
+for test in %s; do
     echo "=== ${test##*/}"
     $test 2>&1
 done
@@ -21,11 +22,18 @@ _NO_TRACEPOINT = (
     r"cannot open /sys/kernel/(perf_fault/page_fault_(entry|exit|time)"
     r"|tracing/\S*events/exceptions/page_fault_(entry|\w*exit)/\w+): No such file or directory"
 )
-_STOCK_REASONS = {"mmap_test": "no mmap record for the changed mapping|is called //anon, not"}
+_NO_MARKERS = "the kernel refuses callchain_contexts: Invalid argument"
+_STOCK_REASONS = {
+    "mmap_test": "no mmap record for the changed mapping|is called //anon, not",
+    **dict.fromkeys(("bounds_test", "kvm_test", "nesting_test"), _NO_MARKERS),
+}
+
+# The suites that run on the kasan variant too, which also has x86's other unwinder.
+_KASAN_SUITES = ("perf_context",)
 
 
-def _selftests(guest: Guest) -> list[tuple[str, Result]]:
-    _, output = guest.capture(_RUN_SELFTESTS)
+def _selftests(guest: Guest, suites: tuple[str, ...] = ("*",)) -> list[tuple[str, Result]]:
+    _, output = guest.capture(_RUN_SELFTESTS % " ".join(f"{_SUITES}/{s}/*_test" for s in suites))
     sections = re.split(r"^=== (\w+)\n", output, flags=re.MULTILINE)[1:]
     expect(sections, f"no selftest ran:\n{output}")
     programs = zip(sections[::2], sections[1::2])
@@ -50,6 +58,12 @@ def selftests(report: Report, guest: Guest) -> None:
         with report.test(f"selftests.{accel}"):
             for program, result in _selftests(replace(guest, accel=accel)):
                 report.add(result, f"selftests.{accel}.{program}.")
+
+
+def kasan(report: Report, guest: Guest) -> None:
+    with report.test("kasan"):
+        for program, result in _selftests(replace(guest, variant="kasan"), _KASAN_SUITES):
+            report.add(result, f"kasan.{program}.")
 
 
 def stock(report: Report, guest: Guest) -> None:
