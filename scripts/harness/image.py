@@ -11,9 +11,9 @@ from .source import Source
 
 # The fragments that each variant adds to those of every image.
 VARIANTS = {
-    "test": ("series", "test", "test-{arch}"),
-    "bench": ("series",),
-    "kasan": ("series", "test", "test-{arch}", "kasan", "kasan-{arch}"),
+    "test": ("series", "series-{arch}", "test", "test-{arch}"),
+    "bench": ("series", "series-{arch}"),
+    "kasan": ("series", "series-{arch}", "test", "test-{arch}", "kasan", "kasan-{arch}"),
     "stock": (),
 }
 

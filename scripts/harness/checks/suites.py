@@ -23,13 +23,15 @@ _NO_TRACEPOINT = (
     r"|tracing/\S*events/exceptions/page_fault_(entry|\w*exit)/\w+): No such file or directory"
 )
 _NO_MARKERS = "the kernel refuses callchain_contexts: Invalid argument"
+_NO_TRACER = "cannot open /sys/bus/event_source/devices/swtrace/.*: No such file or directory"
 _STOCK_REASONS = {
     "mmap_test": "no mmap record for the changed mapping|is called //anon, not",
     **dict.fromkeys(("bounds_test", "kvm_test", "nesting_test"), _NO_MARKERS),
+    **{f"swtrace_{name}_test": _NO_TRACER for name in ("filter", "interplay", "sink")},
 }
 
 # The suites that run on the kasan variant too, which also has x86's other unwinder.
-_KASAN_SUITES = ("perf_context",)
+_KASAN_SUITES = ("perf_context", "swtrace")
 
 
 def _selftests(guest: Guest, suites: tuple[str, ...] = ("*",)) -> list[tuple[str, Result]]:
