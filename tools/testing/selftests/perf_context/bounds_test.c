@@ -53,7 +53,7 @@ static struct chain forge(const uint64_t *addresses, size_t count, bool contexts
 {
 	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_PAGE_FAULTS, 1);
 	void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct frame frames[count];
+	struct frame frames[MAX_FRAMES];
 	struct utsname name;
 	struct chain chain;
 

@@ -54,7 +54,7 @@ static uint64_t symbol_offset(const char *name)
 {
 	const struct guest_symbol *symbol = guest_symbols;
 
-	while (strcmp(symbol->name, name))
+	while (strcmp(symbol->name, name) != 0)
 		symbol++;
 	return GUEST_CODE + symbol->offset;
 }

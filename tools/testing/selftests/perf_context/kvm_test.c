@@ -72,7 +72,7 @@ static void expect_with(struct perf_event_attr attr, struct scene scene, const c
 
 	for (size_t i = 0; i < chain.length; i++)
 		end += sprintf(end, "%s%s", i ? " " : "", name_of(chain.word[i], &scene));
-	if (strcmp(text, wanted))
+	if (strcmp(text, wanted) != 0)
 		fail("the chain is '%s', not '%s'", text, wanted);
 }
 

@@ -303,7 +303,7 @@ static int load_stack_program(int map, int size)
 static void bpf_sees_no_new_marker(void)
 {
 	struct sampler clock = open_clock();
-	uint64_t seen[MAX_FRAMES + 1];
+	uint64_t seen[MAX_FRAMES + 2] = {};
 	struct chain last = {};
 	size_t length = 0;
 	uint32_t key = 0;
