@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* deep DEPTH FRAME_BYTES FAULTS: takes one fault every few milliseconds, under that many frames. */
+/* deep DEPTH FRAME_BYTES FAULTS [PAUSE_US]: takes faults slowly, under that many frames. */
 #include <alloca.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,8 @@
 
 #define PAGE 4096L
 #define DISTINCT __attribute__((noinline, used))
+
+static long pause_us = 3000;
 
 static DISTINCT void touch(volatile char *page)
 {
@@ -27,15 +29,17 @@ static DISTINCT void descend(long depth, long frame_bytes, long faults)
 		      0);
 	madvise(memory, faults * PAGE, MADV_NOHUGEPAGE);
 	for (long i = 0; i < faults; i++) {
-		usleep(3000);
+		usleep(pause_us);
 		touch(memory + i * PAGE);
 	}
 }
 
 int main(int argc, char **argv)
 {
-	if (argc != 4)
+	if (argc < 4)
 		return 2;
+	if (argc > 4)
+		pause_us = strtol(argv[4], NULL, 10);
 	descend(strtol(argv[1], NULL, 10), strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10));
 	return 0;
 }
