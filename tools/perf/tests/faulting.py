@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import signal
 import statistics
 import subprocess
 
@@ -81,6 +82,11 @@ class TestCase(harness.TestCase):
             self.assertTrue(line, f"it ended before {name}")
             facts.update(told(line))
         return facts
+
+    def stop(self, process):
+        """Returns once every thread has stopped."""
+        process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED)
 
     def resume(self, process):
         os.write(process.stdin.fileno(), b"x")

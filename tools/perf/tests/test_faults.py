@@ -142,7 +142,7 @@ class Pressure(faulting.TestCase):
         tool = self.stepping(harness.FAULTLINE, "faults", "--json=out.json", "-o", "f.data",
                              *arguments, "--", faulting.program(), "storm-on-request", pages)
         self.expect(tool, "ready")
-        tool.send_signal(signal.SIGSTOP)
+        self.stop(tool)
         self.resume(tool)
         self.expect(tool, "stormed")
         tool.send_signal(signal.SIGCONT)

@@ -24,7 +24,7 @@ class Pressure(faulting.TestCase):
         tool = self.stepping(harness.FAULTLINE, "record", "-e", "page-faults", "-m", "16", "-o",
                              "p.data", "--", "sh", "-c", script)
         self.expect(tool, "ready")
-        tool.send_signal(signal.SIGSTOP)
+        self.stop(tool)
         for pause in ("stormed", "ready"):
             self.resume(tool)
             second = self.expect(tool, pause)[pause]
