@@ -59,7 +59,8 @@ def _plain_boot(guest: Guest, variant: str) -> None:
 
 
 def images(report: Report, guest: Guest) -> None:
-    for variant in sorted({guest.variant, "bench", "stock"}):
+    # `make bench` boots its own variant in this way.
+    for variant in sorted({guest.variant, "kasan", "stock"}):
         with report.test(f"image.{variant}.boots-a-plain-initrd"):
             _plain_boot(guest, variant)
     for name, setting, message in (

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .. import cache, image, kbuild, series
 from ..guest import Guest
+from ..host import run
 from ..series import Patch
 from .tap import Report, expect
 
@@ -41,12 +42,69 @@ def _offered(config: str, series_config: str, patches: Sequence[Patch]) -> str:
     return config
 
 
+def _options_off(guest: Guest) -> str:
+    options = image.fragments(guest.arch, "series", "series-{arch}")
+    return image.fragments(guest.arch, "core", "{arch}") + options.replace("=y", "=n")
+
+
+def _compile_touched(guest: Guest, patches: Sequence[Patch]) -> str:
+    """Compiles the C files that these patches add or change. Returns their symbols, from nm."""
+    diffs = series.image_diffs(patches)
+    config = image.config(guest.arch, "test")
+
+    def attempt() -> str:
+        with kbuild.open_build(guest.source, guest.arch, "each-patch") as build:
+            build.patch(diffs)
+            # A core file is not built until an architecture offers its option.
+            waiting = [line.partition("=")[0] for line in build.configure(config)]
+            rules = re.findall(r"^\+.*\$\((\w+)\)\s*\+=(.*)", "".join(d for _, d in diffs), re.M)
+            unbuilt = {name for option, names in rules if option in waiting for name in names.split()}
+            objects = {path[:-1] + "o" for path, _ in diffs if path.endswith(".c")}
+            new = {file.linux_path[:-1] + "o" for patch in patches for file in patch.new_files}
+            targets = sorted(objects - {path for path in new if path.split("/")[-1] in unbuilt})
+            warnings = build.make(*targets)
+            expect(not warnings, warnings)
+            return run([f"{guest.arch.compiler_prefix}nm", "-gP", *targets], build.obj)
+
+    inputs = (guest.source.home.name, kbuild.compiler(guest.arch), config)
+    return cache.text("symbols", cache.key(*inputs, *(diff for _, diff in diffs)), attempt)
+
+
+def _symbols(listing: str, undefined: bool) -> set[str]:
+    rows = (line.split() for line in listing.splitlines())
+    return {row[0] for row in rows if len(row) > 1 and (row[1] == "U") == undefined}
+
+
+def _is_linuxs(guest: Guest, patches: Sequence[Patch], name: str) -> bool:
+    """A file that a patch is the first to touch brings symbols that were always there."""
+    paths = {guest.source.tree / path for path, _ in series.image_diffs(patches)}
+    stem = re.sub(r"^__(SC[KT]__(tp_func_)?|tracepoint_|traceiter_)", "", name).encode()
+    return any(stem in path.read_bytes() for path in paths if path.exists())
+
+
 def each_patch(report: Report, guest: Guest) -> None:
+    """What `links` shows for each patch, in a fraction of the time: it compiles, and could link."""
     patches = series.load()
-    options = image.fragments(guest.arch, "series")
-    off = image.fragments(guest.arch, "core", "{arch}") + options.replace("=y", "=n")
+    missing: set[str] = set()
     for count, patch in enumerate(patches, 1):
         with report.test(f"builds.{count:04}-{patch.name}"):
+            listing = _compile_touched(guest, patches[:count])
+            defined = _symbols(listing, undefined=False)
+            late = {name for name in missing & defined if not _is_linuxs(guest, patches, name)}
+            expect(not late, f"an earlier patch already needs {' '.join(sorted(late))}")
+            missing = _symbols(listing, undefined=True) - defined
+    with report.test("builds.options-off"):
+        outcome = _build(guest, "options-off", _options_off(guest), patches, "vmlinux")
+        expect(outcome != _UNAVAILABLE, "Kconfig does not let the options be off")
+
+
+def links(report: Report, guest: Guest) -> None:
+    """A whole kernel after each patch, with the options off and on."""
+    patches = series.load()
+    options = image.fragments(guest.arch, "series", "series-{arch}")
+    off = _options_off(guest)
+    for count, patch in enumerate(patches, 1):
+        with report.test(f"links.{count:04}-{patch.name}"):
             outcome = _build(guest, "options-off", off, patches[:count], "vmlinux")
             expect(outcome != _UNAVAILABLE, "Kconfig does not let the options be off")
             # Until a patch lets the options be on, the build above is the only one there is.
