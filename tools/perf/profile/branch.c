@@ -8,8 +8,10 @@
 u32 profile__branch_frame(struct profile *profile, const struct item *item, u64 address)
 {
 	static const u32 modes[] = { PERF_RECORD_MISC_USER, PERF_RECORD_MISC_KERNEL };
+	/* In a trace, 0 marks a beginning or an end. In a branch stack perf looks it up. */
+	bool is_address = address || item->sample.branch_count;
 
-	for (size_t i = 0; address && i < ARRAY_SIZE(modes); i++) {
+	for (size_t i = 0; is_address && i < ARRAY_SIZE(modes); i++) {
 		u32 frame = profile__address_frame(profile, item, modes[i], address);
 
 		if (profile__frame(profile, frame).binary)
