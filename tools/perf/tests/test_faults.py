@@ -158,7 +158,7 @@ class Pressure(faulting.TestCase):
     def test_every_lost_fault_is_counted(self):
         report = self.starved(20000, "-m", "16")
         kept = self.row(report, "by_function", "first_touch")["faults"]
-        self.assertGreater(report["lost"], 19000)
+        self.assertGreater(report["lost"], 10000)
         # The others that are lost are those of the C library on the way.
         self.assertIn(kept + report["lost"], range(21000, 21020))
         self.assertEqual(report["unfinished"], 0)

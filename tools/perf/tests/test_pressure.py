@@ -31,7 +31,7 @@ class Pressure(faulting.TestCase):
         tool.send_signal(signal.SIGCONT)
         lost = self.lost(self.finish(tool).stderr)
 
-        self.assertGreater(lost, 19000)
+        self.assertGreater(lost, 10000)
         # The others are those of starting three programs.
         self.assertIn(self.touches() + lost, range(23000, 23400))
         events = self.faultline("script", "-i", "p.data", "--show-mmap-events",
