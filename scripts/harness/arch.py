@@ -13,6 +13,7 @@ class Arch:
     image: str  # in the object tree; its last component is the make target
     compiler_prefix: str
     qemu: tuple[str, ...]
+    guest_machine: tuple[str, ...]
     boot_options: str
 
 
@@ -23,6 +24,9 @@ _ARCHES = (
         image="arch/x86/boot/bzImage",
         compiler_prefix="",
         qemu=("qemu-system-x86_64", "-cpu", "max"),
+        # The default machine works out each device's interrupt in ACPI code, which under KASAN
+        # takes half a minute. This one has a table.
+        guest_machine=("-M", "q35"),
         # On a busy host the kernel would mistake being descheduled for broken timers.
         boot_options="console=ttyS0 tsc=reliable no_timer_check",
     ),

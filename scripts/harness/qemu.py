@@ -76,7 +76,7 @@ def command(
     return [
         # QEMU must not outlive us, even if we are killed outright.
         "setpriv", "--pdeathsig", "KILL",
-        *arch.qemu, "-accel", _ACCEL_OPTIONS[accel],
+        *arch.qemu, *arch.guest_machine, "-accel", _ACCEL_OPTIONS[accel],
         "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
         "-chardev", f"{console},id=console", "-serial", "chardev:console",
         "-kernel", str(kernel), "-initrd", str(folder / "initrd"),

@@ -58,7 +58,7 @@ def _compile_touched(guest: Guest, patches: Sequence[Patch]) -> str:
             # A core file is not built until an architecture offers its option.
             waiting = [line.partition("=")[0] for line in build.configure(config)]
             rules = re.findall(r"^\+.*\$\((\w+)\)\s*\+=(.*)", "".join(d for _, d in diffs), re.M)
-            unbuilt = {name for option, names in rules if option in waiting for name in names.split()}
+            unbuilt = " ".join(names for option, names in rules if option in waiting).split()
             objects = {path[:-1] + "o" for path, _ in diffs if path.endswith(".c")}
             new = {file.linux_path[:-1] + "o" for patch in patches for file in patch.new_files}
             targets = sorted(objects - {path for path in new if path.split("/")[-1] in unbuilt})

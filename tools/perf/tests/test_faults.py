@@ -206,8 +206,8 @@ class Files(faulting.TestCase):
         self.assertEqual(len(re.findall(r"page-faults:u: .* first_touch", result.stdout)), 32)
 
     def test_perfs_own_recording(self):
-        self.perf("record", "-q", "-c1", "-d", "-g", "--user-callchains", "-m256", "-o", "perf.data",
-                  "--switch-events", "--data-page-size",
+        self.perf("record", "-q", "-c1", "-d", "-g", "--user-callchains", "-m256",
+                  "-o", "perf.data", "--switch-events", "--data-page-size",
                   "-e", "page-faults,minor-faults,major-faults",
                   faulting.program(), "touches", 400)
         report = self.faults("-i", "perf.data")
