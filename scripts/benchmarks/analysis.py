@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Reading recordings of real programs. perf makes the files, so they favour nobody."""
+"""Reading recordings of real programs. The older perf makes them, so that all can read them."""
 
 import re
 from collections import Counter
@@ -26,7 +26,7 @@ def record(tools: Tools, name: str) -> str:
     flags, command = PROGRAMS[name]
     if not path.exists():
         host.say(f"Recording {name}")
-        tools.run(tools.perfs["perf 6.12"], "record", "-q", "--no-bpf-event", "-e", "cpu-clock:u",
+        tools.run(tools.perfs["perf 6.1"], "record", "-q", "--no-bpf-event", "-e", "cpu-clock:u",
                   "--user-callchains", "-m", "1024", "-o", path, *flags.split(), "--", *command)
     return str(path)
 
