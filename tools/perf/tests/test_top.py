@@ -113,7 +113,8 @@ class Screen(TestCase):
         self.assertNotIn("touch_often", screen)
 
     def test_fault_time_with_an_unfolded_graph_that_stays_so(self):
-        self.top("--faults", "-g", "--no-children", "--symbols", "touch_often")
+        # Frame pointers, since a dropped stack copy would add a branch to the graph.
+        self.top("--faults", "--call-graph", "fp", "--no-children", "--symbols", "touch_often")
         self.see(r"\AFault time: .* a second.*\n Overhead +Faults +Time .*\n\+.* touch_often$")
         self.press("Enter")
         title = self.see(r"^-.*touch_often\n +one_round\n +main$").splitlines()[0]
