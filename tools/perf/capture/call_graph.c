@@ -10,15 +10,14 @@
 
 #define DEFAULT_STACK_SIZE 8192
 #define LIVE_STACK_SIZE 16384 /* it takes no room in the file */
-#define LARGEST_STACK_SIZE 65528
 
 int call_graph__parse_stack_size(struct call_graph *graph, const char *text, struct error *err)
 {
 	u64 size;
 
-	if (text__parse_u64(text, &size, err) || !size || size > LARGEST_STACK_SIZE)
+	if (text__parse_u64(text, &size, err) || !size || size > LARGEST_STACK_COPY)
 		return error__usage(err, "'%s' is not a stack size from 1 to %d bytes.", text,
-				    LARGEST_STACK_SIZE);
+				    LARGEST_STACK_COPY);
 	graph->stack_size = align_up(size, sizeof(u64));
 	return 0;
 }

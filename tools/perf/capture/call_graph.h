@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+/* The most of a user stack that Linux copies into a sample. */
+#define LARGEST_STACK_COPY 65528
+
 enum call_graph_mode {
 	CALL_GRAPH_UNSET,
 	CALL_GRAPH_NONE,

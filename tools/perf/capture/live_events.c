@@ -3,10 +3,10 @@
 
 #include <sys/ioctl.h>
 
+#include "capture/call_graph.h"
 #include "capture/live_unwind.h"
 #include "capture/tracker.h"
 
-#define LARGEST_COPY 65528
 #define FEWEST_IN_RING 16
 
 static bool copies_stack(const struct perf_event_attr *attr)
@@ -20,8 +20,8 @@ static bool can_have_twin(const struct events *events, const struct event *event
 	const struct perf_event_attr *leader = &events->list.items[event->leader]->attr;
 
 	return copies_stack(&event->attr) && event->attr.sample_period &&
-	       event->attr.sample_stack_user < LARGEST_COPY &&
-	       ring_size >= FEWEST_IN_RING * (u64)LARGEST_COPY && !leader->pinned &&
+	       event->attr.sample_stack_user < LARGEST_STACK_COPY &&
+	       ring_size >= FEWEST_IN_RING * (u64)LARGEST_STACK_COPY && !leader->pinned &&
 	       !leader->exclusive && !(leader->sample_type & PERF_SAMPLE_READ);
 }
 
@@ -84,7 +84,7 @@ struct live_events *live_events__new(const struct requests *asked, u64 ring_size
 		add_copy(live, request, &attr, twinned ? LIVE_SMALL : LIVE_AS_ASKED, leader);
 		if (!twinned)
 			continue;
-		attr.sample_stack_user = LARGEST_COPY;
+		attr.sample_stack_user = LARGEST_STACK_COPY;
 		attr.context_switch = 0;
 		tracker__clear_bits(&attr);
 		add_copy(live, request, &attr, LIVE_LARGE, leader);

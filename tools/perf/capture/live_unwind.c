@@ -108,7 +108,6 @@ static void count_loss(struct live_unwind *unwind)
 static u16 add_user_frames(struct live_unwind *unwind, const struct record *record,
 			   const struct sample *sample, const struct thread *thread, size_t most)
 {
-	const struct space *space = thread->space, *old = thread__space_before_exec(thread);
 	enum unwind_end end;
 	size_t count;
 	u64 ip;
@@ -116,9 +115,8 @@ static u16 add_user_frames(struct live_unwind *unwind, const struct record *reco
 	if (!most ||
 	    !sample_registers__get(&sample->user_registers, unwind->arch->ip_register, &ip))
 		return 0;
-	if (unlikely(old) && !space__find(space, ip))
-		space = old;
-	count = unwinder__walk(unwind->unwinder, space, sample, unwind->frames, most, &end);
+	count = unwinder__walk(unwind->unwinder, thread__space_at(thread, ip), sample,
+			       unwind->frames, most, &end);
 	vec__push(&unwind->chain, PERF_CONTEXT_USER);
 	for (size_t i = 0; i < count; i++) {
 		const struct unwound_frame *frame = &unwind->frames[i];

@@ -29,6 +29,14 @@ size_t threads__count(const struct threads *threads);
 const struct space *thread__space_before_exec(const struct thread *thread);
 void thread__finish_exec(struct thread *thread);
 
+/* The mappings that explain a user address: the thread's own, or else those from before its exec. */
+static inline const struct space *thread__space_at(const struct thread *thread, u64 address)
+{
+	const struct space *old = thread__space_before_exec(thread);
+
+	return unlikely(old) && !space__find(thread->space, address) ? old : thread->space;
+}
+
 /* Forgets the comms that no thread has, and calls space__keep() for every space. */
 void threads__sweep(struct threads *threads, struct names *mapping_names);
 

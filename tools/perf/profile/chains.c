@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/chains.h"
 
+#include "capture/call_graph.h"
 #include "capture/live_marks.h"
 
 /* A frame takes 8 bytes or more, and no record is larger than 64 KiB. */
 #define MOST_UNWOUND 8192
-#define LARGEST_STACK_COPY 65528
 
 void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
 		  struct contexts *contexts, const struct arch *arch, u64 max_stack)
@@ -40,11 +40,7 @@ static struct view view_of(const struct chains *chains, const struct item *item,
 	} else if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
 		view.space = chains->machine->guest_kernel;
 	} else if (cpumode == PERF_RECORD_MISC_USER) {
-		const struct space *old = thread__space_before_exec(item->thread);
-
-		view.space = item->thread->space;
-		if (unlikely(old) && !space__find(view.space, address))
-			view.space = old;
+		view.space = thread__space_at(item->thread, address);
 	}
 	if (view.space)
 		view.generation = space__code_generation(view.space);

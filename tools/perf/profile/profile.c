@@ -131,11 +131,6 @@ void profile__note_contexts(const struct profile *profile)
 	contexts__note(&profile->contexts, profile->notes);
 }
 
-struct chain_counts profile__chain_counts(const struct profile *profile)
-{
-	return profile->chains.counts;
-}
-
 void profile__note_truncation(const struct profile *profile)
 {
 	chains__note_truncation(&profile->chains, profile->notes);

@@ -104,8 +104,6 @@ void profile__show_boundaries(struct profile *profile, bool asked);
 /* Tells the user where contexts were inferred or could not be, if any were used. */
 void profile__note_contexts(const struct profile *profile);
 
-struct chain_counts profile__chain_counts(const struct profile *profile);
-
 /* Tells the user how many chains were truncated, why, and what to change. */
 void profile__note_truncation(const struct profile *profile);
 
