@@ -56,7 +56,7 @@ int fault_budget__parse(struct fault_budget *budget, const char *list, struct er
 	char *copy __autofree = xstrdup(list), *rest = copy, *text;
 	size_t before = budget->count;
 
-	while ((text = text__next(&rest, ","))) {
+	while ((text = text__next(&rest, LIST_SEPARATORS))) {
 		if (parse_limit(vec__add(budget), text, err))
 			return -1;
 	}

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/filter.h"
 
-#include <errno.h>
-
 #include "analysis/ranges.h"
-#include "base/file.h"
 #include "base/text.h"
 
 #define LARGEST_LIST_FILE (64UL << 20)
@@ -43,11 +40,11 @@ static bool name_list__has(const struct name_list *list, const char *name)
 
 static int name_list__load(struct name_list *list, const char *path, struct error *err)
 {
-	char *text __autofree = file__read(path, LARGEST_LIST_FILE, NULL), *rest = text, *line;
+	char *text __autofree = text__load(path, LARGEST_LIST_FILE, err), *rest = text, *line;
 
 	if (!text)
-		return error__system(err, errno, "cannot read %s", path);
-	while ((line = text__next(&rest, "\n")))
+		return -1;
+	while ((line = text__next(&rest, LINE_ENDS)))
 		vec__push(&list->names, xstrdup(line));
 	return 0;
 }
@@ -59,7 +56,7 @@ static int name_list__parse(struct name_list *list, const char *option, const ch
 
 	if (!text)
 		return 0;
-	while ((name = text__next(&rest, ","))) {
+	while ((name = text__next(&rest, LIST_SEPARATORS))) {
 		const char *path = text__after(name, "file://");
 
 		if (!path)
@@ -69,7 +66,8 @@ static int name_list__parse(struct name_list *list, const char *option, const ch
 	}
 	if (!list->names.count)
 		return error__usage(err, "%s: the list is empty.", option);
-	/* The name of a C++ function may itself hold commas. */
+	/* The name of a C++ function may itself hold commas, and any name may end in a blank. */
+	vec__push(&list->names, text__trimmed(text));
 	vec__push(&list->names, xstrdup(text));
 	vec__sort(&list->names, compare_names);
 	return 0;

@@ -32,7 +32,7 @@ int ranges__parse_numbers(struct ranges *ranges, const char *text, struct error 
 {
 	char *copy __autofree = xstrdup(text), *rest = copy, *piece;
 
-	while ((piece = text__next(&rest, ","))) {
+	while ((piece = text__next(&rest, LIST_SEPARATORS))) {
 		const char *last = cut_at(piece, '-') ?: piece;
 		struct range range;
 
@@ -133,7 +133,7 @@ static int add_times(struct ranges *ranges, char *text, const struct recording *
 	char *piece;
 
 	if (strchr(text, '%')) {
-		while ((piece = text__next(&text, ","))) {
+		while ((piece = text__next(&text, LIST_SEPARATORS))) {
 			if (add_shares(ranges, piece, recording, err))
 				return -1;
 		}

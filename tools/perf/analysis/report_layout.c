@@ -154,7 +154,7 @@ static int add_list(struct parser *parser, const char *option, const char *list,
 {
 	char *copy __autofree = xstrdup(list), *rest = copy, *word;
 
-	while ((word = text__next(&rest, ", {}"))) {
+	while ((word = text__next(&rest, LIST_SEPARATORS " {}"))) {
 		if (!add_builtin(parser, word, true) && !add_fields(parser, word) &&
 		    !add_builtin(parser, word, false)) {
 			reject_word(word, err);
@@ -168,7 +168,12 @@ static int add_list(struct parser *parser, const char *option, const char *list,
 
 static bool replaces_default(const char *list)
 {
-	return list && *list != '+';
+	return list && *text__skip_blanks(list) != '+';
+}
+
+static const char *without_plus(const char *list)
+{
+	return replaces_default(list) ? list : strchr(list, '+') + 1;
 }
 
 static int parse_shown(struct parser *parser, const struct layout_options *options,
@@ -187,7 +192,8 @@ static int parse_shown(struct parser *parser, const struct layout_options *optio
 		add_metric(parser, METRIC_SAMPLES);
 	if (options->show_period)
 		add_metric(parser, METRIC_PERIOD);
-	return options->fields ? add_list(parser, "--fields", options->fields + 1, err) : 0;
+	return options->fields ? add_list(parser, "--fields", without_plus(options->fields), err) :
+				 0;
 }
 
 static int parse_sort(struct parser *parser, const struct layout_options *options,
@@ -199,7 +205,7 @@ static int parse_sort(struct parser *parser, const struct layout_options *option
 		return 0;
 	if (!replaces_default(sort) && add_list(parser, "--sort", options->default_sort, err))
 		return -1;
-	return sort ? add_list(parser, "--sort", sort + (*sort == '+'), err) : 0;
+	return sort ? add_list(parser, "--sort", without_plus(sort), err) : 0;
 }
 
 /* Rows go by overhead first, unless the user has given it another place or chosen the columns. */

@@ -2,23 +2,22 @@
 #include "base/error.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "base/memory.h"
+#include "base/out.h"
+
+static void append(struct error *err, const char *text)
+{
+	strncat(err->message, text, sizeof(err->message) - strlen(err->message) - 1);
+}
 
 static __printf(2, 0) void append_list(struct error *err, const char *format, va_list arguments)
 {
-	size_t used = strlen(err->message);
+	struct out text __cleanup(out__exit) = OUT_MEMORY;
 
-	vsnprintf(err->message + used, sizeof(err->message) - used, format, arguments);
-}
-
-static __printf(2, 3) void append(struct error *err, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	append_list(err, format, arguments);
-	va_end(arguments);
+	out__vmessage(&text, format, arguments);
+	append(err, out__terminate(&text));
 }
 
 void error__fill(struct error *err, int status, int number, const char *format, ...)
@@ -30,8 +29,11 @@ void error__fill(struct error *err, int status, int number, const char *format, 
 	va_start(arguments, format);
 	append_list(&filled, format, arguments);
 	va_end(arguments);
-	if (number)
-		append(&filled, ": %s.", strerror(number));
+	if (number) {
+		append(&filled, ": ");
+		append(&filled, strerror(number));
+		append(&filled, ".");
+	}
 	*err = filled;
 }
 
@@ -43,7 +45,8 @@ void error__add_prefix(struct error *err, const char *format, ...)
 	va_start(arguments, format);
 	append_list(&longer, format, arguments);
 	va_end(arguments);
-	append(&longer, ": %s", err->message);
+	append(&longer, ": ");
+	append(&longer, err->message);
 	*err = longer;
 }
 

@@ -2,6 +2,7 @@
 /*
  * An error is a value that travels up to main(). A function that can fail takes one as its last
  * argument, fills it in, and returns -1 or NULL. The message says what failed, why, and what to do.
+ * Only a format can start a new line in it: its arguments stay text, as with out__text().
  */
 #ifndef FAULTLINE_BASE_ERROR_H
 #define FAULTLINE_BASE_ERROR_H

@@ -30,15 +30,12 @@ int file__open_regular(const char *path)
 	return fail_with(EINVAL);
 }
 
-char *file__read(const char *path, size_t limit, size_t *size)
+char *file__read_rest(int fd, size_t limit, size_t *size)
 {
-	int fd __autoclose = file__open_regular(path);
 	size_t used = 0, capacity = 0;
 	char *bytes = NULL;
 	ssize_t got;
 
-	if (fd < 0)
-		return NULL;
 	do {
 		if (used + 1 >= capacity) {
 			capacity = max_u64(2 * capacity, 8192);
@@ -59,6 +56,13 @@ char *file__read(const char *path, size_t limit, size_t *size)
 	if (size)
 		*size = used;
 	return bytes;
+}
+
+char *file__read(const char *path, size_t limit, size_t *size)
+{
+	int fd __autoclose = file__open_regular(path);
+
+	return fd < 0 ? NULL : file__read_rest(fd, limit, size);
 }
 
 int file__read_number(const char *path, s64 *number)

@@ -16,6 +16,9 @@ int file__open_regular(const char *path);
  */
 char *file__read(const char *path, size_t limit, size_t *size);
 
+/* The same for what is left to read from @fd, which may be a pipe. */
+char *file__read_rest(int fd, size_t limit, size_t *size);
+
 /* A file that holds one decimal integer, as a sysctl does. */
 int file__read_number(const char *path, s64 *number);
 

@@ -9,6 +9,7 @@
 
 /* More than this many are met only in a run without end, which must not grow. */
 #define MOST_REMEMBERED 4096
+#define LONGEST_NOTE 4096
 #define LONGEST_LOG (16 * 1024UL)
 /* Work that ends sooner shows no progress. */
 #define PROGRESS_DELAY (500 * NSEC_PER_MSEC)
@@ -86,13 +87,18 @@ void notes__end_progress(struct notes *notes)
 	pthread_mutex_unlock(&notes->lock);
 }
 
-static __printf(3, 0) void say(struct notes *notes, bool damage, const char *format,
-			       va_list arguments)
+static __printf(4, 0) void say(struct notes *notes, bool damage, const struct error *cause,
+			       const char *format, va_list arguments)
 {
-	char message[2048];
+	struct out text __cleanup(out__exit) = OUT_MEMORY;
+	const char *message;
 	size_t known;
 
-	vsnprintf(message, sizeof(message), format, arguments);
+	out__vmessage(&text, format, arguments);
+	if (cause)
+		out__format(&text, ": %s", cause->message);
+	text.size = min_u64(text.size, LONGEST_NOTE);
+	message = out__terminate(&text);
 	pthread_mutex_lock(&notes->lock);
 	notes->damaged |= damage;
 	if (notes->said.count == MOST_REMEMBERED)
@@ -113,7 +119,7 @@ void notes__add(struct notes *notes, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(notes, false, format, arguments);
+	say(notes, false, NULL, format, arguments);
 	va_end(arguments);
 }
 
@@ -122,7 +128,16 @@ void notes__damage(struct notes *notes, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(notes, true, format, arguments);
+	say(notes, true, NULL, format, arguments);
+	va_end(arguments);
+}
+
+void notes__add_error(struct notes *notes, const struct error *err, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(notes, false, err, format, arguments);
 	va_end(arguments);
 }
 

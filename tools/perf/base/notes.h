@@ -28,9 +28,13 @@ struct notes {
 void notes__init(struct notes *notes, FILE *stream);
 void notes__exit(struct notes *notes);
 
-/* Both may be called from any thread. */
+/* These may be called from any thread. Arguments stay text, as in an error. */
 __printf(2, 3) void notes__add(struct notes *notes, const char *format, ...);
 __printf(2, 3) void notes__damage(struct notes *notes, const char *format, ...);
+
+/* Says "CONTEXT: " and the message of an error that the command has worked around. */
+__printf(3, 4) void notes__add_error(struct notes *notes, const struct error *err,
+				     const char *format, ...);
 
 /* Adds the log to @out. */
 void notes__read_log(struct notes *notes, struct out *out);

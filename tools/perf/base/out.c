@@ -148,6 +148,29 @@ size_t out__text(struct out *out, const char *text)
 	return out__text_bytes(out, text, strlen(text));
 }
 
+/* Each longer start of the format gives the text of one more line. */
+void out__vmessage(struct out *out, const char *format, va_list arguments)
+{
+	struct out so_far __cleanup(out__exit) = OUT_MEMORY;
+	size_t done = 0;
+
+	for (const char *end = strchrnul(format, '\n');; end = strchrnul(end + 1, '\n')) {
+		char *start __autofree = xstrndup(format, end - format);
+		va_list again;
+
+		so_far.size = 0;
+		va_copy(again, arguments);
+		out__vformat(&so_far, start, again);
+		va_end(again);
+		if (so_far.size > done)
+			out__text_bytes(out, so_far.bytes + done, so_far.size - done);
+		if (!*end)
+			return;
+		out__char(out, '\n');
+		done = so_far.size + 1;
+	}
+}
+
 size_t out__text_width(const char *text)
 {
 	size_t width = 0;

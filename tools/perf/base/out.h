@@ -81,6 +81,9 @@ int out__hex(struct out *out, u64 value, int width, char pad);
 size_t out__text(struct out *out, const char *text);
 size_t out__text_bytes(struct out *out, const char *text, size_t length);
 
+/* A format whose own line ends are kept, while its arguments are text from outside. */
+__printf(2, 0) void out__vmessage(struct out *out, const char *format, va_list arguments);
+
 /* The number of characters that out__text() would write. */
 size_t out__text_width(const char *text);
 

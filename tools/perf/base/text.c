@@ -2,8 +2,11 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/out.h"
 
@@ -46,6 +49,11 @@ static size_t leading_blanks(const char *text)
 	return length;
 }
 
+const char *text__skip_blanks(const char *text)
+{
+	return text + leading_blanks(text);
+}
+
 char *text__trim(char *text)
 {
 	char *start = text + leading_blanks(text);
@@ -57,6 +65,11 @@ char *text__trim(char *text)
 	return start;
 }
 
+char *text__trimmed(const char *text)
+{
+	return text__trim(xstrdup(text__skip_blanks(text)));
+}
+
 char *text__next(char **rest, const char *separators)
 {
 	while (*rest) {
@@ -66,6 +79,29 @@ char *text__next(char **rest, const char *separators)
 			return piece;
 	}
 	return NULL;
+}
+
+int text__check_encoding(const char *text, size_t size, struct error *err)
+{
+	if (!memchr(text, '\0', size))
+		return 0;
+	return error__set(err, "it holds NUL bytes, as UTF-16 does. Save it as UTF-8 text.");
+}
+
+char *text__load(const char *path, size_t limit, struct error *err)
+{
+	int fd __autoclose = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	size_t size;
+	char *text = fd < 0 ? NULL : file__read_rest(fd, limit, &size);
+
+	if (!text) {
+		error__fill(err, STATUS_ERROR, errno, "cannot read %s", path);
+	} else if (text__check_encoding(text, size, err)) {
+		error__add_prefix(err, "cannot read %s", path);
+		free(text);
+		return NULL;
+	}
+	return text;
 }
 
 /* Steps over the digits at *@text. False if there are none, or too many for a u64. */
@@ -85,7 +121,7 @@ static bool take_digits(const char **text, unsigned int base, u64 *value)
 
 int text__parse_u64(const char *text, u64 *value, struct error *err)
 {
-	const char *at = text + leading_blanks(text);
+	const char *at = text__skip_blanks(text);
 	const char *hex = text__after(at, "0x") ?: text__after(at, "0X");
 
 	at = hex ?: at;
@@ -96,7 +132,7 @@ int text__parse_u64(const char *text, u64 *value, struct error *err)
 
 static bool scale(const char *text, u64 unit, u64 *value)
 {
-	const char *at = text + leading_blanks(text);
+	const char *at = text__skip_blanks(text);
 	__uint128_t fraction = 0, divisor = 1;
 	u64 whole = 0;
 

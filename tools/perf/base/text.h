@@ -8,14 +8,29 @@
 
 #include "base/error.h"
 
+/* What parts the lines of a file, and the items of a list, which may be given one to a line. */
+#define LINE_ENDS "\r\n"
+#define LIST_SEPARATORS "," LINE_ENDS
+
+const char *text__skip_blanks(const char *text);
+
 /* Cuts blank space from both ends, in place. */
 char *text__trim(char *text);
 
+/* The same in a copy, to be freed. */
+char *text__trimmed(const char *text);
+
 /*
  * The next piece of *@rest up to one of @separators, trimmed in place; NULL after the last.
- * Empty pieces are skipped. With "\n" it gives the lines of a file.
+ * Empty pieces are skipped. With LINE_ENDS it gives the lines of a file.
  */
 char *text__next(char **rest, const char *separators);
+
+/* Fails if a file's @size bytes are not all text that these functions can read. */
+int text__check_encoding(const char *text, size_t size, struct error *err);
+
+/* The text of a file or pipe that the user has named, to be freed. */
+char *text__load(const char *path, size_t limit, struct error *err);
 
 /* What follows @prefix in @text, or NULL if it does not start so. */
 const char *text__after(const char *text, const char *prefix);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "binary/internal.h"
 #include "binary/jit_code.h"
 
@@ -141,9 +142,13 @@ static void update_map(struct jit *jit)
 {
 	size_t size;
 	char *text __autofree = read_rest(jit, &jit->map, &size);
+	struct error why;
 
 	if (!text)
 		return;
+	if (text__check_encoding(text, size, &why))
+		notes__add_error(jit->binaries->notes, &why, "%s is not read in full",
+				 jit->map.path);
 	/* A live process may be in the middle of a line. */
 	while (jit->binaries->live && size && text[size - 1] != '\n')
 		text[--size] = '\0';

@@ -108,7 +108,7 @@ size_t perf_map__parse(struct jit_codes *codes, char *text)
 	size_t malformed = 0;
 	u64 address, size;
 
-	for (char *line; (line = text__next(&text, "\n"));) {
+	for (char *line; (line = text__next(&text, LINE_ENDS));) {
 		if (take_hex(&line, &address) && take_hex(&line, &size))
 			jit_codes__add(codes, address, size, 0, line + strspn(line, " \t"));
 		else

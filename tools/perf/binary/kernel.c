@@ -4,7 +4,6 @@
  * used only with the distance that it has moved, which one symbol in the mapping record gives.
  */
 #include <ctype.h>
-#include <errno.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -43,38 +42,57 @@ void kallsyms__delete(struct kallsyms *kallsyms)
 
 static bool parse_line(char *line, struct kernel_symbol *symbol)
 {
-	const char *type;
+	const char *start = line, *type;
 
-	symbol->address = strtoull(line, &line, 16);
+	symbol->address = strtoull(start, &line, 16);
+	if (line == start || !isblank((u8)*line))
+		return false;
 	type = text__next(&line, " \t");
 	symbol->name = text__next(&line, " \t");
 	symbol->module = text__next(&line, " \t");
-	if (!type || type[1] || !symbol->name || *symbol->name == '$')
+	if (!type || type[1] || !symbol->name)
 		return false;
 	symbol->type = *type;
-	return symbol->address && strchr("TtWwDdBbRr", *type);
+	return true;
+}
+
+/* Takes over @text, which may be NULL. Gives the number of lines that make no sense. */
+static size_t parse_kallsyms(struct kallsyms *kallsyms, char *text)
+{
+	struct kernel_symbol symbol;
+	size_t malformed = 0;
+
+	free(kallsyms->text);
+	kallsyms->text = text;
+	for (char *line; (line = text__next(&text, LINE_ENDS));) {
+		if (!parse_line(line, &symbol))
+			malformed++;
+		else if (symbol.address && *symbol.name != '$' && strchr("TtWwDdBbRr", symbol.type))
+			vec__push(&kallsyms->symbols, symbol);
+	}
+	return malformed;
 }
 
 static bool read_kallsyms(struct kallsyms *kallsyms, const char *path)
 {
-	struct kernel_symbol symbol;
-	char *rest;
-
-	free(kallsyms->text);
-	rest = kallsyms->text = path ? file__read(path, LARGEST_KALLSYMS, NULL) : NULL;
-	for (char *line; (line = text__next(&rest, "\n"));) {
-		if (parse_line(line, &symbol))
-			vec__push(&kallsyms->symbols, symbol);
-	}
+	parse_kallsyms(kallsyms, path ? file__read(path, LARGEST_KALLSYMS, NULL) : NULL);
 	return kallsyms->symbols.count;
 }
 
 static void read_given(struct kallsyms *kallsyms, const char *path, struct notes *notes)
 {
-	if (!read_kallsyms(kallsyms, path))
-		notes__add(notes, "cannot read symbols from %s: %s.", path,
-			   kallsyms->text ? "it has no addresses; copy /proc/kallsyms as root" :
-					    strerror(errno));
+	struct error why;
+	size_t malformed = parse_kallsyms(kallsyms, text__load(path, LARGEST_KALLSYMS, &why));
+
+	if (!kallsyms->text)
+		notes__add_error(notes, &why, "no symbols");
+	else if (malformed)
+		notes__add(notes,
+			   "%s has lines that are not ADDRESS TYPE NAME (%zu); they are skipped.\n"
+			   "The code of a symbol that is missing takes the name before it.",
+			   path, malformed);
+	else if (!kallsyms->symbols.count)
+		notes__add(notes, "%s has no addresses. Copy /proc/kallsyms as root.", path);
 }
 
 /* The symbol whose address is the offset of the kernel's mapping; NULL if that is not known. */

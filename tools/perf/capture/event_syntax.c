@@ -34,7 +34,7 @@ static char *end_of_terms(char *slash)
 /* The comma, line end or brace after the event at @text, or the end. */
 static char *end_of_event(char *text)
 {
-	static const char stops[] = ",\n{}";
+	static const char stops[] = LIST_SEPARATORS "{}";
 	char *end = end_of_head(text, stops);
 
 	if (*end == '/')
@@ -105,7 +105,7 @@ static char *end_of_group(char *brace)
 
 	do {
 		end = end_of_event(text__trim(end + 1));
-	} while (*end == ',' || *end == '\n');
+	} while (*end && strchr(LIST_SEPARATORS, *end));
 	return end;
 }
 
@@ -122,7 +122,7 @@ static char *parse_group(struct requests *requests, const char *start, char *bra
 					   "a group lacks its closing '}'.");
 		return NULL;
 	}
-	end = close + 1 + strcspn(close + 1, ",\n");
+	end = close + 1 + strcspn(close + 1, LIST_SEPARATORS);
 	suffix = xstrndup(close + 1, end - close - 1);
 	spec.group_modifiers = text__trim(suffix + (*suffix == ':'));
 	while (brace < close) {

@@ -272,6 +272,6 @@ struct capture *fault_session__open(struct recording *recording,
 		return capture;
 	capture = open_source(recording, *options, FAULT_SOURCE_SOFTWARE, notes, err);
 	if (capture)
-		notes__add(notes, "using the software events: %s", refusal.message);
+		notes__add_error(notes, &refusal, "using the software events");
 	return capture;
 }

@@ -70,10 +70,11 @@ int id_list__parse(struct id_list *list, const char *text, bool ranges, struct e
 {
 	char *copy __autofree = xstrdup(text);
 	char *rest = copy;
+	/* Blanks separate too, for the output of pidof and pgrep. */
+	const char *separators = ranges ? LIST_SEPARATORS : LIST_SEPARATORS " \t";
 	bool good = false;
 
-	/* Blanks separate too, for the output of pidof and pgrep. */
-	for (char *piece; (piece = text__next(&rest, ranges ? ",\n" : ", \n"));) {
+	for (char *piece; (piece = text__next(&rest, separators));) {
 		good = add_range(list, piece, ranges);
 		if (!good)
 			break;

@@ -89,7 +89,7 @@ int sampling__parse_branch_types(struct sampling *sampling, const char *text, st
 	char *copy __autofree = xstrdup(text);
 	char *rest = copy;
 
-	for (const char *name; (name = text__next(&rest, ","));) {
+	for (const char *name; (name = text__next(&rest, LIST_SEPARATORS));) {
 		const struct word *type = find_word(branch_types, name);
 
 		if (!type)

@@ -17,7 +17,7 @@ int syscall_choice__add(struct syscall_choice *choice, const char *list, struct 
 		return error__usage(err, "either every list starts with '!', or none does.");
 	choice->negated = negated;
 	rest += negated;
-	for (char *pattern; (pattern = text__next(&rest, ","));) {
+	for (char *pattern; (pattern = text__next(&rest, LIST_SEPARATORS));) {
 		if (strpbrk(pattern, ":/"))
 			return error__usage(
 				err,

@@ -34,7 +34,7 @@ static int run_list(struct invocation *run)
 		if (out__flush(&run->out, &run->err))
 			return -1;
 		if (!complete && event_list__wants_tracepoints(choice))
-			notes__add(&run->notes, "cannot list all tracepoints: %s", closed.message);
+			notes__add_error(&run->notes, &closed, "cannot list all tracepoints");
 	}
 	return 0;
 }

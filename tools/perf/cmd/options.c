@@ -135,6 +135,13 @@ static char *take_word(struct invocation *run)
 	return *run->argv++;
 }
 
+static int call(const struct option *option, const char *value, struct error *err)
+{
+	char *trimmed __autofree = value ? text__trimmed(value) : NULL;
+
+	return option->parse(option->target, trimmed, err);
+}
+
 static int store(const struct option *option, const char *value, bool negated, struct error *err)
 {
 	switch (option->kind) {
@@ -149,7 +156,7 @@ static int store(const struct option *option, const char *value, bool negated, s
 	case OPTION_MILLISECONDS:
 		return text__parse_duration(value, NSEC_PER_MSEC, option->target, err);
 	default:
-		return option->parse(option->target, value, err);
+		return call(option, value, err);
 	}
 }
 

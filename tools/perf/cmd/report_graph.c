@@ -94,7 +94,7 @@ int graph_option__parse(const char *text, struct report_options *report, struct 
 	int numbers = 0;
 
 	report->graphs = CHOICE_YES;
-	while ((piece = text__next(&rest, ","))) {
+	while ((piece = text__next(&rest, LIST_SEPARATORS))) {
 		if (strchr("0123456789.", *piece) ? parse_number(piece, numbers++, style, err) :
 						    parse_word(piece, report, style, err))
 			return -1;

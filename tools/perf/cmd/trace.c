@@ -80,9 +80,9 @@ static int settle_options(struct trace *trace, struct error *err)
 	return 0;
 }
 
-static void settle_for_faults(struct trace *trace, const char *reason, struct notes *notes)
+static void settle_for_faults(struct trace *trace, const struct error *reason, struct notes *notes)
 {
-	notes__add(notes, "listing page faults, not system calls: %s", reason);
+	notes__add_error(notes, reason, "listing page faults, not system calls");
 	trace->printing.syscalls = NULL;
 	if (trace->input.session.no_faults)
 		trace->printing.major = trace->printing.minor = true;
@@ -101,7 +101,7 @@ static int open_live(struct trace *trace, struct invocation *run)
 	if (syscall_choice__resolve(&trace->syscalls, trace->printing.arch, &run->err))
 		return -1;
 	if (permission__tracepoint(SYSCALL_ENTRY_TRACEPOINT, PERF_SAMPLE_RAW, false, &refusal))
-		settle_for_faults(trace, refusal.message, &run->notes);
+		settle_for_faults(trace, &refusal, &run->notes);
 	else
 		trace->filter = syscall_choice__filter(&trace->syscalls, getpid());
 	trace->input.session.syscall_filter = trace->filter;
@@ -111,6 +111,7 @@ static int open_live(struct trace *trace, struct invocation *run)
 static int open_recording(struct trace *trace, struct invocation *run)
 {
 	const struct recording *recording;
+	struct error lack;
 
 	if (fault_input__open(&trace->input, run))
 		return -1;
@@ -122,9 +123,9 @@ static int open_recording(struct trace *trace, struct invocation *run)
 		return -1;
 	if (syscall_meter__can_read(&recording->events))
 		return 0;
-	settle_for_faults(
-		trace, "the recording has none. `faultline record -e 'raw_syscalls:*'` saves them.",
-		&run->notes);
+	error__fill(&lack, STATUS_ERROR, 0,
+		    "the recording has none. `faultline record -e 'raw_syscalls:*'` saves them.");
+	settle_for_faults(trace, &lack, &run->notes);
 	return trace->input.meter ? 0 : fault_input__add_meter(&trace->input, run);
 }
 

@@ -64,10 +64,11 @@ static bool is_called(const struct event *event, const char *name)
 	return rest && (!*rest || *rest == ':' || *rest == '/');
 }
 
-static const struct event *find_event(const struct events *events, const char *name,
+static const struct event *find_event(const struct events *events, const char *typed,
 				      struct error *err)
 {
 	struct out names __cleanup(out__exit) = OUT_MEMORY;
+	char *name __autofree = text__trimmed(typed);
 	const struct event *found = NULL;
 
 	vec__for_each(&events->list, event) {

@@ -81,7 +81,7 @@ int context__parse_list(const char *text, u32 *set, struct error *err)
 	char *copy __autofree = xstrdup(text), *rest = copy, *name;
 
 	*set = 0;
-	while ((name = text__next(&rest, ","))) {
+	while ((name = text__next(&rest, LIST_SEPARATORS))) {
 		enum context context = find_name(name);
 
 		if (context == CONTEXT_COUNT)

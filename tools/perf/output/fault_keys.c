@@ -27,7 +27,7 @@ static int parse_keys(struct fault_keys *keys, const char *sort, struct error *e
 	};
 	char *copy __autofree = xstrdup(sort), *rest = copy, *word;
 
-	while ((word = text__next(&rest, ", "))) {
+	while ((word = text__next(&rest, LIST_SEPARATORS " "))) {
 		int key = text__choose(strcmp(word, "sym") ? word : "symbol", names,
 				       ARRAY_SIZE(names), err);
 

@@ -13,9 +13,10 @@ struct page {
 };
 
 /* The one name that the filter allows for @key, or NULL. */
-static const char *only_name(const struct filter_options *filter, const struct sort_key *key)
+static char *only_name(const struct filter_options *filter, const struct sort_key *key)
 {
 	const char *list = NULL;
+	char *name;
 
 	if (key->is_field)
 		return NULL;
@@ -25,7 +26,11 @@ static const char *only_name(const struct filter_options *filter, const struct s
 		list = filter->dsos;
 	else if (!strcmp(key->name, "symbol"))
 		list = filter->symbols;
-	return list && !strchr(list, ',') && !text__after(list, "file://") ? list : NULL;
+	name = text__trimmed(list ?: "");
+	if (*name && !strpbrk(name, LIST_SEPARATORS) && !text__after(name, "file://"))
+		return name;
+	free(name);
+	return NULL;
 }
 
 /* A key with one possible value is named once and has no column, unless no other key has. */
@@ -35,7 +40,7 @@ static void hide_constant_keys(struct page *page, const struct report_layout *la
 
 	vec__for_each(&layout->shown, column) {
 		const struct sort_key *key;
-		const char *name;
+		char *name __autofree = NULL;
 
 		if (column->metric)
 			continue;
@@ -94,8 +99,10 @@ static void print_summary(const struct page *page, const struct report *report,
 	print_rough_count(out, total.samples);
 	print_event_names(out, histogram, report->grouped == CHOICE_YES);
 	if (page->options->filter.times) {
+		char *times __autofree = text__trimmed(page->options->filter.times);
+
 		out__string(out, " (time slices: ");
-		out__text(out, page->options->filter.times);
+		out__text(out, times);
 		out__char(out, ')');
 	}
 	out__format(out, "\n# %s: %llu\n#\n",
@@ -134,7 +141,8 @@ void report__print(struct out *out, struct report *report, const struct report_o
 	page.rows.separator = page.graph.separator = style->separator;
 	page.rows.colour = style->colour;
 	page.rows.narrow_binaries = style->separator || options->filter.dsos;
-	page.graph.skip_first = !layout->fields && layout->sort && text__after(layout->sort, "sym");
+	page.graph.skip_first = !layout->fields && layout->sort &&
+				text__after(text__skip_blanks(layout->sort), "sym");
 	hide_constant_keys(&page, &report->layout);
 	if (!style->quiet)
 		out__format(out, "#\n# Total Lost Samples: %llu\n#\n", report__lost(report));

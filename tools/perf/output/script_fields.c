@@ -90,7 +90,7 @@ static int parse_list(char *list, struct field_choice *choice, struct error *err
 	const char *word;
 	u32 bit;
 
-	while ((word = text__next(&list, ","))) {
+	while ((word = text__next(&list, LIST_SEPARATORS))) {
 		bool removing = *word == '-', signed_ = removing || *word == '+';
 
 		if (find_field(word + signed_, removing, &bit, err))
