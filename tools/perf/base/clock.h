@@ -6,12 +6,17 @@
 
 #include "base/types.h"
 
+static inline u64 clock__ns(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
 static inline u64 clock__now(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return clock__ns(now);
 }
 
 #endif /* FAULTLINE_BASE_CLOCK_H */

@@ -4,13 +4,10 @@
 #include "binary/host.h"
 #include "binary/internal.h"
 #include "binary/jit.h"
-
-/* Up to this size, a live file that may be rewritten in place is copied rather than mapped. */
-#define LARGEST_SNAPSHOT (8L << 20)
+#include "binary/rewrite.h"
 
 struct known_binary {
 	struct binary *binary;
-	u64 stamp;
 	s32 last_pid; /* the last process that a live file was sought through */
 };
 
@@ -95,51 +92,73 @@ static struct binary *jit_for(struct binaries *binaries, const struct mmap_recor
 static void open_live(struct binary *binary, const struct mmap_record *mmap)
 {
 	int fd __autoclose = mapped__open(mmap);
-	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status))
-		return;
-	if (status.st_size > LARGEST_SNAPSHOT || mapped__is_packaged(mmap->name, &status))
-		binary->image = image__map(fd);
-	else
-		binary->image = image__read(fd);
+	binary->image = rewrite__snapshot(mmap, fd);
+	binary->written_at = rewrite__written_at(mmap, fd, binary->image);
 }
 
 static bool recorded_fingerprint(const struct binaries *binaries, const struct mmap_record *mmap,
-				 bool per_process, u64 *fingerprint)
+				 u64 time, u64 *fingerprint)
 {
 	char name[FACT_NAME_SIZE];
 
-	if (binaries->live || mmap->build_id.size || !binaries->recording->facts.count)
+	if (mmap->build_id.size || !binaries->recording->facts.count)
 		return false;
-	mapped__fact_name(mmap, per_process, name);
-	return recording__fact(binaries->recording, name, fingerprint);
+	for (enum fact_scope scope = FOR_MAPPING; scope <= FOR_FILE; scope++) {
+		mapped__fact_name(mmap, scope, time, name);
+		if (recording__fact(binaries->recording, name, fingerprint))
+			return true;
+	}
+	return false;
 }
 
-static struct binary *file_for(struct binaries *binaries, const struct mmap_record *mmap)
+static struct known_binary *know_file(struct binaries *binaries, const struct mmap_record *mmap,
+				      u64 time, u64 fingerprint)
 {
 	struct mapped_key key = mapped__key(mmap, names__intern(&binaries->names, mmap->name));
-	bool recorded = recorded_fingerprint(binaries, mmap, true, &key.fingerprint) ||
-			recorded_fingerprint(binaries, mmap, false, &key.fingerprint);
-	u64 stamp = binaries->live ? mapped__stamp(mmap) : 0;
+	u64 stamp = binaries->live && !fingerprint ? rewrite__stamp(mmap) : 0;
 	struct known_binary *known;
 
+	fingerprint = fingerprint ?: key.fingerprint;
 	/* /proc/PID/maps gives no generation, and that must not make one file two. */
-	if (key.fingerprint)
-		key = (struct mapped_key){ .name = key.name, .fingerprint = key.fingerprint };
+	if (fingerprint)
+		key = (struct mapped_key){ .name = key.name, .fingerprint = fingerprint };
 	known = table__get(&binaries->by_key, &key, NULL);
-	if (!known->binary || (stamp && stamp != known->stamp)) {
-		*known = (struct known_binary){ add(binaries, MAPPED_FILE, mmap->name, mmap), stamp,
-						0 };
-		known->binary->has_fingerprint = recorded || key.fingerprint;
-		known->binary->fingerprint = key.fingerprint;
+	if (!known->binary || (stamp && stamp != known->binary->stamp)) {
+		*known = (struct known_binary){ add(binaries, MAPPED_FILE, mmap->name, mmap), 0 };
+		known->binary->has_fingerprint = fingerprint;
+		known->binary->fingerprint = fingerprint;
+		known->binary->mapping_time = time;
+		known->binary->stamp = stamp;
 	}
-	if (binaries->live && !known->binary->image && !known->binary->tried &&
-	    known->last_pid != mmap->pid) {
+	return known;
+}
+
+static struct binary *recorded_file_for(struct binaries *binaries, const struct mmap_record *mmap,
+					u64 time)
+{
+	u64 fingerprint = 0;
+	bool recorded = recorded_fingerprint(binaries, mmap, time, &fingerprint);
+	struct binary *binary = know_file(binaries, mmap, time, fingerprint)->binary;
+
+	binary->has_fingerprint |= recorded;
+	return binary;
+}
+
+static struct binary *live_file_for(struct binaries *binaries, const struct mmap_record *mmap,
+				    u64 time)
+{
+	struct known_binary *known = know_file(binaries, mmap, time, 0);
+	struct binary *binary = known->binary;
+
+	if (!binary->image && !binary->tried && known->last_pid != mmap->pid) {
 		known->last_pid = mmap->pid;
-		open_live(known->binary, mmap);
+		open_live(binary, mmap);
 	}
-	return known->binary;
+	if (!mmap->build_id.size &&
+	    binary->written_at > rewrite__mapped_by(binaries->recording, time))
+		return know_file(binaries, mmap, time, FINGERPRINT_GONE)->binary;
+	return binary;
 }
 
 static struct binary *named_for(struct binaries *binaries, const struct mmap_record *mmap,
@@ -166,13 +185,13 @@ static struct binary *named_for(struct binaries *binaries, const struct mmap_rec
 }
 
 struct binary *binaries__for_mapping(struct binaries *binaries, const struct mmap_record *mmap,
-				     u32 cpumode)
+				     u32 cpumode, u64 time)
 {
 	enum mapped_kind kind = mapped__kind(mmap, cpumode);
 	bool guest = cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
 
 	if (kind == MAPPED_FILE)
-		return file_for(binaries, mmap);
+		return (binaries->live ? live_file_for : recorded_file_for)(binaries, mmap, time);
 	if (kind == MAPPED_ANONYMOUS)
 		return jit_for(binaries, mmap);
 	if (kind == MAPPED_KERNEL && !guest)

@@ -24,11 +24,11 @@ void binaries__delete(struct binaries *binaries);
 
 /*
  * The binary behind a mapping, never NULL. Call it for each executable mapping as it comes, with
- * the record's cpumode: the kernel's and modules' too, and a jitdump file's, which is how that is
- * found. Anonymous executable memory gives the process's JIT binary, /tmp/perf-PID.map.
+ * the record's cpumode and time: the kernel's and modules' too, and a jitdump file's, which is how
+ * that is found. Anonymous executable memory gives the process's JIT binary, /tmp/perf-PID.map.
  */
 struct binary *binaries__for_mapping(struct binaries *binaries, const struct mmap_record *mmap,
-				     u32 cpumode);
+				     u32 cpumode, u64 time);
 
 /* The kernel, also for a recording that has no mapping of it. */
 struct binary *binaries__kernel(struct binaries *binaries);

@@ -85,7 +85,7 @@ static void load_symbols(struct binary *binary)
 		return;
 	if (is_kernel(binary))
 		kernel__load_symbols(binary);
-	else if (binary__image(binary))
+	else if (binary__image(binary) && binary__is_intact(binary))
 		load_file_symbols(binary);
 	symbols__finish(&binary->symbols);
 }

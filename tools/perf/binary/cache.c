@@ -7,6 +7,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/out.h"
 
@@ -42,7 +43,9 @@ static int check_owner(const char *path)
 {
 	struct stat status;
 
-	return !lstat(path, &status) && status.st_uid ? -1 : 0;
+	if (!lstat(path, &status) && status.st_uid)
+		return -1;
+	return !stat(path, &status) && status.st_uid ? -1 : 0;
 }
 
 static char *if_trusted(char *path)
@@ -74,7 +77,7 @@ char *cache__entry(const char *folder, const struct build_id *id, u64 fingerprin
 	char *name __autofree =
 		id->size ? build_id__path(id) : xasprintf("none/%016llx", fingerprint);
 
-	return xasprintf("%s/%s", folder, name);
+	return if_trusted(xasprintf("%s/%s", folder, name));
 }
 
 char *cache__perf_entry(const struct build_id *id, const char *name)
@@ -103,16 +106,23 @@ int cache__link(const char *entry, int fd)
 
 static int copy_file(int to, int from)
 {
+	struct stat before, after;
 	off_t offset = 0;
 	ssize_t done;
 
+	if (fstat(from, &before))
+		return -1;
 	/* The first shares blocks where the file system can; the second works across them. */
 	do {
 		done = copy_file_range(from, &offset, to, NULL, COPY_CHUNK, 0);
 		if (done < 0)
 			done = sendfile(to, from, &offset, COPY_CHUNK);
 	} while (done > 0);
-	return done;
+	if (done || fstat(from, &after))
+		return -1;
+	/* Half of each of two files would pass for the first, by its build ID. */
+	errno = ETXTBSY;
+	return clock__ns(before.st_mtim) == clock__ns(after.st_mtim) ? 0 : -1;
 }
 
 /* From @source, or from @bytes if that is negative. */

@@ -15,7 +15,7 @@ char *build_id__path(const struct build_id *id);
 /* NULL if there is no home, or if we are root and another user could change what is there. */
 char *cache__folder(void);
 
-/* Where the file with @id, or else with @fingerprint, belongs. */
+/* Where the file with @id, or else with @fingerprint, belongs; NULL on the same terms. */
 char *cache__entry(const char *folder, const struct build_id *id, u64 fingerprint);
 
 /* The file called @name ("elf", "debug", "vdso", "kallsyms") in perf's ~/.debug, or NULL. */

@@ -40,6 +40,8 @@ struct binary {
 	bool kept; /* by the next sweep */
 	bool has_fingerprint; /* the recorder looked for the file; it is 0 if that failed */
 	u64 fingerprint;
+	u64 mapping_time; /* of its first record */
+	u64 stamp, written_at; /* of a live file, when it was opened */
 
 	u32 tried; /* enum binary_part */
 	struct image *image; /* the file that was mapped */
@@ -66,6 +68,7 @@ void binary__delete(struct binary *binary);
 
 /* locate.c, with binary__image(). The first gives the right file, or NULL. */
 struct image *binary__debug_image(struct binary *binary);
+bool binary__is_intact(const struct binary *binary);
 struct build_id binary__recorded_id(const struct binary *binary);
 
 /* The file at a path under --symfs, if it has @id or that is empty. */

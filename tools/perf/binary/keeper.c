@@ -9,6 +9,7 @@
 #include "binary/cache.h"
 #include "binary/host.h"
 #include "binary/mapped.h"
+#include "binary/rewrite.h"
 
 /* A larger file is copied by a thread, so that the caller can go on emptying its rings. */
 #define LARGEST_QUICK_COPY (4L << 20)
@@ -23,10 +24,10 @@ struct copy {
 };
 
 struct kept {
-	u64 stamp;
-	u64 fingerprint; /* 0 while the file is out of reach */
+	u64 stamp, written_at;
+	u64 fingerprint; /* since then; 0 while the file is out of reach */
+	u64 first_mapped_by, first_fingerprint;
 	s32 last_pid; /* the last process that it was sought through */
-	bool rewritten;
 };
 
 struct keeper {
@@ -128,13 +129,15 @@ static void store_file(struct keeper *keeper, const char *path, const struct ima
 	char *entry __autofree = cache__entry(keeper->folder, &image->id, fingerprint);
 	struct stat status;
 
-	if (is_cached(entry, image) || fstat(fd, &status))
+	if (!entry || is_cached(entry, image) || fstat(fd, &status))
 		return;
 	/* A link would keep a set-ID program usable after its package has been fixed. */
 	if (mapped__is_packaged(path, &status) && !(status.st_mode & (S_ISUID | S_ISGID)) &&
 	    !cache__link(entry, fd))
 		return;
-	if (status.st_size > LARGEST_COPY)
+	if (!image->mapped && image->size <= LARGEST_QUICK_COPY)
+		check_stored(keeper->notes, cache__write(entry, image->bytes, image->size));
+	else if (status.st_size > LARGEST_COPY)
 		notes__add(keeper->notes, "%s is too large to cache. Keep it to see its names.",
 			   path);
 	else if (status.st_size <= LARGEST_QUICK_COPY || !start_copy(keeper, entry, fd))
@@ -148,38 +151,50 @@ static void list_binary(struct keeper *keeper, const char *name, const struct bu
 		recording__add_binary(keeper->recording, name, id, cpumode);
 }
 
-/* Gives the file's fingerprint, or 0. */
-static u64 keep_file(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode)
+static void keep_file(struct keeper *keeper, struct kept *kept, const struct mmap_record *mmap,
+		      u32 cpumode)
 {
 	int fd __autoclose = mapped__open(mmap);
-	struct image *image = fd < 0 ? NULL : image__map(fd);
-	u64 fingerprint = image ? image__fingerprint(image) : 0;
+	struct image *image = rewrite__snapshot(mmap, fd);
 
+	kept->fingerprint = image ? image__fingerprint(image) : 0;
+	/* Afterwards, so that a write while we read is noticed too. */
+	kept->written_at = rewrite__written_at(mmap, fd, image);
 	list_binary(keeper, mmap->name, image ? &image->id : &mmap->build_id, cpumode);
 	if (image && keeper->folder)
-		store_file(keeper, mmap->name, image, fingerprint, fd);
+		store_file(keeper, mmap->name, image, kept->fingerprint, fd);
 	image__delete(image);
-	return fingerprint;
+}
+
+/* Mappings come here out of order, and each may be of other contents than we found. */
+static void save_fingerprint(struct keeper *keeper, struct kept *kept,
+			     const struct mmap_record *mmap, u64 time)
+{
+	u64 mapped_by = rewrite__mapped_by(keeper->recording, time);
+	u64 fingerprint = kept->written_at > mapped_by ? FINGERPRINT_GONE : kept->fingerprint;
+	char fact[FACT_NAME_SIZE];
+
+	kept->first_mapped_by = min_u64(kept->first_mapped_by ?: U64_MAX, mapped_by);
+	if (!kept->first_fingerprint && kept->written_at <= kept->first_mapped_by)
+		kept->first_fingerprint = kept->fingerprint;
+	mapped__fact_name(mmap, fingerprint == kept->first_fingerprint ? FOR_FILE : FOR_MAPPING,
+			  time, fact);
+	recording__set_fact(keeper->recording, fact, fingerprint);
 }
 
 static void add_file(struct keeper *keeper, struct kept *kept, const struct mmap_record *mmap,
-		     u32 cpumode)
+		     u32 cpumode, u64 time)
 {
-	u64 stamp = mapped__stamp(mmap), before = kept->fingerprint;
-	char fact[FACT_NAME_SIZE];
+	u64 stamp = rewrite__stamp(mmap);
 
-	if ((!before && mmap->pid != kept->last_pid) || (stamp && stamp != kept->stamp)) {
+	if ((!kept->fingerprint && mmap->pid != kept->last_pid) ||
+	    (stamp && stamp != kept->stamp)) {
 		kept->last_pid = mmap->pid;
 		kept->stamp = stamp;
-		kept->fingerprint = keep_file(keeper, mmap, cpumode);
-		kept->rewritten |= before && before != kept->fingerprint;
-	} else if (!kept->rewritten) {
-		return;
+		keep_file(keeper, kept, mmap, cpumode);
 	}
-	if (mmap->build_id.size || !mmap->inode)
-		return;
-	mapped__fact_name(mmap, kept->rewritten, fact);
-	recording__set_fact(keeper->recording, fact, kept->fingerprint);
+	if (!mmap->build_id.size && mmap->inode)
+		save_fingerprint(keeper, kept, mmap, time);
 }
 
 static void add_vdso(struct keeper *keeper, u32 cpumode)
@@ -192,7 +207,7 @@ static void add_vdso(struct keeper *keeper, u32 cpumode)
 	list_binary(keeper, VDSO_NAME, &image->id, cpumode);
 	if (keeper->folder && image->id.size) {
 		entry = cache__entry(keeper->folder, &image->id, 0);
-		if (!is_cached(entry, image))
+		if (entry && !is_cached(entry, image))
 			check_stored(keeper->notes, cache__write(entry, image->bytes, image->size));
 	}
 	image__delete(image);
@@ -206,7 +221,7 @@ static void add_kernel(struct keeper *keeper, const char *module_path, u32 cpumo
 	list_binary(keeper, module_path ?: KERNEL_NAME, &id, cpumode);
 }
 
-void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode)
+void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode, u64 time)
 {
 	enum mapped_kind kind = mapped__kind(mmap, cpumode);
 	struct mapped_key key = mapped__key(mmap, names__intern(&keeper->names, mmap->name));
@@ -214,7 +229,7 @@ void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpum
 	struct kept *kept = table__get(&keeper->kept, &key, &added);
 
 	if (kind == MAPPED_FILE)
-		add_file(keeper, kept, mmap, cpumode);
+		add_file(keeper, kept, mmap, cpumode, time);
 	else if (added && kind == MAPPED_VDSO)
 		add_vdso(keeper, cpumode);
 	else if (added && cpumode == PERF_RECORD_MISC_KERNEL && kind != MAPPED_OTHER)

@@ -15,6 +15,6 @@ struct keeper *keeper__new(struct recording *recording, bool use_cache, struct n
 void keeper__delete(struct keeper *keeper);
 
 /* Call it for each executable mapping as soon as that is seen, the kernel's included. */
-void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode);
+void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode, u64 time);
 
 #endif /* FAULTLINE_BINARY_KEEPER_H */

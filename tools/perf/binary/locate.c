@@ -4,11 +4,13 @@
 #include <sys/sysmacros.h>
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/out.h"
 #include "binary/cache.h"
 #include "binary/host.h"
 #include "binary/internal.h"
+#include "binary/rewrite.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -80,16 +82,12 @@ static struct image *open_in_caches(const struct binary *binary, const struct bu
 	return image ?: open_in_perf_cache(id, binary->kind == MAPPED_VDSO ? "vdso" : "elf");
 }
 
-static u64 nanoseconds(struct timespec time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
 /* What the file system knows of a file whose contents the recording does not vouch for. */
-static bool was_replaced(const struct binary *binary, int fd, bool has_id)
+static bool was_replaced(const struct binary *binary, const struct image *image, int fd,
+			 bool has_id)
 {
+	const struct recording *recording = binary->owner->recording;
 	const struct mmap_record *mmap = &binary->mmap;
-	u64 recorded_at = binary->owner->recording->modified_ns;
 	struct stat status;
 	bool other_inode;
 
@@ -99,8 +97,9 @@ static bool was_replaced(const struct binary *binary, int fd, bool has_id)
 		status.st_dev == makedev(mmap->major, mmap->minor) && !mapped__is_inode(mmap, fd);
 	/* perf reads IDs when it ends, so that of a file replaced before then is the wrong one. */
 	if (has_id)
-		return other_inode && nanoseconds(status.st_ctim) < recorded_at;
-	return other_inode || (recorded_at && nanoseconds(status.st_mtim) > recorded_at);
+		return other_inode && clock__ns(status.st_ctim) < recording->modified_ns;
+	return other_inode || rewrite__written_at(mmap, fd, image) >
+				      rewrite__mapped_by(recording, binary->mapping_time);
 }
 
 static bool is_recorded_file(const struct binary *binary, const struct image *image, int fd,
@@ -108,6 +107,8 @@ static bool is_recorded_file(const struct binary *binary, const struct image *im
 {
 	const struct binaries *binaries = binary->owner;
 
+	if (binary->fingerprint == FINGERPRINT_GONE)
+		return binaries->options.symfs;
 	if (binary->fingerprint)
 		return image__fingerprint(image) == binary->fingerprint;
 	if (id->size && !build_id__equal(&image->id, id))
@@ -115,9 +116,10 @@ static bool is_recorded_file(const struct binary *binary, const struct image *im
 	if (binaries->options.symfs)
 		return true;
 	if (binary->has_fingerprint || binaries->live)
-		return mapped__is_inode(&binary->mmap, fd) && !was_replaced(binary, fd, false);
+		return mapped__is_inode(&binary->mmap, fd) &&
+		       !was_replaced(binary, image, fd, false);
 	if (host__made(binaries->recording))
-		return !was_replaced(binary, fd, id->size);
+		return !was_replaced(binary, image, fd, id->size);
 	if (!id->size)
 		notes__add(
 			binaries->notes,
@@ -125,6 +127,24 @@ static bool is_recorded_file(const struct binary *binary, const struct image *im
 			"Its names are right only if it is the same here; --symfs picks another.",
 			binary->path);
 	return true;
+}
+
+static void note_lack(const struct binary *binary, bool changed)
+{
+	notes__add(binary->owner->notes,
+		   "%s %s, so its addresses have no names. --symfs DIR finds a copy.", binary->path,
+		   changed ? "has changed since it was mapped" : "cannot be read");
+}
+
+/* A live file that was too large to copy shows whatever has been written to it since. */
+bool binary__is_intact(const struct binary *binary)
+{
+	u64 stamp = binary->stamp && binary->image->mapped ? rewrite__stamp(&binary->mmap) : 0;
+
+	if (!stamp || stamp == binary->stamp)
+		return true;
+	note_lack(binary, true);
+	return false;
 }
 
 static struct image *find_file(struct binary *binary)
@@ -156,10 +176,7 @@ static struct image *find_file(struct binary *binary)
 	}
 	image__delete(cached);
 	if (!image && (changed || fd < 0))
-		notes__add(binaries->notes,
-			   "%s %s, so its addresses have no names. --symfs DIR finds a copy.",
-			   binary->path,
-			   changed ? "has changed since it was mapped" : "cannot be read");
+		note_lack(binary, changed);
 	return image;
 }
 

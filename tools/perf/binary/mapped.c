@@ -61,16 +61,6 @@ struct mapped_key mapped__key(const struct mmap_record *mmap, const char *intern
 	return key;
 }
 
-u64 mapped__stamp(const struct mmap_record *mmap)
-{
-	struct stat status;
-
-	if (mmap->build_id.size || stat(mmap->name, &status) ||
-	    (u32)status.st_ino != (u32)mmap->inode)
-		return 0;
-	return status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec + status.st_size;
-}
-
 bool mapped__is_inode(const struct mmap_record *mmap, int fd)
 {
 	struct stat status;
@@ -166,11 +156,13 @@ char *mapped__path(const struct mmap_record *mmap)
 			length - (text__ends_with(mmap->name, DELETED) ? strlen(DELETED) : 0));
 }
 
-void mapped__fact_name(const struct mmap_record *mmap, bool per_process, char *name)
+void mapped__fact_name(const struct mmap_record *mmap, enum fact_scope scope, u64 time, char *name)
 {
 	int length = snprintf(name, FACT_NAME_SIZE, "binary %x:%x %llu.%llu", mmap->major,
 			      mmap->minor, mmap->inode, mmap->generation);
 
-	if (per_process)
+	if (scope == FOR_MAPPING)
+		snprintf(name + length, FACT_NAME_SIZE - length, " @%llu", time);
+	else if (scope == FOR_PROCESS)
 		snprintf(name + length, FACT_NAME_SIZE - length, " %d", mmap->pid);
 }

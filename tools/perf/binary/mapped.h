@@ -32,9 +32,6 @@ struct mapped_key {
 
 struct mapped_key mapped__key(const struct mmap_record *mmap, const char *interned_name);
 
-/* Changes when the file at @mmap's path is rewritten in place. 0 if another file is there. */
-u64 mapped__stamp(const struct mmap_record *mmap);
-
 /* True if @fd has the inode that @mmap names, or if that names none. */
 bool mapped__is_inode(const struct mmap_record *mmap, int fd);
 
@@ -47,11 +44,15 @@ bool mapped__is_packaged(const char *path, const struct stat *status);
 /* The name without the kernel's " (deleted)", to be freed. */
 char *mapped__path(const struct mmap_record *mmap);
 
-/*
- * The name of the recorded fact that holds the fingerprint of a mapping's file, or 0 if that was
- * out of reach. A file that was rewritten in place has one for each later process as well.
- */
+/* A file that was rewritten in place has further facts. The first that a mapping has holds. */
+enum fact_scope {
+	FOR_MAPPING, /* the one made at that time */
+	FOR_PROCESS, /* only in older recordings */
+	FOR_FILE,
+};
+
+/* The name of a recorded fact that holds the fingerprint of a file, or 0 if it was out of reach. */
 #define FACT_NAME_SIZE 96
-void mapped__fact_name(const struct mmap_record *mmap, bool per_process, char *name);
+void mapped__fact_name(const struct mmap_record *mmap, enum fact_scope scope, u64 time, char *name);
 
 #endif /* FAULTLINE_BINARY_MAPPED_H */

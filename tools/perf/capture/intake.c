@@ -75,7 +75,7 @@ static void keep_binary(struct intake *intake, const struct record *record)
 
 	if (intake->plan.keeper && (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) &&
 	    record__mmap(record, &mmap) && mmap.prot & PROT_EXEC)
-		keeper__add(intake->plan.keeper, &mmap, record__cpumode(record));
+		keeper__add(intake->plan.keeper, &mmap, record__cpumode(record), record->time);
 }
 
 /* The next whole record at @cursor, or NULL. */

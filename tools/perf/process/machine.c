@@ -43,9 +43,9 @@ void machine__assume_guest_kernel(struct machine *machine)
 	const struct mmap_record kernel = { .name = KERNEL_NAME };
 
 	machine->guest_kernel = space__new(&machine->generations);
-	fill_space(
-		machine, machine->guest_kernel,
-		binaries__for_mapping(machine->binaries, &kernel, PERF_RECORD_MISC_GUEST_KERNEL));
+	fill_space(machine, machine->guest_kernel,
+		   binaries__for_mapping(machine->binaries, &kernel, PERF_RECORD_MISC_GUEST_KERNEL,
+					 0));
 }
 
 static struct mapping make_mapping(struct machine *machine, const struct record *record,
@@ -65,8 +65,8 @@ static struct mapping make_mapping(struct machine *machine, const struct record 
 	};
 
 	if (mmap->prot & PROT_EXEC || !(record->header->misc & PERF_RECORD_MISC_MMAP_DATA))
-		mapping.binary =
-			binaries__for_mapping(machine->binaries, mmap, record__cpumode(record));
+		mapping.binary = binaries__for_mapping(machine->binaries, mmap,
+						       record__cpumode(record), record->time);
 	/* Old kernels give the vdso's address as its offset. */
 	if (!strcmp(mmap->name, "[vdso]"))
 		mapping.offset = 0;

@@ -5,10 +5,12 @@ import os
 import random
 import re
 import shutil
+import signal
 import subprocess
 import time
+from pathlib import Path
 
-from harness import FAULTLINE, WORKLOADS, workload
+from harness import FAULTLINE, NOBODY, WORKLOADS, workload
 from stacks import CHAIN, EVERY_FAULT, OPTIMIZED, SMALL_COPY, TOUCHES, StackTest, names
 
 NO_ID = "-Wl,--build-id=none"
@@ -187,6 +189,80 @@ class Changes(StackTest):
         self.perf_record("sh", "-c", "./program; mv new program")
         self.assert_unnamed(program, "has changed")
 
+    def test_rewritten_with_an_old_date_after_perf_recorded(self):
+        program = self.install(chain(NO_ID))
+        self.command("touch", "-d", "2001-01-01", self.install(renamed(NO_ID), "old"))
+        self.perf_record(program)
+        self.command("cp", "-p", "old", program)
+        self.assert_unnamed(program, "has changed")
+
+    def test_rewritten_before_perfs_recording_was_copied(self):
+        """The file's date then tells nothing, and a pipe has none. The mapping's time does."""
+        program = self.install(chain(NO_ID))
+        self.perf_record(program, options=["-k", "mono"])
+        self.install(renamed(NO_ID))
+        self.command("touch", "perf.data")
+        self.assert_unnamed(program, "has changed")
+        piped = self.command("sh", "-c", f"cat perf.data | {FAULTLINE} script")
+        self.assertNotIn("leaf", piped.stdout)
+
+    def outrun(self, script, *command):
+        """Runs the script while the tool is stopped."""
+        tool = self.start(FAULTLINE, *command, "--", "sh", "-c", f"echo; read _; {script}; echo",
+                          stdin=subprocess.PIPE)
+        tool.stdout.readline()
+        tool.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, tool.pid, os.WSTOPPED)
+        os.write(tool.stdin.fileno(), b"\n")
+        tool.stdout.readline()
+        tool.send_signal(signal.SIGCONT)
+        return self.finish(tool)
+
+    def test_rewritten_before_the_recorder_saw_it(self):
+        """Only the second run has names. File times may lag by a tick, hence the pause."""
+        for replace in ("cp", "cp -p", "mv"):
+            for flags, _ in self.each():
+                with self.subTest((replace, flags)):
+                    self.install(renamed(*flags), "new")
+                    self.outrun(f"./program; sleep 0.03; {replace} new program; ./program",
+                                "record", *EVERY_FAULT, SMALL_COPY)
+                    self.assert_stack(CHAIN2)
+                    self.assertIn("program has changed", self.notes)
+
+    def test_rewritten_before_faults_saw_it(self):
+        for flags, _ in self.each():
+            with self.subTest(flags):
+                self.install(renamed(*flags), "new")
+                live = self.outrun("./program; sleep 0.03; cp new program; ./program",
+                                   "faults", "-n99", "--call-graph=no", "-o", "f.data")
+                for result in (live, self.faultline("faults", "-n99", "-i", "f.data")):
+                    self.assertRegex(result.stdout, r"% +[89] .* leaf2 \(program\)")
+                    self.assertIn("program has changed", result.stderr)
+
+    def test_rewritten_between_two_mappings_of_one_process(self):
+        self.install(chain(NO_ID, "-shared", "-fPIC"), "lib.so")
+        self.install(renamed(NO_ID, "-shared", "-fPIC"), "new.so")
+        recorder = self.start_recorder(workload("reloader.c"), "./lib.so", stdin=subprocess.PIPE)
+        recorder.stdout.readline()
+        self.wait_until_cached(self.dir / "lib.so")
+        self.command("cp", "new.so", "lib.so")
+        recorder.stdin.write("\n")
+        self.finish(recorder)
+        for stack in (CHAIN, CHAIN2):
+            self.assert_stack(stack)
+
+    def test_a_large_binary_rewritten_while_faults_has_it_open(self):
+        for name, build in (("program", chain), ("new", renamed)):
+            os.truncate(self.install(build(), name), 9 << 20)
+        tool = self.start(FAULTLINE, "faults", "-n99", "-o", "perf.data", "sh", "-c",
+                          "./program; read _; cp new program", stdin=subprocess.PIPE)
+        while "leaf" not in self.faultline("script", "-i", "perf.data", status=None).stdout:
+            self.assertIsNone(tool.poll())
+            time.sleep(0.1)
+        result = self.finish(tool)
+        self.assertNotIn("leaf2", result.stdout)
+        self.assertTrue(" leaf " in result.stdout or "program has changed" in result.stderr)
+
     def wait_until_cached(self, program):
         deadline, contents = time.monotonic() + 60, program.read_bytes()
         while not any(re.fullmatch("[0-9a-f]+", path.name) and path.read_bytes() == contents
@@ -269,3 +345,17 @@ class Changes(StackTest):
             self.skipTest("it needs root")
         self.assertIn("not cached", self.record(chain(), root=True).stderr)
         self.assertFalse((self.dir / ".cache").exists())
+
+    def test_root_reads_nothing_that_another_user_put_in_its_cache(self):
+        if os.geteuid():
+            self.skipTest("it needs root")
+        os.chown(self.dir, 0, 0)
+        program = Path(shutil.copy(chain("-Wl,--build-id=0xabcdef0123"), self.dir))
+        self.record(program, root=True)
+        program.unlink()
+        entry = self.dir / ".cache/faultline/build-id/ab/cdef0123"
+        for theirs in (None, entry, entry.parent, self.dir / ".cache"):
+            if theirs:
+                os.chown(theirs, NOBODY, NOBODY)
+            self.assertEqual("leaf" in self.faultline("script", root=True).stdout, not theirs)
+            os.chown(theirs or entry, 0, 0)

@@ -125,7 +125,7 @@ static struct binary *live__map(struct live *live, struct mmap_record mmap)
 	live->binaries =
 		binaries__new(&live->recording, &(struct binaries_options){}, true, &live->notes);
 	mmap.pid = getpid();
-	return binaries__for_mapping(live->binaries, &mmap, PERF_RECORD_MISC_USER);
+	return binaries__for_mapping(live->binaries, &mmap, PERF_RECORD_MISC_USER, 0);
 }
 
 static void live__exit(struct live *live)
