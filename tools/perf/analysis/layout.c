@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-#define MIB (1024 * 1024ULL)
-
 /* The values of pieces that are not regions. One is made when a fault first needs it. */
 #define PIECE_UNTOUCHED 0
 #define PIECE_RESERVED U32_MAX

@@ -19,6 +19,9 @@ typedef __s64 s64;
 #define U32_MAX ((u32)~0U)
 #define U64_MAX ((u64)~0ULL)
 
+#define KIB 1024ULL
+#define MIB (1024 * KIB)
+
 #define NSEC_PER_USEC 1000ULL
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC 1000000000ULL

@@ -9,6 +9,7 @@
 #include "capture/fault_facts.h"
 #include "capture/permission.h"
 #include "capture/tracepoint_names.h"
+#include "capture/tracker.h"
 
 #define COMMON_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU)
 
@@ -61,20 +62,11 @@ static void add_stack_pointer(struct perf_event_attr *attr)
 	}
 }
 
-static void add_tracking(struct perf_event_attr *attr)
-{
-	attr->mmap = 1;
-	attr->mmap2 = 1;
-	attr->comm = 1;
-	attr->comm_exec = 1;
-	attr->task = 1;
-}
-
 /* The event that every fault fires once. Its stack pointer tells which memory is a thread's stack. */
 static void make_main_event(struct event *event)
 {
 	add_stack_pointer(&event->attr);
-	add_tracking(&event->attr);
+	tracker__set_bits(&event->attr);
 	event->attr.mmap_data = 1;
 	event->attr.context_switch = 1;
 }
@@ -173,7 +165,7 @@ static int plan_syscalls(struct plan *plan, const struct fault_session_options *
 	/* Any register comes with the ABI, which tells a 32-bit program's calls from the others. */
 	add_stack_pointer(&entry->attr);
 	if (options->no_faults)
-		add_tracking(&entry->attr);
+		tracker__set_bits(&entry->attr);
 	exit->attr.exclude_callchain_kernel = 1;
 	return call_graph__apply(&options->stacks, &exit->attr, err);
 }

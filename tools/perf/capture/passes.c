@@ -4,8 +4,6 @@
 #include <malloc.h>
 #include <pthread.h>
 
-#define MIB (1024 * 1024ULL)
-
 /* The bytes that may wait for the consumer before stacks are dropped, and before samples are. */
 #define STACKS_BACKLOG (256 * MIB)
 #define SAMPLES_BACKLOG (768 * MIB)

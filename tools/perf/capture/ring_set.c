@@ -9,9 +9,6 @@
 
 #include "base/file.h"
 
-#define KIB 1024ULL
-#define MIB (1024 * KIB)
-
 /* The smallest holds a record of any size. */
 #define SMALLEST_RING (64 * KIB)
 #define USUAL_RING (256 * KIB)

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/event_syntax.h"
+#include "capture/tracker.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define FREQUENCY_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"
@@ -243,7 +244,7 @@ static void ask_for_tracking(const struct sampling *sampling, struct requests *r
 {
 	struct perf_event_attr *attr = &requests->list.items[0].event->attr;
 
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	tracker__set_bits(attr);
 	attr->build_id = !sampling->no_build_ids;
 	attr->context_switch = sampling->switch_events;
 	/* perf's unwinder finds a binary's tables through its mappings of data. */

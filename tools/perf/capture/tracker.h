@@ -21,7 +21,8 @@ struct tracker {
 	struct event *owner; /* in the recording */
 };
 
-/* Makes @attr ask for none of these records. */
+/* These make @attr ask for the usual ones of these records, and for none. */
+void tracker__set_bits(struct perf_event_attr *attr);
 void tracker__clear_bits(struct perf_event_attr *attr);
 
 /* Takes the bits that ask for these records out of @events, so that they can be opened without. */

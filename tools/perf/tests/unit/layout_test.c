@@ -5,7 +5,6 @@
 #include "tests/unit/unit.h"
 
 #define RW (PROT_READ | PROT_WRITE)
-#define MIB 0x100000ULL
 #define BASE 0x7f0000000000ULL
 
 struct fixture {
