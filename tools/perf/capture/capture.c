@@ -39,7 +39,7 @@ struct capture {
 	struct keeper *keeper;
 	struct writer *writer;
 	struct aux_writer aux; /* zeroes without an AUX area */
-	struct fault_facts facts;
+	struct fault_facts *facts; /* or NULL */
 
 	clockid_t clock;
 	u64 start_time, pass_time, flush_time;
@@ -57,12 +57,6 @@ static enum lane lane_of(const struct capture *capture, const struct event *even
 	bool is_stack = event->index < 64 && capture->options.stack_events >> event->index & 1;
 
 	return is_stack ? LANE_STACKS : LANE_SAMPLES;
-}
-
-/* The recording's event for one that was opened. */
-static const struct event *recorded(const struct capture *capture, const struct event *opened)
-{
-	return capture->live ? live_events__origin(capture->live, opened).event : opened;
 }
 
 static void size_rings(struct capture *capture, const struct events *events)
@@ -103,13 +97,6 @@ static void complete_attrs(struct capture *capture, struct events *events)
 	}
 }
 
-static bool is_large_twin(const void *context, const struct event *event)
-{
-	const struct capture *capture = context;
-
-	return capture->live && live_events__origin(capture->live, event).part == LIVE_LARGE;
-}
-
 static int open_events(struct capture *capture, struct requests *requests, struct error *err)
 {
 	const struct target *target = capture->options.target;
@@ -128,15 +115,17 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 		return -1;
 
 	/* Before the rings take all the memory that may be locked. */
-	if (capture->options.time_faults)
+	if (capture->options.measure_cost)
 		recording__set_fact(capture->source.recording, FACT_COST,
-				    fault_cost__measure(requests, is_large_twin, capture));
+				    fault_cost__measure(requests, capture->live));
 
 	vec__for_each(&capture->tracker.counters.list, counter)
 		ring_set__add(&capture->rings, LANE_TRACKING, counter);
-	vec__for_each(&capture->samplers.list, counter)
-		ring_set__add(&capture->rings, lane_of(capture, recorded(capture, counter->event)),
-			      counter);
+	vec__for_each(&capture->samplers.list, counter) {
+		const struct event *event = live_events__recorded(capture->live, counter->event);
+
+		ring_set__add(&capture->rings, lane_of(capture, event), counter);
+	}
 	return ring_set__map(&capture->rings, capture->options.ring_pages, err);
 }
 
@@ -187,7 +176,8 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		capture->refiner = refiner__new(&(struct refiner_plan){
 			.recording = recording,
 			.probe_owner = options->probe_mappings ?
-					       recorded(capture, capture->tracker.owner) :
+					       live_events__recorded(capture->live,
+								     capture->tracker.owner) :
 					       NULL,
 			.live = capture->live,
 			.stacks_apart = options->stack_events,
@@ -223,9 +213,7 @@ static int describe_present(struct capture *capture, struct error *err)
 static int flush(struct capture *capture, struct error *err)
 {
 	capture->flush_time = capture->pass_time;
-	if (capture->options.time_faults)
-		fault_facts__update(&capture->facts, capture->source.recording,
-				    capture->pass_time - capture->start_time);
+	fault_facts__update(capture->facts, capture->pass_time - capture->start_time);
 	return capture->writer ? writer__flush(capture->writer, err) : 0;
 }
 
@@ -239,26 +227,7 @@ static int take_pass(struct capture *capture, struct error *err)
 	capture->in_round = capture->options.endless;
 	if (intake__add_pass(capture->intake, pass, err))
 		return -1;
-	if (!capture->drained)
-		return 0;
-	run__finish(capture->run, &capture->summary.run);
-	return intake__close(capture->intake, &capture->samplers, err);
-}
-
-static int save_fault_facts(struct capture *capture, struct error *err)
-{
-	struct recording *recording = capture->source.recording;
-
-	vec__for_each(&(capture->live ? &capture->live->events : &recording->events)->list, event) {
-		struct count count;
-
-		if (counters__read(&capture->samplers, *event, &count, err))
-			return -1;
-		fault_facts__add_count(recording, recorded(capture, *event), count.value);
-	}
-	fault_facts__finish(&capture->facts, recording, capture->options.target,
-			    &capture->summary.run);
-	return 0;
+	return capture->drained ? intake__close(capture->intake, &capture->samplers, err) : 0;
 }
 
 static int finish(struct capture *capture, struct error *err)
@@ -267,8 +236,12 @@ static int finish(struct capture *capture, struct error *err)
 	capture->summary.lost = intake__lost(capture->intake);
 	capture->summary.aux_branches = capture->aux.branches;
 	capture->summary.aux_truncations = capture->aux.truncations;
-	if (capture->options.time_faults && save_fault_facts(capture, err))
+	/* The file is whole before we wait for a command, which may take long to end. */
+	if (fault_facts__count(capture->facts, &capture->samplers, capture->live, err) ||
+	    flush(capture, err))
 		return -1;
+	run__finish(capture->run, &capture->summary.run);
+	fault_facts__finish(capture->facts, &capture->summary.run);
 	if (flush(capture, err))
 		return -1;
 	if (capture->writer)
@@ -354,8 +327,7 @@ static void note_stop(void *context)
 {
 	struct capture *capture = context;
 
-	if (capture->options.time_faults)
-		fault_facts__stop(&capture->facts, capture->options.target);
+	fault_facts__stop(capture->facts);
 }
 
 struct source *capture__start(struct capture *capture, struct error *err)
@@ -389,7 +361,7 @@ struct source *capture__start(struct capture *capture, struct error *err)
 	if (!options->delay_ns)
 		counters__enable(&capture->samplers);
 	if (options->time_faults)
-		fault_facts__begin(&capture->facts, options->target);
+		capture->facts = fault_facts__new(capture->source.recording, options->target);
 	if (run__start(capture->run, err) || drain__start(capture->drain, err))
 		return NULL;
 
@@ -429,6 +401,7 @@ void capture__delete(struct capture *capture)
 		run__delete(capture->run);
 	if (capture->writer)
 		writer__delete(capture->writer);
+	fault_facts__delete(capture->facts);
 	aux_writer__exit(&capture->aux);
 	refiner__delete(capture->refiner);
 	intake__delete(capture->intake);

@@ -26,6 +26,7 @@ struct capture_options {
 
 	/* For timing faults. */
 	bool time_faults; /* mark blind spells and save the facts */
+	bool measure_cost; /* and among those, what the events add to a fault */
 	bool probe_mappings; /* for a kernel that does not report them all */
 	u64 stack_events; /* a bit for each event, by index, that belongs in LANE_STACKS */
 };

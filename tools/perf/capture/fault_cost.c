@@ -69,9 +69,7 @@ static u64 time_fault(void)
 	return best / FAULTS;
 }
 
-u64 fault_cost__measure(const struct requests *opened,
-			bool (*is_off)(const void *context, const struct event *event),
-			const void *context)
+u64 fault_cost__measure(const struct requests *opened, const struct live_events *live)
 {
 	struct probe probe __cleanup(probe__exit) = {
 		.ring = MAP_FAILED,
@@ -80,7 +78,9 @@ u64 fault_cost__measure(const struct requests *opened,
 	u64 plain = time_fault(), watched;
 
 	vec__for_each(&opened->list, request) {
-		if (!is_off(context, request->event) && !open_on_self(&probe, request))
+		bool is_off = live && live_events__origin(live, request->event).part == LIVE_LARGE;
+
+		if (!is_off && !open_on_self(&probe, request))
 			return 0;
 	}
 	watched = time_fault();

@@ -3,14 +3,12 @@
 #ifndef FAULTLINE_CAPTURE_FAULT_COST_H
 #define FAULTLINE_CAPTURE_FAULT_COST_H
 
-#include "capture/request.h"
+#include "capture/live_events.h"
 
 /*
  * The nanoseconds that the events, as they were opened, add to one fault; 0 if that cannot be
- * measured. Events for which @is_off holds are left out.
+ * measured. @live is where they come from, or NULL.
  */
-u64 fault_cost__measure(const struct requests *opened,
-			bool (*is_off)(const void *context, const struct event *event),
-			const void *context);
+u64 fault_cost__measure(const struct requests *opened, const struct live_events *live);
 
 #endif /* FAULTLINE_CAPTURE_FAULT_COST_H */

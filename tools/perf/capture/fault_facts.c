@@ -10,6 +10,14 @@
 #define STAT_MINOR_FAULTS 7
 #define STAT_MAJOR_FAULTS 9
 
+/* The counters at the start of the run. After fault_facts__stop(), the usage is that of the run. */
+struct fault_facts {
+	struct recording *recording;
+	const struct target *target;
+	bool has_machine, has_usage;
+	u64 swap_ins, numa_faults, usage_faults;
+};
+
 static u64 number_after(const char *line, const char *label)
 {
 	const char *number = text__after(line, label);
@@ -63,35 +71,48 @@ static bool read_attached_usage(const struct target *target, u64 *faults)
 	return target->pids && !target->cpu_list;
 }
 
-void fault_facts__begin(struct fault_facts *facts, const struct target *target)
+struct fault_facts *fault_facts__new(struct recording *recording, const struct target *target)
 {
+	struct fault_facts *facts = xcalloc(1, sizeof(*facts));
+
+	facts->recording = recording;
+	facts->target = target;
 	facts->has_machine = read_machine(&facts->swap_ins, &facts->numa_faults);
 	facts->has_usage = read_attached_usage(target, &facts->usage_faults);
+	return facts;
 }
 
-void fault_facts__update(const struct fault_facts *facts, struct recording *recording,
-			 u64 elapsed_ns)
+void fault_facts__delete(struct fault_facts *facts)
+{
+	free(facts);
+}
+
+void fault_facts__update(const struct fault_facts *facts, u64 elapsed_ns)
 {
 	u64 swap_ins, numa_faults;
 
-	recording__set_fact(recording, FACT_ELAPSED, elapsed_ns);
+	if (!facts)
+		return;
+	recording__set_fact(facts->recording, FACT_ELAPSED, elapsed_ns);
 	if (!facts->has_machine || !read_machine(&swap_ins, &numa_faults))
 		return;
-	recording__set_fact(recording, FACT_SWAP_INS, swap_ins - facts->swap_ins);
-	recording__set_fact(recording, FACT_NUMA_FAULTS, numa_faults - facts->numa_faults);
+	recording__set_fact(facts->recording, FACT_SWAP_INS, swap_ins - facts->swap_ins);
+	recording__set_fact(facts->recording, FACT_NUMA_FAULTS, numa_faults - facts->numa_faults);
 }
 
-void fault_facts__stop(struct fault_facts *facts, const struct target *target)
+void fault_facts__stop(struct fault_facts *facts)
 {
 	u64 faults;
 
-	facts->has_usage = facts->has_usage && read_attached_usage(target, &faults) &&
+	if (!facts)
+		return;
+	facts->has_usage = facts->has_usage && read_attached_usage(facts->target, &faults) &&
 			   faults >= facts->usage_faults;
 	if (facts->has_usage)
 		facts->usage_faults = faults - facts->usage_faults;
 }
 
-void fault_facts__add_count(struct recording *recording, const struct event *event, u64 count)
+static void add_count(struct recording *recording, const struct event *event, u64 count)
 {
 	char *name __autofree = xasprintf(FACT_COUNT_PREFIX "%u", event->index);
 	u64 before;
@@ -100,16 +121,37 @@ void fault_facts__add_count(struct recording *recording, const struct event *eve
 			    recording__fact(recording, name, &before) ? before + count : count);
 }
 
-void fault_facts__finish(const struct fault_facts *facts, struct recording *recording,
-			 const struct target *target, const struct run_result *result)
+int fault_facts__count(const struct fault_facts *facts, const struct counters *samplers,
+		       const struct live_events *live, struct error *err)
+{
+	if (!facts)
+		return 0;
+	vec__for_each(&(live ? &live->events : &facts->recording->events)->list, event) {
+		struct count count;
+
+		if (counters__read(samplers, *event, &count, err))
+			return -1;
+		add_count(facts->recording, live_events__recorded(live, *event), count.value);
+	}
+	return 0;
+}
+
+/* A command that we had to stop went on faulting after the events were turned off. */
+static bool usage_is_of_the_run(const struct target *target, const struct run_result *result)
+{
+	return target__is_command(target) && !target->cpu_list && !target->no_inherit &&
+	       result->has_usage && !result->interrupted;
+}
+
+void fault_facts__finish(const struct fault_facts *facts, const struct run_result *result)
 {
 	u64 faults = result->usage.ru_minflt + result->usage.ru_majflt;
 
+	if (!facts)
+		return;
 	if (facts->has_usage)
-		recording__set_fact(recording, FACT_USAGE_FAULTS, facts->usage_faults);
-	/* A command that we had to stop went on faulting after the events were turned off. */
-	else if (target__is_command(target) && !target->cpu_list && !target->no_inherit &&
-		 result->has_usage && !result->interrupted)
-		recording__set_fact(recording, FACT_USAGE_FAULTS,
+		recording__set_fact(facts->recording, FACT_USAGE_FAULTS, facts->usage_faults);
+	else if (usage_is_of_the_run(facts->target, result))
+		recording__set_fact(facts->recording, FACT_USAGE_FAULTS,
 				    faults - min_u64(faults, result->faults_before_exec));
 }

@@ -3,6 +3,7 @@
 #ifndef FAULTLINE_CAPTURE_FAULT_FACTS_H
 #define FAULTLINE_CAPTURE_FAULT_FACTS_H
 
+#include "capture/live_events.h"
 #include "capture/run.h"
 #include "perfdata/recording.h"
 
@@ -24,23 +25,21 @@
 /* The kernel kept only the faults that took at least this many nanoseconds. */
 #define FACT_THRESHOLD "threshold_ns"
 
-/* The counters at the start of the run. After fault_facts__stop(), the usage is that of the run. */
-struct fault_facts {
-	bool has_machine, has_usage;
-	u64 swap_ins, numa_faults, usage_faults;
-};
-
-void fault_facts__begin(struct fault_facts *facts, const struct target *target);
+/* Call it as the run starts. The others do nothing for NULL, which is a run that times no faults. */
+struct fault_facts *fault_facts__new(struct recording *recording, const struct target *target);
+void fault_facts__delete(struct fault_facts *facts);
 
 /* Call it before each flush, so that a recording that is cut short has these too. */
-void fault_facts__update(const struct fault_facts *facts, struct recording *recording,
-			 u64 elapsed_ns);
+void fault_facts__update(const struct fault_facts *facts, u64 elapsed_ns);
 
 /* Call it while the events still count, so that rusage covers no more time than they do. */
-void fault_facts__stop(struct fault_facts *facts, const struct target *target);
+void fault_facts__stop(struct fault_facts *facts);
 
-void fault_facts__add_count(struct recording *recording, const struct event *event, u64 count);
-void fault_facts__finish(const struct fault_facts *facts, struct recording *recording,
-			 const struct target *target, const struct run_result *result);
+/* Once the events are off. @live is where @samplers come from, or NULL. */
+int fault_facts__count(const struct fault_facts *facts, const struct counters *samplers,
+		       const struct live_events *live, struct error *err);
+
+/* Once the command has ended. */
+void fault_facts__finish(const struct fault_facts *facts, const struct run_result *result);
 
 #endif /* FAULTLINE_CAPTURE_FAULT_FACTS_H */

@@ -48,4 +48,11 @@ static inline struct live_origin live_events__origin(const struct live_events *l
 	return live->origins.items[opened->index];
 }
 
+/* The recording's event for one that was opened. @live may be NULL. */
+static inline const struct event *live_events__recorded(const struct live_events *live,
+							const struct event *opened)
+{
+	return live ? live_events__origin(live, opened).event : opened;
+}
+
 #endif /* FAULTLINE_CAPTURE_LIVE_EVENTS_H */

@@ -131,6 +131,7 @@ static int run_faults(struct invocation *run)
 	struct faults faults __cleanup(faults__exit) = {
 		.input.session.stacks.mode = CALL_GRAPH_LIVE,
 		.input.session.stalls = true,
+		.input.session.capture.measure_cost = true,
 		.rows = SCREEN_ROWS,
 	};
 	const struct option options[] = {
