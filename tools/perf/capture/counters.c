@@ -181,10 +181,15 @@ static int open_attached(struct opening *opening, struct notes *notes, struct er
 static void raise_descriptor_limit(struct counters *counters)
 {
 	struct rlimit limit;
+	s64 ceiling;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return;
 	counters->old_limit = limit;
+	/* This takes CAP_SYS_RESOURCE. */
+	if (!file__read_number("/proc/sys/fs/nr_open", &ceiling) &&
+	    !setrlimit(RLIMIT_NOFILE, &(struct rlimit){ ceiling, ceiling }))
+		return;
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -198,6 +198,9 @@ int main(int argc, char **argv)
 		pthread_exit(NULL);
 	} else if (!strcmp(mode, "forks")) {
 		run_forks();
+	} else if (!strcmp(mode, "later-forks")) {
+		await_go();
+		run_forks();
 	} else if (!strcmp(mode, "spin")) {
 		spin();
 	} else if (!strcmp(mode, "read")) {
