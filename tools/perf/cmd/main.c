@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -113,6 +114,17 @@ static int dispatch(struct invocation *run)
 	return run->command ? run->command->run(run) : -1;
 }
 
+static void do_nothing(int signal __maybe_unused)
+{
+}
+
+/* A write past `ulimit -f` is to fail with a message. A command inherits SIG_IGN, but no handler. */
+static void survive_size_limit(void)
+{
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
 	struct invocation run = {
@@ -124,6 +136,7 @@ int main(int argc, char **argv)
 	struct error late;
 	int status;
 
+	survive_size_limit();
 	notes__init(&run.notes, stderr);
 	notes__start_progress(&run.notes);
 	pager__init(&run.pager, &run.out, &run.notes);

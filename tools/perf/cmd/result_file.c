@@ -6,18 +6,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/links.h"
+#include "base/memory.h"
+
 int result_file__open(struct result_file *file, struct error *err)
 {
-	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY;
-	int fd = open(file->path, flags | O_CREAT | O_EXCL, 0666);
+	char *followed __autofree = links__follow(file->path, err);
+	int fd;
 
+	if (!followed)
+		return -1;
+	fd = links__open(followed, O_WRONLY | O_CREAT | O_EXCL);
 	file->created = fd >= 0;
 	if (fd < 0 && errno == EEXIST)
-		fd = open(file->path, flags);
+		fd = links__open(followed, O_WRONLY);
 	if (fd < 0)
 		return error__system(err, errno, "cannot write %s", file->path);
 	file->out = OUT_FD(fd);
-	file->is_open = true;
+	file->followed = xstrdup(followed);
 	return 0;
 }
 
@@ -40,10 +46,11 @@ int result_file__flush(struct result_file *file, struct error *err)
 
 void result_file__close(struct result_file *file)
 {
-	if (!file->is_open)
+	if (!file->followed)
 		return;
 	if (file->created && !file->begun)
-		unlink(file->path);
+		unlink(file->followed);
+	free(file->followed);
 	close(file->out.fd);
 	out__exit(&file->out);
 }

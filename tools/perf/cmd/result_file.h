@@ -10,8 +10,9 @@
 
 struct result_file {
 	const char *path; /* NULL for none */
+	char *followed; /* where that leads, while the file is open */
 	struct out out;
-	bool is_open, created, begun;
+	bool created, begun;
 };
 
 int result_file__open(struct result_file *file, struct error *err);

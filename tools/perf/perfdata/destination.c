@@ -3,48 +3,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/links.h"
 #include "base/memory.h"
-
-#define LINKS_MAX 40
 
 /* A path for @name in the folder that holds @path. */
 static char *beside(const char *path, const char *name)
 {
-	const char *slash = *name == '/' ? NULL : strrchr(path, '/');
+	const char *slash = strrchr(path, '/');
 
 	return xasprintf("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
-}
-
-/* Someone else's link could aim the recording at any file that we may write. */
-static int follow_links(struct destination *destination, struct error *err)
-{
-	for (int hops = 0; hops < LINKS_MAX; hops++) {
-		int link __autoclose = open(destination->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-		char target[PATH_MAX] = {};
-		struct stat status;
-		char *next;
-
-		if (link < 0 || fstat(link, &status) || !S_ISLNK(status.st_mode))
-			return 0;
-		if (status.st_uid != geteuid() && status.st_uid != 0)
-			return error__set(
-				err,
-				"cannot write %s: %s is another user's symbolic link.\nRemove it, or choose another file with -o.",
-				destination->name, destination->path);
-		if (readlinkat(link, "", target, sizeof(target) - 1) < 0)
-			return error__system(err, errno, "cannot write %s", destination->name);
-		next = beside(destination->path, target);
-		free(destination->path);
-		destination->path = next;
-	}
-	return error__system(err, ELOOP, "cannot write %s", destination->name);
 }
 
 static int cannot_write(const struct destination *destination, int number, struct error *err)
@@ -53,21 +26,22 @@ static int cannot_write(const struct destination *destination, int number, struc
 	return error__remedy(err, "Choose another file with -o.");
 }
 
-static int open_stream(struct destination *destination, const char *path, struct error *err)
+/* Without a path, standard output. */
+static int open_stream(struct destination *destination, struct error *err)
 {
+	char *path __autofree = destination->path;
 	struct stat status;
 
-	free(destination->path);
 	destination->path = NULL;
-	destination->fd = path ? open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY) :
-				 fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	destination->fd =
+		path ? links__open(path, O_WRONLY) : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	if (destination->fd < 0 || fstat(destination->fd, &status))
 		return cannot_write(destination, errno, err);
 	if (path && (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)))
 		return error__set(
 			err,
 			"cannot write %s: it is neither a file nor a pipe.\nChoose another file with -o.",
-			path);
+			destination->name);
 	if (isatty(destination->fd))
 		return error__set(
 			err,
@@ -94,15 +68,15 @@ int destination__init(struct destination *destination, const char *path, struct 
 	*destination = (struct destination){ .name = xstrdup(standard ? "standard output" : path),
 					     .fd = -1 };
 	if (standard)
-		return open_stream(destination, NULL, err);
-	destination->path = xstrdup(path);
-	if (follow_links(destination, err))
+		return open_stream(destination, err);
+	destination->path = links__follow(path, err);
+	if (!destination->path)
 		return -1;
 	if (stat(path, &status)) {
 		if (errno != ENOENT || !*path)
 			return cannot_write(destination, errno, err);
 	} else if (!S_ISREG(status.st_mode)) {
-		return open_stream(destination, path, err);
+		return open_stream(destination, err);
 	}
 	if (destination__create(destination, err))
 		return -1;
