@@ -14,6 +14,7 @@ all: build/faultline
 include tools/perf/tool.mk
 include scripts/install.mk
 -include scripts/kernel.mk
+-include scripts/stress.mk
 
 demo:
 	@scripts/install-packages tool
