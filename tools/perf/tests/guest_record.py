@@ -144,6 +144,13 @@ class WholeSystem(TestCase):
 
 
 class Permissions(TestCase):
+    def test_root_raises_even_the_hard_limit_on_descriptors(self):
+        events = ",".join(["cs"] * 40)
+        script = f"ulimit -n 20; exec {harness.FAULTLINE} stat -x, -e {events} sh -c 'ulimit -Hn'"
+        result = self.command("sh", "-c", script, root=True)
+        self.assertEqual((result.stdout, result.stderr.count(",cs,")), ("20\n", 40))
+        self.assertIn("ulimit -Hn", self.command("sh", "-c", script, status=1).stderr)
+
     def test_users_are_told_what_keeps_them_out(self):
         self.assertIn("paranoid=0", self.refusal("stat", "-a", "true"))
         self.assertIn("closed to this user", self.refusal("stat", "-e", "sched:*", "true"))

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Files that need root or tracefs to make: tracepoints, kernel stacks and a full disk."""
+"""Files that need root or tracefs to make: tracepoints, kernel stacks, a kill and a full disk."""
+
+import subprocess
+import time
 
 import harness
 
@@ -35,6 +38,19 @@ class Tracepoints(harness.TestCase):
         self.record(harness.FAULTLINE, "perf.data", "-g")
         text = self.read_with_both("-S", "__schedule", "--max-stack", "4")
         self.assertRegex(text, r"\n\tffff\w+ schedule\+0x\w+ \(\[kernel.kallsyms\]\)\n")
+
+    def test_a_killed_recorder_leaves_tracepoint_fields(self):
+        tool = self.start(harness.FAULTLINE, "record", "-N", "-e", EVENTS, "sh", "-c",
+                          "/bin/true; read _", stdin=subprocess.PIPE, root=True)
+        while "filename=/bin/true" not in self.run_as_root(harness.FAULTLINE, "script", "-F",
+                                                           "trace", status=None).stdout:
+            self.assertIsNone(tool.poll())
+            time.sleep(0.2)
+        tool.kill()
+        tool.wait()
+        text = self.read_with_both("-F", "trace:event,trace")
+        for part in ("duration=", "filename=/bin/true"):
+            self.assertIn(part, text)
 
     def test_a_full_disk_keeps_what_was_written(self):
         self.run_as_root("mount", "-t", "tmpfs", "-o", "size=200k", "small", self.dir)
