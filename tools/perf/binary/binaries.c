@@ -22,6 +22,8 @@ struct binaries *binaries__new(const struct recording *recording,
 	binaries->live = live;
 	binaries->notes = notes;
 	table__init(&binaries->by_key, sizeof(struct mapped_key), sizeof(struct known_binary));
+	if (live)
+		rewrite__survive_truncation();
 	if (options->symfs && access(options->symfs, X_OK))
 		notes__add(notes, "cannot enter --symfs %s: %m.", options->symfs);
 	return binaries;
@@ -92,9 +94,15 @@ static struct binary *jit_for(struct binaries *binaries, const struct mmap_recor
 static void open_live(struct binary *binary, const struct mmap_record *mmap)
 {
 	int fd __autoclose = mapped__open(mmap);
+	struct stat status;
 
 	binary->image = rewrite__snapshot(mmap, fd);
 	binary->written_at = rewrite__written_at(mmap, fd, binary->image);
+	if (!binary->image || !binary->image->mapped || fstat(fd, &status) ||
+	    mapped__is_packaged(mmap->name, &status))
+		return;
+	binary->open_inode = status.st_ino;
+	binary->open_stamp = rewrite__stamp(mmap->name, status.st_ino);
 }
 
 static bool recorded_fingerprint(const struct binaries *binaries, const struct mmap_record *mmap,
@@ -116,7 +124,7 @@ static struct known_binary *know_file(struct binaries *binaries, const struct mm
 				      u64 time, u64 fingerprint)
 {
 	struct mapped_key key = mapped__key(mmap, names__intern(&binaries->names, mmap->name));
-	u64 stamp = binaries->live && !fingerprint ? rewrite__stamp(mmap) : 0;
+	u64 stamp = binaries->live && !fingerprint ? rewrite__stamp(mmap->name, mmap->inode) : 0;
 	struct known_binary *known;
 
 	fingerprint = fingerprint ?: key.fingerprint;
@@ -205,7 +213,10 @@ const char *binary__plain_name(struct binary *binary, const char *raw_name)
 {
 	char *plain __autofree = binary->owner->options.mangled ? NULL : demangle(raw_name);
 
-	return plain ? names__intern(&binary->names, plain) : raw_name;
+	/* A live file may yet be rewritten under the names that are on a screen. */
+	if (plain || binary->open_stamp)
+		return names__intern(&binary->names, plain ?: raw_name);
+	return raw_name;
 }
 
 void binary__keep(struct binary *binary)

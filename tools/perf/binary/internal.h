@@ -42,6 +42,7 @@ struct binary {
 	u64 fingerprint;
 	u64 mapping_time; /* of its first record */
 	u64 stamp, written_at; /* of a live file, when it was opened */
+	u64 open_inode, open_stamp; /* the same, if it is mapped rather than copied; or 0 */
 
 	u32 tried; /* enum binary_part */
 	struct image *image; /* the file that was mapped */

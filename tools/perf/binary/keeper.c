@@ -51,6 +51,7 @@ struct keeper *keeper__new(struct recording *recording, bool use_cache, struct n
 		notes__add(notes,
 			   "binaries are not cached: the home folder is unset or another user's.\n"
 			   "Set XDG_CACHE_HOME to keep their names for when they change.");
+	rewrite__survive_truncation();
 	table__init(&keeper->kept, sizeof(struct mapped_key), sizeof(struct kept));
 	recording__set_fact(recording, BOOT_FACT, host__boot());
 	return keeper;
@@ -185,7 +186,7 @@ static void save_fingerprint(struct keeper *keeper, struct kept *kept,
 static void add_file(struct keeper *keeper, struct kept *kept, const struct mmap_record *mmap,
 		     u32 cpumode, u64 time)
 {
-	u64 stamp = rewrite__stamp(mmap);
+	u64 stamp = rewrite__stamp(mmap->name, mmap->inode);
 
 	if ((!kept->fingerprint && mmap->pid != kept->last_pid) ||
 	    (stamp && stamp != kept->stamp)) {

@@ -139,9 +139,9 @@ static void note_lack(const struct binary *binary, bool changed)
 /* A live file that was too large to copy shows whatever has been written to it since. */
 bool binary__is_intact(const struct binary *binary)
 {
-	u64 stamp = binary->stamp && binary->image->mapped ? rewrite__stamp(&binary->mmap) : 0;
+	u64 stamp = rewrite__stamp(binary->mmap.name, binary->open_inode);
 
-	if (!stamp || stamp == binary->stamp)
+	if (!stamp || stamp == binary->open_stamp)
 		return true;
 	note_lack(binary, true);
 	return false;

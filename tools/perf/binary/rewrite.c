@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/rewrite.h"
 
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "binary/mapped.h"
 
@@ -68,11 +72,11 @@ u64 rewrite__written_at(const struct mmap_record *mmap, int fd, const struct ima
 	return time <= clock__now(CLOCK_REALTIME) ? time : 0;
 }
 
-u64 rewrite__stamp(const struct mmap_record *mmap)
+u64 rewrite__stamp(const char *path, u64 inode)
 {
 	struct stat status;
 
-	if (mmap->build_id.size || !stat_inode(mmap->name, mmap->inode, &status))
+	if (!inode || !stat_inode(path, inode, &status))
 		return 0;
 	return clock__ns(status.st_mtim) + status.st_size;
 }
@@ -86,4 +90,24 @@ struct image *rewrite__snapshot(const struct mmap_record *mmap, int fd)
 	if (status.st_size > LARGEST_SNAPSHOT || mapped__is_packaged(mmap->name, &status))
 		return image__map(fd);
 	return image__read(fd);
+}
+
+static void supply_zeroes(int number, siginfo_t *info, void *context __maybe_unused)
+{
+	size_t page = getpagesize();
+	u8 *start = (u8 *)info->si_addr - (size_t)info->si_addr % page;
+
+	if (info->si_code == BUS_ADRERR &&
+	    mmap(start, page, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		 0) != MAP_FAILED)
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+void rewrite__survive_truncation(void)
+{
+	const struct sigaction action = { .sa_sigaction = supply_zeroes, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGBUS, &action, NULL);
 }

@@ -19,10 +19,16 @@ u64 rewrite__mapped_by(const struct recording *recording, u64 time);
 /* When the contents at @fd were last written, as far as is known; or 0. @image may be NULL. */
 u64 rewrite__written_at(const struct mmap_record *mmap, int fd, const struct image *image);
 
-/* Changes when the file at @mmap's path is rewritten in place. 0 if another file is there. */
-u64 rewrite__stamp(const struct mmap_record *mmap);
+/* Changes when the file at @path is rewritten in place. 0 if it is not @inode, or if that is 0. */
+u64 rewrite__stamp(const char *path, u64 inode);
 
 /* The contents at @fd, or NULL. A small file is copied, so that a later rewrite does no harm. */
 struct image *rewrite__snapshot(const struct mmap_record *mmap, int fd);
+
+/*
+ * A large one is mapped, and its pages vanish if it is truncated. From this call on they read as
+ * zeroes, where SIGBUS would end a run that cannot be made again.
+ */
+void rewrite__survive_truncation(void);
 
 #endif /* FAULTLINE_BINARY_REWRITE_H */

@@ -13,9 +13,10 @@
 /* Later messages are dropped, so that a long run cannot grow. */
 #define MOST_HELD (64 * 1024)
 
+/* Not SIGBUS, which a truncated binary raises and which is survived. */
 static const int fatal_signals[] = {
-	SIGHUP,	 SIGINT,  SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE, SIGUSR1,	  SIGSEGV,
-	SIGUSR2, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGPROF, SIGSYS, SIGVTALRM,
+	SIGHUP,	 SIGINT,  SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGFPE,  SIGUSR1, SIGSEGV,
+	SIGUSR2, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGPROF, SIGSYS,	SIGVTALRM,
 };
 
 /* A signal handler takes no argument, so this is the one piece of state that is global. */

@@ -206,6 +206,13 @@ class Changes(StackTest):
         piped = self.command("sh", "-c", f"cat perf.data | {FAULTLINE} script")
         self.assertNotIn("leaf", piped.stdout)
 
+    def test_a_date_in_the_future_is_no_change(self):
+        for flags, program in self.each():
+            with self.subTest(flags):
+                self.command("touch", "-d", "tomorrow", program)
+                self.record(program, options=["-B"])
+                self.assert_stack(CHAIN)
+
     def outrun(self, script, *command):
         """Runs the script while the tool is stopped."""
         tool = self.start(FAULTLINE, *command, "--", "sh", "-c", f"echo; read _; {script}; echo",
@@ -262,6 +269,12 @@ class Changes(StackTest):
         result = self.finish(tool)
         self.assertNotIn("leaf2", result.stdout)
         self.assertTrue(" leaf " in result.stdout or "program has changed" in result.stderr)
+
+    def test_a_large_binary_truncated_under_the_live_unwinder(self):
+        os.truncate(self.install(chain()), 9 << 20)
+        self.faultline("faults", "-o", "perf.data", "sh", "-c",
+                       "(sleep 0.3; echo) | ./program wait; : > program")
+        self.assertIn("SAMPLE events", self.faultline("report", "--stats").stdout)
 
     def wait_until_cached(self, program):
         deadline, contents = time.monotonic() + 60, program.read_bytes()
