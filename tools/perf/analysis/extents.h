@@ -3,7 +3,7 @@
 #ifndef FAULTLINE_ANALYSIS_EXTENTS_H
 #define FAULTLINE_ANALYSIS_EXTENTS_H
 
-#include "base/types.h"
+#include "base/spans.h"
 
 struct extent {
 	u64 start, end;
@@ -11,16 +11,17 @@ struct extent {
 };
 
 struct extents {
-	void *root;
+	struct spans spans;
 };
 
-/* The result holds until the next change. NULL if no extent holds @address. */
-struct extent *extents__find(const struct extents *extents, u64 address);
+/* The result holds until the next change or copy. NULL if no extent holds @address. */
+struct extent *extents__find(struct extents *extents, u64 address);
 
 /* Both cut back whatever overlaps. */
 void extents__clear(struct extents *extents, u64 start, u64 end);
 void extents__set(struct extents *extents, u64 start, u64 end, u32 value);
 
+/* In constant time, since a process with many extents may fork often. */
 void extents__copy(struct extents *to, const struct extents *from);
 void extents__exit(struct extents *extents);
 

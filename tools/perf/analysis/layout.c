@@ -16,6 +16,9 @@
 /* Memory without a guard is taken for a stack only if the pointer is this near to its top. */
 #define UNGUARDED_STACK_DEPTH (64 * 1024ULL)
 
+/* Linux reports a named area whole each time it grows. One of more pieces becomes one piece. */
+#define MOST_NAMED_PIECES 64
+
 struct unnamed_key {
 	const struct program *program;
 	u64 start, end;
@@ -154,8 +157,9 @@ static bool is_first_break(const struct layout *layout, const struct extent *pie
 static void map_named(struct layout *layout, u64 start, u64 end, const char *name)
 {
 	struct region model = { .kind = REGION_NAMED, .name = name, .start = start, .end = end };
+	size_t pieces = 0;
 
-	while (model.start < end) {
+	for (; model.start < end; pieces++) {
 		struct extent *piece = extents__find(&layout->pieces, model.start);
 		struct region *region;
 
@@ -172,10 +176,13 @@ static void map_named(struct layout *layout, u64 start, u64 end, const char *nam
 		}
 		model.start = model.end;
 	}
+	model.start = start;
+	if (pieces > MOST_NAMED_PIECES)
+		extents__set(&layout->pieces, start, end, add_region(layout, model));
 }
 
 /* The part of a reported area that is not a neighbour which it was merged with. */
-static struct extent new_part(const struct layout *layout, struct extent area)
+static struct extent new_part(struct layout *layout, struct extent area)
 {
 	const struct extent *below = extents__find(&layout->areas, area.start);
 	const struct extent *above = extents__find(&layout->areas, area.end - 1);

@@ -31,6 +31,9 @@ const struct mapping *space__find(const struct space *space, u64 address);
 /* Narrows [*@start, *@end) to the part around @address, which is unmapped, that holds no mapping. */
 void space__narrow_to_gap(const struct space *space, u64 address, u64 *start, u64 *end);
 
+/* The number of its mappings. */
+size_t space__count(const struct space *space);
+
 /* Changes with the mappings. Two spaces with one generation have the same mappings. */
 u64 space__generation(const struct space *space);
 

@@ -13,6 +13,8 @@ struct cell {
 
 static void compare_with_model(const struct space *space, const struct cell *cells)
 {
+	size_t count = 0;
+
 	for (u64 address = 0; address < ADDRESSES; address++) {
 		const struct mapping *found = space__find(space, address);
 		const struct cell *cell = &cells[address];
@@ -25,7 +27,11 @@ static void compare_with_model(const struct space *space, const struct cell *cel
 				    (found->end == address + 1) != ends :
 			    cell->inode != 0)
 			ck_abort_msg("the space and the model differ at %llu", address);
+		count += starts && cell->inode;
 	}
+	if (space__count(space) != count)
+		ck_abort_msg("the space counts %zu mappings, and the model %zu",
+			     space__count(space), count);
 }
 
 START_TEST(spaces_follow_a_naive_model)
