@@ -230,12 +230,9 @@ static const struct spelling *find_name(struct parser *parser, const char *name)
 	struct suggestion suggestion = { .typed = name };
 	struct error *err = &parser->run->err;
 
-	suggestion__consider(&suggestion, "help");
 	vec__for_each(&parser->spellings, spelling) {
 		if (!strcmp(spelling->name, name))
 			return spelling;
-		if (spelling->option)
-			suggestion__consider(&suggestion, spelling->name);
 		if (*name && text__after(spelling->name, name)) {
 			rival = found;
 			found = spelling;
@@ -243,6 +240,11 @@ static const struct spelling *find_name(struct parser *parser, const char *name)
 	}
 	if (found && !rival)
 		return found;
+	suggestion__consider(&suggestion, "help");
+	vec__for_each(&parser->spellings, spelling) {
+		if (spelling->option)
+			suggestion__consider(&suggestion, spelling->name);
+	}
 	if (rival)
 		error__usage(err, "--%s could mean --%s or --%s.", name, rival->name, found->name);
 	else if (suggestion.best)
