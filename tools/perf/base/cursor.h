@@ -37,7 +37,8 @@ static inline const void *cursor__take(struct cursor *cursor, u64 size)
 
 	if (unlikely(size > cursor->left))
 		return cursor__fail(cursor);
-	cursor->at += size;
+	/* An empty cursor may be at NULL, to which not even 0 may be added. */
+	cursor->at = size ? bytes + size : bytes;
 	cursor->left -= size;
 	return bytes;
 }
