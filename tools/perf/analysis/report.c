@@ -108,13 +108,36 @@ static bool asks_for_contexts(const struct report *report, const struct report_o
 	return options->filter.contexts;
 }
 
+static u32 leader_of(const struct report *report, const struct event *event)
+{
+	if (report->grouped == CHOICE_DEFAULT)
+		return event->leader;
+	return report->grouped == CHOICE_YES ? 0 : event->index;
+}
+
+static int measure_groups(struct report *report, struct error *err)
+{
+	vec__for_each(&report->events->list, event) {
+		u32 leader = leader_of(report, *event), index = (*event)->index;
+
+		vec__push(&report->group_ends, index + 1);
+		report->group_ends.items[leader] = index + 1;
+		if (index - leader >= GROUP_SIZE_MAX)
+			return error__set(
+				err,
+				"a group has more than %d events, which is the limit. `report --no-group` shows each by itself.",
+				GROUP_SIZE_MAX);
+	}
+	return 0;
+}
+
 static int set_up(struct report *report, const struct recording *recording,
 		  const struct report_options *options, struct notes *notes, struct error *err)
 {
 	struct survey survey = survey_events(recording);
 	struct layout_options layout = options->layout;
 
-	if (choose_modes(report, options, &survey, err))
+	if (choose_modes(report, options, &survey, err) || measure_groups(report, err))
 		return -1;
 	layout.children = report->view.children;
 	layout.default_sort = layout.default_sort ?: default_sort(report, &survey);
@@ -151,6 +174,7 @@ void report__delete(struct report *report)
 	vec__for_each(&report->tallies, tally)
 		tally__exit(tally);
 	vec__exit(&report->tallies);
+	vec__exit(&report->group_ends);
 	filter__delete(report->filter);
 	report_layout__exit(&report->layout);
 	labels__exit(&report->labels);
@@ -159,7 +183,6 @@ void report__delete(struct report *report)
 	free(report);
 }
 
-/* A pipe may bring further events on the way. */
 static struct tally *tally_of(struct report *report, const struct event *event)
 {
 	while (report->tallies.count < report->events->list.count)
@@ -261,13 +284,6 @@ void report__add_fault(struct report *report, const struct fault *fault)
 			   fault->duration_ns);
 }
 
-static u32 leader_of(const struct report *report, const struct event *event)
-{
-	if (report->grouped == CHOICE_DEFAULT)
-		return event->leader;
-	return report->grouped == CHOICE_YES ? 0 : event->index;
-}
-
 bool report__histogram(struct report *report, const struct event *event,
 		       struct histogram *histogram)
 {
@@ -280,10 +296,12 @@ bool report__histogram(struct report *report, const struct event *event,
 		.filter = report->filter,
 		.options = report->view,
 	};
-	vec__for_each(&report->events->list, member) {
-		if (leader_of(report, *member) == event->index)
+	for (u32 i = event->index; i < report->group_ends.items[event->index]; i++) {
+		const struct event *member = report->events->list.items[i];
+
+		if (leader_of(report, member) == event->index)
 			vec__push(&histogram->members,
-				  { .event = *member, .tally = tally_of(report, *member) });
+				  { .event = member, .tally = tally_of(report, member) });
 	}
 	histogram__build(histogram);
 	return true;

@@ -39,6 +39,7 @@ struct report {
 	bool branches, by_weight;
 	enum choice grouped;
 	VEC(struct tally) tallies; /* by event */
+	VEC(u32) group_ends; /* by event: the index after the last event that it leads */
 	struct tally *arrivals; /* by event, or NULL: new samples wait there, out of histograms */
 	u64 lost_records, lost_samples; /* by the two kinds of record, which may tell of one loss */
 	u64 without_branches; /* samples that were left out for that */

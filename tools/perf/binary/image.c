@@ -271,11 +271,6 @@ bool image__frame_table(const struct image *image, struct frame_table *table)
 	return table->pairs.left;
 }
 
-u64 build_id__fingerprint(const struct build_id *id)
-{
-	return XXH3_64bits(id->bytes, BUILD_ID_MAX) ?: 1;
-}
-
 u64 image__fingerprint(const struct image *image)
 {
 	if (image->id.size)

@@ -71,7 +71,6 @@ bool image__frame_table(const struct image *image, struct frame_table *table);
 
 /* Tells one build from another: a hash of the build ID or, without one, of the file. Never 0. */
 u64 image__fingerprint(const struct image *image);
-u64 build_id__fingerprint(const struct build_id *id);
 
 /* Sizes are left out of it, since old recordings pad every ID to 20 bytes. */
 static inline bool build_id__equal(const struct build_id *a, const struct build_id *b)

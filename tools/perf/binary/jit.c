@@ -12,7 +12,6 @@
 
 /* A place in a jitdump: this bit, the code's index above bit 32, and the offset in the code. */
 #define DUMP_PLACE (1ULL << 63)
-#define LARGEST_JIT_FILE (2LL << 30)
 
 /* A file that a live process may still be adding to. */
 struct jit_file {
@@ -100,7 +99,7 @@ static int open_trusted(const struct jit *jit, const char *path, struct stat *st
 		problem = strerror(errno);
 	else if (status->st_uid && status->st_uid != geteuid() && !jit->binaries->options.force)
 		problem = "it belongs to another user. If you trust it, chown it or use --force";
-	else if (status->st_size > LARGEST_JIT_FILE)
+	else if ((u64)status->st_size > JIT_FILE_MAX)
 		problem = "it is larger than 2 GiB";
 	if (!problem)
 		return fd;
@@ -199,6 +198,19 @@ static void note_ambiguity(const struct jit *jit, const char *path, const char *
 		   path, remedy);
 }
 
+static long find_code(const struct jit *jit, const struct jit_file *file, u64 address, u64 time,
+		      bool *ambiguous)
+{
+	long index = jit_codes__find(&file->codes, address, time, ambiguous);
+
+	if (index == JIT_CROWDED)
+		notes__add(
+			jit->binaries->notes,
+			"%s has more than %d pieces of code around one address, which is the limit, so some have no names.",
+			file->path, JIT_OVERLAP_MAX);
+	return index;
+}
+
 u64 jit__place(struct jit *jit, u64 address, u64 time)
 {
 	const struct jit_codes *codes = &jit->dump.codes;
@@ -211,7 +223,8 @@ u64 jit__place(struct jit *jit, u64 address, u64 time)
 	if (!codes->all.count || (*vec__last(&codes->all))->time <= time)
 		update_dump(jit);
 	timed = time && shares_clock(jit);
-	index = jit_codes__find(codes, address, timed ? time : U64_MAX, timed ? NULL : &ambiguous);
+	index = find_code(jit, &jit->dump, address, timed ? time : U64_MAX,
+			  timed ? NULL : &ambiguous);
 	if (index < 0)
 		return address;
 	if (ambiguous)
@@ -243,7 +256,7 @@ const struct symbol *jit__symbol(struct jit *jit, u64 place)
 	if (code)
 		return (u32)place < code->entry.symbol.size ? &code->entry.symbol : NULL;
 	update_map(jit);
-	index = jit_codes__find(&jit->map.codes, place, U64_MAX, &ambiguous);
+	index = find_code(jit, &jit->map, place, U64_MAX, &ambiguous);
 	if (index < 0)
 		return NULL;
 	if (ambiguous)

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 #define BLOCK_BITS 10
@@ -36,16 +37,16 @@ static void link_newest(struct jit_codes *codes, struct jit_link **list)
 	*list = link;
 }
 
-struct jit_code *jit_codes__add(struct jit_codes *codes, u64 address, u64 size, u64 time,
-				const char *name)
+/* @name is in the arena. */
+static struct jit_code *add_named(struct jit_codes *codes, u64 address, u64 size, u64 time,
+				  const char *name)
 {
 	struct jit_code *code;
 
 	if (!size || size >= U32_MAX || address + size < address)
 		return NULL;
 	code = arena__alloc(&codes->arena, sizeof(*code));
-	code->entry.symbol =
-		(struct symbol){ address, size, arena__string(&codes->arena, name, strlen(name)) };
+	code->entry.symbol = (struct symbol){ address, size, name };
 	code->address = address;
 	code->time = time;
 	vec__push(&codes->all, code);
@@ -59,34 +60,60 @@ struct jit_code *jit_codes__add(struct jit_codes *codes, u64 address, u64 size, 
 	return code;
 }
 
-static const struct jit_link *first_over(const struct jit_codes *codes, const struct jit_link *link,
-					 u64 address, u64 time)
+struct jit_code *jit_codes__add(struct jit_codes *codes, u64 address, u64 size, u64 time,
+				const char *name)
 {
-	for (; link; link = link->older) {
-		const struct jit_code *code = codes->all.items[link->index];
+	return add_named(codes, address, size, time,
+			 arena__string(&codes->arena, name, strlen(name)));
+}
 
-		if (address - code->address < code->entry.symbol.size && code->time <= time)
-			break;
+void jit_codes__move(struct jit_codes *codes, const struct jit_code *old, u64 address, u64 size,
+		     u64 time)
+{
+	struct jit_code *code = add_named(codes, address, size, time, old->entry.symbol.raw_name);
+
+	if (code) {
+		code->lines = old->lines;
+		code->line_count = old->line_count;
 	}
-	return link;
+}
+
+struct search {
+	const struct jit_codes *codes;
+	u64 address, time;
+	bool gave_up;
+};
+
+static const struct jit_link *first_over(struct search *search, const struct jit_link *link)
+{
+	for (size_t passed = 0; link && passed < JIT_OVERLAP_MAX; link = link->older, passed++) {
+		const struct jit_code *code = search->codes->all.items[link->index];
+
+		if (search->address - code->address < code->entry.symbol.size &&
+		    code->time <= search->time)
+			return link;
+	}
+	search->gave_up |= !!link;
+	return NULL;
 }
 
 long jit_codes__find(const struct jit_codes *codes, u64 address, u64 time, bool *ambiguous)
 {
+	struct search search = { codes, address, time, false };
 	u64 block = address >> BLOCK_BITS;
 	struct jit_link **list = table__find(&codes->by_block, &block);
-	const struct jit_link *small = first_over(codes, list ? *list : NULL, address, time);
-	const struct jit_link *large = first_over(codes, codes->large, address, time);
+	const struct jit_link *small = first_over(&search, list ? *list : NULL);
+	const struct jit_link *large = first_over(&search, codes->large);
 	const struct jit_link *found =
 		!small || (large && large->index > small->index) ? large : small;
 	const struct jit_link *before;
 
+	if (search.gave_up)
+		return JIT_CROWDED;
 	if (!found)
 		return -1;
 	if (ambiguous) {
-		before = first_over(codes, found->older, address, time) ?:
-				 found == small				? large :
-									  small;
+		before = first_over(&search, found->older) ?: found == small ? large : small;
 		*ambiguous = before &&
 			     strcmp(codes->all.items[before->index]->entry.symbol.raw_name,
 				    codes->all.items[found->index]->entry.symbol.raw_name) != 0;

@@ -32,8 +32,15 @@ void jit_codes__exit(struct jit_codes *codes);
 struct jit_code *jit_codes__add(struct jit_codes *codes, u64 address, u64 size, u64 time,
 				const char *name);
 
+/* Adds @old again in another place, with its name and lines. */
+void jit_codes__move(struct jit_codes *codes, const struct jit_code *old, u64 address, u64 size,
+		     u64 time);
+
+/* The search met JIT_OVERLAP_MAX. */
+#define JIT_CROWDED (-2)
+
 /*
- * The index of the last code that was loaded over @address by @time, or -1.
+ * The index of the last code that was loaded over @address by @time, or -1, or JIT_CROWDED.
  * @ambiguous is set if code of another name had been there before.
  */
 long jit_codes__find(const struct jit_codes *codes, u64 address, u64 time, bool *ambiguous);

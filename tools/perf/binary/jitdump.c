@@ -57,8 +57,6 @@ static void read_load(struct jitdump *dump, struct jit_codes *codes, struct curs
 
 static void read_move(struct jit_codes *codes, struct cursor *body, u64 time)
 {
-	const struct jit_code *old;
-	struct jit_code *code;
 	u64 address, size;
 	long index;
 
@@ -66,14 +64,8 @@ static void read_move(struct jit_codes *codes, struct cursor *body, u64 time)
 	index = jit_codes__find(codes, cursor__u64(body), time, NULL);
 	address = cursor__u64(body);
 	size = cursor__u64(body);
-	if (index < 0)
-		return;
-	old = codes->all.items[index];
-	code = jit_codes__add(codes, address, size, time, old->entry.symbol.raw_name);
-	if (code) {
-		code->lines = old->lines;
-		code->line_count = old->line_count;
-	}
+	if (index >= 0)
+		jit_codes__move(codes, codes->all.items[index], address, size, time);
 }
 
 static void read_lines(struct jitdump *dump, struct jit_codes *codes, struct cursor *body)

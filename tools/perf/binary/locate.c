@@ -56,17 +56,15 @@ struct image *binaries__open_debug(const struct binaries *binaries, const struct
 struct build_id binary__recorded_id(const struct binary *binary)
 {
 	const struct binaries *binaries = binary->owner;
+	const struct recorded_binary *listed;
 
 	/* A live recording's list belongs to the thread that records. */
 	if (binary->mmap.build_id.size || binaries->live)
 		return binary->mmap.build_id;
-	vec__for_each(&binaries->recording->binaries, listed) {
-		if (binary->has_fingerprint ?
-			    build_id__fingerprint(&listed->id) == binary->fingerprint :
-			    !strcmp(listed->path, binary->path))
-			return listed->id;
-	}
-	return (struct build_id){};
+	listed = binary->has_fingerprint ?
+			 recording__binary_with(binaries->recording, binary->fingerprint) :
+			 recording__binary_at(binaries->recording, binary->path);
+	return listed ? listed->id : (struct build_id){};
 }
 
 static struct image *open_in_caches(const struct binary *binary, const struct build_id *id)

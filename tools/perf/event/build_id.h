@@ -11,6 +11,9 @@ struct build_id {
 	u8 bytes[BUILD_ID_MAX]; /* zeroes after the end */
 };
 
+/* Never 0. The size is left out of it, since old recordings pad every ID to 20 bytes. */
+u64 build_id__fingerprint(const struct build_id *id);
+
 static inline void build_id__print(struct out *out, const struct build_id *id)
 {
 	for (size_t i = 0; i < id->size; i++)

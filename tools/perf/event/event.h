@@ -6,14 +6,12 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/table.h"
 #include "base/vec.h"
 
 struct tracepoint;
 struct tracing;
-
-/* Far above what real recordings bring. */
-#define EVENTS_MAX 65536
 
 /* Where a record says who and when: byte offsets from its header or back from its end; 0 if absent. */
 struct stamp_layout {

@@ -27,8 +27,6 @@ enum {
 	RECORD_TYPE_COUNT,
 };
 
-#define RECORD_SIZE_MAX 65535
-
 /* A view of bytes that the source owns, in the host's byte order and aligned to 8 bytes. */
 struct record {
 	const struct perf_event_header *header;

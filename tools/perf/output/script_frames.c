@@ -64,11 +64,7 @@ static const char *shown_path(const struct script_frames *frames, const struct f
 
 	if (!path || frame->cpumode != PERF_RECORD_MISC_KERNEL || !strstr(path, ".ko"))
 		return path;
-	vec__for_each(&frames->recording->binaries, listed) {
-		if (!strcmp(listed->path, path))
-			return path;
-	}
-	return binary__name(frame->binary);
+	return recording__binary_at(frames->recording, path) ? path : binary__name(frame->binary);
 }
 
 static void print_source_line(const struct script_frames *frames, struct out *out,

@@ -5,7 +5,6 @@
 
 #define CONTEXT_USER_DEFERRED ((u64)-640)
 #define ATTR_DEFER_CALLCHAIN (1ULL << 38)
-#define HELD_MAX (64UL << 20)
 
 struct chain_key {
 	u64 tid, cookie;
@@ -152,7 +151,7 @@ bool deferred__next(struct deferred *deferred, bool force, struct record *record
 	if (!held)
 		return false;
 	awaited = held->waits ? table__find(&deferred->awaited, &held->key) : NULL;
-	if (awaited && !awaited->frames && !force && deferred->held < HELD_MAX)
+	if (awaited && !awaited->frames && !force && deferred->held < DEFERRED_MAX)
 		return false;
 
 	deferred->oldest = held->next;

@@ -9,9 +9,6 @@
 #include "perfdata/format.h"
 #include "perfdata/recording.h"
 
-/* The most that a feature section or the tracing data may take. */
-#define FEATURE_SIZE_MAX (256UL << 20)
-
 /* Takes over @bytes from malloc(). They replace an earlier section with that bit. */
 void features__keep(struct recording *recording, u32 bit, void *bytes, size_t size);
 

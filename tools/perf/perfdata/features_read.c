@@ -86,7 +86,12 @@ static void read_binaries(struct recording *recording, struct cursor *bytes)
 
 static void read_command_line(struct recording *recording, struct cursor *bytes)
 {
-	for (u32 count = cursor__u32(bytes); count; count--) {
+	u32 count = cursor__u32(bytes);
+
+	/* Linux takes 6 MiB of arguments at most, and counts 9 bytes or more for each. */
+	if (count > COMMAND_WORDS_MAX)
+		cursor__fail(bytes);
+	for (; count; count--) {
 		const char *word = feature__string(bytes);
 
 		if (bytes->overrun)
@@ -157,19 +162,28 @@ static bool read_facts(struct recording *recording, struct cursor *bytes)
 	return true;
 }
 
-static void name_tracepoint(struct events *events, u64 id, const char *name)
+/* The first name for an ID stands. */
+static void offer_name(struct recording *recording, u64 id, const char *name)
 {
-	vec__for_each(&events->list, event) {
-		const struct perf_event_attr *attr = &(*event)->attr;
+	char **kept = *name ? table__get(&recording->file.tracepoint_names, &id, NULL) : NULL;
 
-		if (attr->type == PERF_TYPE_TRACEPOINT && attr->config == id && !(*event)->named &&
-		    *name)
-			event__rename(*event, name);
+	if (kept && !*kept)
+		*kept = xstrdup(name);
+}
+
+static void name_tracepoints(struct recording *recording)
+{
+	vec__for_each(&recording->events.list, event) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+		char **name = table__find(&recording->file.tracepoint_names, &attr->config);
+
+		if (name && attr->type == PERF_TYPE_TRACEPOINT && !(*event)->named)
+			event__rename(*event, *name);
 	}
 }
 
 /* Pairs of strings, of which one holds a line "NAME,TYPE,CONFIG" for each event. */
-static void read_simpleperf_names(struct events *events, struct cursor bytes)
+static void read_simpleperf_names(struct recording *recording, struct cursor bytes)
 {
 	const char *key, *value;
 	char *copy __autofree = NULL;
@@ -186,7 +200,7 @@ static void read_simpleperf_names(struct events *events, struct cursor bytes)
 		u64 config;
 
 		if (type && !strcmp(type, "2") && line && !text__parse_u64(line, &config, &ignored))
-			name_tracepoint(events, config, name);
+			offer_name(recording, config, name);
 	}
 }
 
@@ -236,7 +250,7 @@ static bool read_feature(struct recording *recording, u32 bit, struct cursor *by
 		recording->last_sample_time = cursor__u64(bytes);
 		break;
 	case FEATURE_SIMPLEPERF_META:
-		read_simpleperf_names(&recording->events, *bytes);
+		read_simpleperf_names(recording, *bytes);
 		break;
 	case FEATURE_FACTS:
 		return read_facts(recording, bytes);
@@ -273,6 +287,7 @@ int features__apply(struct recording *recording, struct notes *notes, struct err
 				      "feature section %u is malformed, so part of it is ignored.",
 				      bit);
 	}
+	name_tracepoints(recording);
 	return 0;
 }
 
@@ -285,7 +300,7 @@ static void take_event_type(struct recording *recording, struct cursor entry)
 	if (fact)
 		recording__set_fact(recording, fact, value);
 	else
-		name_tracepoint(&recording->events, value, name);
+		offer_name(recording, value, name);
 }
 
 void features__take_event_types(struct recording *recording, struct cursor bytes)
@@ -303,7 +318,7 @@ static bool take_attr(struct events *events, struct cursor body)
 
 	cursor__u32(&ahead);
 	attr__read(&attr, cursor__split(&body, cursor__u32(&ahead) ?: PERF_ATTR_SIZE_VER0));
-	if (body.overrun || events->list.count == EVENTS_MAX)
+	if (body.overrun)
 		return false;
 	event = events__add(events, &attr, NULL);
 	while (body.left >= sizeof(u64))

@@ -9,14 +9,12 @@
 #include "perfdata/features.h"
 #include "perfdata/swap.h"
 
-#define ATTR_SIZE_MAX 4096
-#define IDS_MAX (16UL << 20)
-
 /* A file in file mode, while its sections are read. */
 struct sections {
 	struct input *input;
 	u64 file_size;
-	u64 budget; /* sections may overlap, so their sum has a limit of its own */
+	u64 budget; /* what is left of FEATURES_SIZE_MAX */
+	u64 ids; /* that the events have so far, with repeats */
 };
 
 static bool lies_in_file(const struct sections *file, struct section section)
@@ -25,13 +23,18 @@ static bool lies_in_file(const struct sections *file, struct section section)
 	       section.size <= file->file_size - section.offset;
 }
 
+static bool is_too_large(const struct sections *file, struct section section)
+{
+	return section.size > min_u64(file->budget, FEATURE_SIZE_MAX);
+}
+
 /* The section's bytes, to be freed, and a cursor over them. NULL if they cannot be had. */
 static void *load(struct sections *file, struct section section, struct cursor *cursor)
 {
 	void *bytes;
 
 	*cursor = (struct cursor){ .overrun = true };
-	if (!lies_in_file(file, section) || section.size > min_u64(file->budget, FEATURE_SIZE_MAX))
+	if (!lies_in_file(file, section) || is_too_large(file, section))
 		return NULL;
 	file->budget -= section.size;
 	bytes = xmalloc(section.size + 1);
@@ -75,7 +78,7 @@ static u64 table_size(const struct feature_set *features)
 	return count * sizeof(struct section);
 }
 
-/* Keeps each section that is whole. False if one is not. */
+/* Keeps each section that is whole and within the limits. False if one is not whole. */
 static bool read_features(struct sections *file, u64 table_offset,
 			  const struct feature_set *features)
 {
@@ -91,6 +94,14 @@ static bool read_features(struct sections *file, u64 table_offset,
 		if (!feature_set__has(features, bit))
 			continue;
 		section = take_section(&table);
+		if (lies_in_file(file, section) && is_too_large(file, section)) {
+			notes__damage(
+				file->input->notes,
+				"feature section %u of %s is ignored: the limit is %llu MiB for one, and %llu MiB for all.",
+				bit, file->input->name, FEATURE_SIZE_MAX / MIB,
+				FEATURES_SIZE_MAX / MIB);
+			continue;
+		}
 		bytes = load(file, section, &unused);
 		if (bytes)
 			features__keep(file->input->recording, bit, bytes, section.size);
@@ -165,9 +176,10 @@ static int read_event(struct sections *file, struct cursor entry, struct error *
 	event = events__add(events, &attr, NULL);
 	if (!place.size)
 		return 0;
-	if (place.size / sizeof(u64) + events->by_id.count > IDS_MAX)
+	file->ids += place.size / sizeof(u64);
+	if (file->ids > EVENT_IDS_MAX)
 		return error__set(err, "its events have more than %lu IDs, which is the limit.",
-				  IDS_MAX);
+				  EVENT_IDS_MAX);
 	bytes = load(file, place, &ids);
 	if (!bytes)
 		return error__set(err,
@@ -176,6 +188,11 @@ static int read_event(struct sections *file, struct cursor entry, struct error *
 	while (ids.left >= sizeof(u64))
 		events__add_id(events, event, cursor__u64(&ids));
 	return 0;
+}
+
+int input__refuse_events(struct error *err)
+{
+	return error__set(err, "it has more than %d events, which is the limit.", EVENTS_MAX);
 }
 
 static int read_events(struct sections *file, const struct file_header *header, struct error *err)
@@ -189,8 +206,7 @@ static int read_events(struct sections *file, const struct file_header *header, 
 				  "its header is damaged: no event description takes %llu bytes.",
 				  header->attr_size);
 	if (header->attrs.size / header->attr_size > EVENTS_MAX)
-		return error__set(err, "it has more than %d events, which is the limit.",
-				  EVENTS_MAX);
+		return input__refuse_events(err);
 	bytes = load(file, header->attrs, &attrs);
 	if (!bytes)
 		return error__set(
@@ -228,7 +244,7 @@ static int read_header(struct sections *file, struct file_header *header, struct
 
 static int open_file_mode(struct input *input, u64 header_size, struct error *err)
 {
-	struct sections file = { input, lseek(input->fd, 0, SEEK_END), 2 * FEATURE_SIZE_MAX };
+	struct sections file = { input, lseek(input->fd, 0, SEEK_END), FEATURES_SIZE_MAX, 0 };
 	struct file_header header = { .size = header_size };
 	void *bytes __autofree = NULL;
 	struct cursor names;
@@ -238,6 +254,7 @@ static int open_file_mode(struct input *input, u64 header_size, struct error *er
 	input->start = input->recording->file.data_offset = header.data.offset;
 	input->recording->file.data_size = header.data.size;
 	input->end = header.data.offset + header.data.size;
+	input->cut_at = input->end > file.file_size ? file.file_size : 0;
 	read_all_features(&file, &header);
 	bytes = load(&file, header.event_types, &names);
 	if (bytes)

@@ -11,6 +11,7 @@ struct input {
 	char *name; /* for messages */
 	u64 start; /* of the records */
 	u64 end; /* of the records; U64_MAX if they run to the end of the input */
+	u64 cut_at; /* the size of a file that ends before its records do, or 0 */
 	struct recording *recording;
 	struct notes *notes;
 };
@@ -19,5 +20,8 @@ struct input {
 int input__open(struct input *input, const char *path, struct recording *recording,
 		struct notes *notes, struct error *err);
 void input__close(struct input *input);
+
+/* Says that there are more than EVENTS_MAX, and gives -1. */
+int input__refuse_events(struct error *err);
 
 #endif /* FAULTLINE_PERFDATA_INPUT_H */

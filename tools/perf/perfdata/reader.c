@@ -12,9 +12,6 @@
 #include "perfdata/group_read.h"
 #include "perfdata/scanner.h"
 
-/* Past this, the older half of the waiting records goes on without the end of a round. */
-#define WAITING_MAX (512UL << 20)
-#define PREAMBLE_MAX (64UL << 20)
 #define PROGRESS_BYTES (64UL << 10)
 #define UNKNOWN_TYPES_NOTED 16
 
@@ -38,7 +35,7 @@ struct reader {
 	bool round_due; /* @scanned is the end of a round, and follows what it lets go */
 	u64 newest, newest_of_last_round, last_released;
 	u64 progress_offset; /* where progress is next reported */
-	bool crowded, noted_malformed;
+	bool crowded, noted_malformed, sought_tracer;
 	u32 unknown_types[UNKNOWN_TYPES_NOTED];
 };
 
@@ -64,8 +61,12 @@ static void note_unknown(struct reader *reader, u32 type)
 	}
 }
 
+/* A recording has one kind of trace at most. */
 static void find_tracer(struct reader *reader, const struct record *info)
 {
+	if (reader->sought_tracer)
+		return;
+	reader->sought_tracer = true;
 	reader->tracer = branch_trace__read_info(&reader->recording, info);
 	scanner__keep_chunks(reader->scanner, reader->tracer ? &reader->chunk : NULL);
 	if (reader->tracer)
@@ -150,20 +151,26 @@ static void release(struct reader *reader, u64 time, size_t floor)
 	reader->release_floor = floor;
 }
 
+/* The queued records, or the blocks that they keep in use. */
+static size_t waiting_size(struct reader *reader)
+{
+	return max_u64(order__held(reader->order), scanner__take_pinned(reader->scanner));
+}
+
+/* Past the limit, the older half of the waiting records goes on without the end of a round. */
+static void limit_waiting(struct reader *reader)
+{
+	if (likely(waiting_size(reader) <= WAITING_MAX))
+		return;
+	reader->crowded = true;
+	release(reader, U64_MAX, order__held(reader->order) / 2);
+}
+
 static void queue(struct reader *reader, const struct record *record)
 {
-	if (unlikely(reader->crowded && record->time < reader->last_released))
-		notes__add(
-			reader->input.notes,
-			"%s needs more than %lu MiB for sorting, so some records come out of order.",
-			reader->input.name, WAITING_MAX >> 20);
 	order__push(reader->order, reader->scanned.block, record);
 	reader->newest = max_u64(reader->newest, record->time);
-	if (unlikely(max_u64(order__held(reader->order), scanner__take_pinned(reader->scanner)) >
-		     WAITING_MAX)) {
-		reader->crowded = true;
-		release(reader, U64_MAX, order__held(reader->order) / 2);
-	}
+	limit_waiting(reader);
 }
 
 static void queue_branches(struct reader *reader, const struct record *chunk)
@@ -173,14 +180,22 @@ static void queue_branches(struct reader *reader, const struct record *chunk)
 
 	branch_trace__decode(&samples, &reader->recording, reader->tracer, chunk,
 			     cursor__over(reader->chunk.bytes, reader->chunk.size));
+	/* An AUXTRACE record inside a compressed one brings no chunk, and must not repeat this. */
+	reader->chunk.size = 0;
 	if (samples.size && order__add(reader->order, samples.bytes, samples.size, &err))
 		note_malformed(reader);
+	limit_waiting(reader);
 }
 
 static bool next_released(struct reader *reader, struct record *record)
 {
 	if (order__held(reader->order) > reader->release_floor &&
 	    order__next(reader->order, reader->release_time, record)) {
+		if (unlikely(reader->crowded && record->time < reader->last_released))
+			notes__add(
+				reader->input.notes,
+				"%s needs more than %llu MiB for sorting, so some records come out of order.",
+				reader->input.name, WAITING_MAX / MIB);
 		reader->last_released = record->time;
 		return true;
 	}
@@ -248,10 +263,8 @@ static int reader__next(struct source *source, struct record *record,
 	return 1;
 }
 
-static void reader__close(struct source *source)
+static void reader__delete(struct reader *reader)
 {
-	struct reader *reader = container_of(source, struct reader, source);
-
 	group_read__exit(&reader->group);
 	out__exit(&reader->chunk);
 	deferred__delete(reader->deferred);
@@ -262,8 +275,20 @@ static void reader__close(struct source *source)
 	free(reader);
 }
 
+static void reader__close(struct source *source)
+{
+	struct reader *reader = container_of(source, struct reader, source);
+
+	/* A command that needs only the header does not get as far as the cut. */
+	if (reader->input.cut_at && !scanner__has_ended(reader->scanner))
+		notes__damage(reader->input.notes,
+			      "%s is cut short: it ends at offset %llu, inside its records.",
+			      reader->input.name, reader->input.cut_at);
+	reader__delete(reader);
+}
+
 /* In pipe mode the first records describe the events. They are taken in now, and given out later. */
-static void read_preamble(struct reader *reader)
+static int read_preamble(struct reader *reader, struct error *err)
 {
 	struct scanned *scanned = &reader->scanned;
 	struct record record;
@@ -271,25 +296,33 @@ static void read_preamble(struct reader *reader)
 	release(reader, 0, 0);
 	while (scanner__next(reader->scanner, scanned)) {
 		u32 type = scanned->header->type;
+		bool is_full = waiting_size(reader) > PREAMBLE_MAX;
 
-		reader->unread = type < RECORD_FIRST_USER_TYPE ||
-				 type == PERF_RECORD_FINISHED_ROUND ||
-				 max_u64(order__held(reader->order),
-					 scanner__take_pinned(reader->scanner)) > PREAMBLE_MAX;
+		if (type == RECORD_ATTR && reader->recording.events.list.count == EVENTS_MAX)
+			return input__refuse_events(err);
+		if (type == RECORD_ATTR && is_full)
+			return error__set(
+				err,
+				"it takes more than %llu MiB to describe its events, which is the limit.",
+				PREAMBLE_MAX / MIB);
+		reader->unread = type < RECORD_FIRST_USER_TYPE || type == RECORD_AUXTRACE ||
+				 type == PERF_RECORD_FINISHED_ROUND || is_full;
 		if (reader->unread)
-			return;
+			break;
 		record__identify(&record, scanned->header, &reader->recording.events);
 		record.offset = scanned->offset;
 		take_in(reader, &record);
 		order__push(reader->order, scanned->block, &record);
 	}
+	return 0;
 }
 
 static int read_events(struct reader *reader, struct error *err)
 {
 	struct events *events = &reader->recording.events;
 
-	read_preamble(reader);
+	if (read_preamble(reader, err))
+		return -1;
 	if (!events->list.count)
 		return error__set(err, "it describes no event, so it is cut short or damaged.");
 	if (features__apply(&reader->recording, reader->input.notes, err) ||
@@ -318,6 +351,6 @@ struct source *reader__open(const char *path, struct notes *notes, struct error 
 			return &reader->source;
 		error__add_prefix(err, "cannot read %s", reader->input.name);
 	}
-	reader__close(&reader->source);
+	reader__delete(reader);
 	return NULL;
 }

@@ -35,6 +35,7 @@ struct recorded_file {
 	u64 data_offset, data_size;
 
 	VEC(struct recorded_feature) features;
+	struct table tracepoint_names; /* from an ID to a char *, as older files give them */
 };
 
 /* It owns every string. NULL or 0 means that the recording does not say. */
@@ -50,6 +51,7 @@ struct recording {
 	u64 first_sample_time, last_sample_time;
 	VEC(struct recorded_fact) facts;
 	struct table binary_keys, fact_keys; /* from a hash to an index */
+	struct table binary_paths, binary_fingerprints; /* the same, for the first that has it */
 	u64 modified_ns; /* when the file that was read was last written, since 1970; 0 for a pipe */
 	struct recorded_file file;
 };
@@ -60,6 +62,12 @@ void recording__exit(struct recording *recording);
 /* Copies @path. A binary that is already listed with the same ID is left alone. */
 void recording__add_binary(struct recording *recording, const char *path, const struct build_id *id,
 			   u16 cpumode);
+
+/* The first binary that is listed with this path, or with an ID of this fingerprint; or NULL. */
+const struct recorded_binary *recording__binary_at(const struct recording *recording,
+						   const char *path);
+const struct recorded_binary *recording__binary_with(const struct recording *recording,
+						     u64 fingerprint);
 
 void recording__set_fact(struct recording *recording, const char *name, u64 value);
 bool recording__fact(const struct recording *recording, const char *name, u64 *value);

@@ -4,18 +4,13 @@
 #include <errno.h>
 #include <unistd.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "perfdata/features.h"
 #include "perfdata/swap.h"
 
 #define BLOCK_SIZE (256 * 1024UL)
 #define HEADER_SIZE sizeof(struct perf_event_header)
-
-/* Even samples that are mostly an empty stack stay well below this; zstd itself can reach 32768. */
-#define INFLATION_MAX 8192
-#define INFLATION_FREE (256UL << 20)
-
-#define CHUNK_MAX (16UL << 20)
 
 /* The bytes from @at to @end have not been used yet. */
 struct window {
@@ -72,6 +67,11 @@ void scanner__keep_chunks(struct scanner *scanner, struct out *chunk)
 	scanner->chunk = chunk;
 }
 
+bool scanner__has_ended(const struct scanner *scanner)
+{
+	return scanner->ended;
+}
+
 size_t scanner__take_pinned(struct scanner *scanner)
 {
 	size_t pinned = scanner->pinned;
@@ -119,14 +119,21 @@ static void make_room(struct scanner *scanner, struct window *window, size_t siz
 	block__put(old);
 }
 
-static bool stop(struct scanner *scanner, u64 offset, const char *problem)
+static __printf(3, 4) bool stop(struct scanner *scanner, u64 offset, const char *format, ...)
 {
-	if (!scanner->ended)
-		notes__damage(
-			scanner->input->notes,
-			"%s %s at offset %llu. The records before that are used, and the rest is lost.",
-			scanner->input->name, problem, offset);
+	struct out problem __cleanup(out__exit) = OUT_MEMORY;
+	va_list arguments;
+
+	if (scanner->ended)
+		return false;
 	scanner->ended = true;
+	va_start(arguments, format);
+	out__vformat(&problem, format, arguments);
+	va_end(arguments);
+	notes__damage(
+		scanner->input->notes,
+		"%s %s at offset %llu. The records before that are used, and the rest is lost.",
+		scanner->input->name, out__terminate(&problem), offset);
 	return false;
 }
 
@@ -142,17 +149,22 @@ static bool read_more(struct scanner *scanner, size_t size)
 						      window->block->bytes + window->end,
 						      min_u64(BLOCK_SIZE - window->end, unread)));
 
-		if (got < 0) {
-			char *problem __autofree =
-				xasprintf("cannot be read (%s)", strerror(errno));
-
-			return stop(scanner, scanner->offset, problem);
-		}
+		if (got < 0)
+			return stop(scanner, scanner->offset, "cannot be read (%m)");
 		if (!got)
 			return false;
 		window->end += got;
 	}
 	return true;
+}
+
+static bool stop_inflating(struct scanner *scanner, size_t zstd_error)
+{
+	if (ZSTD_getErrorCode(zstd_error) == ZSTD_error_frameParameter_windowTooLarge)
+		return stop(scanner, scanner->compressed_offset,
+			    "needs a zstd window beyond the limit of %llu MiB",
+			    (1UL << INFLATION_WINDOW_LOG) / MIB);
+	return stop(scanner, scanner->compressed_offset, "cannot be decompressed");
 }
 
 /* False if the next compressed record is needed before the window holds @size bytes. */
@@ -163,17 +175,20 @@ static bool inflate_more(struct scanner *scanner, size_t size)
 	make_room(scanner, window, size);
 	while (window__size(window) < size) {
 		ZSTD_outBuffer to = { window->block->bytes, BLOCK_SIZE, window->end };
+		size_t result;
 
 		if (!scanner->inflating)
 			return false;
-		if (ZSTD_isError(ZSTD_decompressStream(scanner->zstd, &to, &scanner->compressed)))
-			return stop(scanner, scanner->compressed_offset, "cannot be decompressed");
+		result = ZSTD_decompressStream(scanner->zstd, &to, &scanner->compressed);
+		if (ZSTD_isError(result))
+			return stop_inflating(scanner, result);
 		scanner->inflated_bytes += to.pos - window->end;
 		if (scanner->inflated_bytes >
 		    INFLATION_FREE + INFLATION_MAX * scanner->compressed_bytes)
 			return stop(
 				scanner, scanner->compressed_offset,
-				"decompresses to more than 8192 times its size, which is the limit,");
+				"decompresses to more than %d times its size, which is the limit,",
+				INFLATION_MAX);
 		window->end = to.pos;
 		scanner->inflating =
 			scanner->compressed.pos < scanner->compressed.size || to.pos == to.size;
@@ -259,7 +274,8 @@ static bool take_tracing_data(struct scanner *scanner, struct scanned *record, u
 
 	if (size > FEATURE_SIZE_MAX)
 		return stop(scanner, record->offset,
-			    "has tracing data beyond the limit of 256 MiB");
+			    "has tracing data beyond the limit of %llu MiB",
+			    FEATURE_SIZE_MAX / MIB);
 	if (!take_payload(scanner, record, size, &bytes)) {
 		out__exit(&bytes);
 		return false;
@@ -272,7 +288,7 @@ static bool take_chunk(struct scanner *scanner, struct scanned *record, u64 size
 {
 	if (scanner->chunk && size > CHUNK_MAX)
 		return stop(scanner, record->offset,
-			    "has a piece of trace beyond the limit of 16 MiB");
+			    "has a piece of trace beyond the limit of %llu MiB", CHUNK_MAX / MIB);
 	if (scanner->chunk)
 		scanner->chunk->size = 0;
 	return take_payload(scanner, record, size, scanner->chunk);
@@ -284,10 +300,14 @@ static bool start_inflating(struct scanner *scanner, const struct scanned *recor
 {
 	if (record->header->type == RECORD_COMPRESSED2)
 		body = cursor__split(&body, cursor__u64(&body));
-	if (!scanner->zstd)
-		scanner->zstd = ZSTD_createDStream();
-	if (body.overrun || !scanner->zstd)
+	if (body.overrun)
 		return stop(scanner, record->offset, "cannot be decompressed");
+	if (!scanner->zstd) {
+		scanner->zstd = ZSTD_createDStream();
+		if (!scanner->zstd)
+			out_of_memory();
+		ZSTD_DCtx_setParameter(scanner->zstd, ZSTD_d_windowLogMax, INFLATION_WINDOW_LOG);
+	}
 	scanner->compressed = (ZSTD_inBuffer){ body.at, body.left, 0 };
 	scanner->compressed_offset = record->offset;
 	scanner->compressed_bytes += body.left;

@@ -22,6 +22,8 @@ void scanner__delete(struct scanner *scanner);
 /* False at the end, and at damage that cannot be stepped over, which goes to the notes. */
 bool scanner__next(struct scanner *scanner, struct scanned *record);
 
+bool scanner__has_ended(const struct scanner *scanner);
+
 /* From now on the bytes that follow each AUXTRACE record replace the contents of @chunk. */
 void scanner__keep_chunks(struct scanner *scanner, struct out *chunk);
 

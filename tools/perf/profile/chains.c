@@ -4,9 +4,6 @@
 #include "capture/call_graph.h"
 #include "capture/live_marks.h"
 
-/* A frame takes 8 bytes or more, and no record is larger than 64 KiB. */
-#define MOST_UNWOUND 8192
-
 void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
 		  struct contexts *contexts, const struct arch *arch, u64 max_stack)
 {
@@ -17,7 +14,7 @@ void chains__init(struct chains *chains, const struct machine *machine, struct f
 		.arch = arch,
 		.max_stack = max_stack,
 		.unwinder = unwinder__new(arch),
-		.unwound = xcalloc(MOST_UNWOUND, sizeof(*chains->unwound)),
+		.unwound = xcalloc(STACK_DEPTH_MAX, sizeof(*chains->unwound)),
 	};
 }
 
@@ -189,7 +186,7 @@ enum context chains__context(struct chains *chains, const struct item *item)
 
 static enum unwind_end add_unwound(struct chains *chains, const struct item *item)
 {
-	size_t room = min_u64(chains->max_stack ?: MOST_UNWOUND, MOST_UNWOUND), count;
+	size_t room = min_u64(chains->max_stack ?: STACK_DEPTH_MAX, STACK_DEPTH_MAX), count;
 	const struct arch *arch = chains->arch;
 	enum unwind_end end;
 	struct view view;

@@ -12,7 +12,7 @@ struct profile {
 	struct chains chains;
 	struct contexts contexts;
 	struct stacks stacks;
-	bool met_malformed;
+	bool met_malformed, overfull;
 	struct frames frames;
 };
 
@@ -53,14 +53,37 @@ void profile__delete(struct profile *profile)
 	free(profile);
 }
 
-static void note_malformed(struct profile *profile, const struct record *record)
+static void note_malformed(struct profile *profile, const struct item *item)
 {
-	if (!profile->met_malformed)
+	const struct record *record = &item->record;
+
+	if (profile->met_malformed)
+		return;
+	profile->met_malformed = true;
+	if (record->header->type == PERF_RECORD_SAMPLE &&
+	    item->sample.callchain_length > STACK_DEPTH_MAX)
+		notes__damage(
+			profile->notes,
+			"the sample at offset %llu claims a stack of more than %d frames, which is the limit. It is left out, as are any other malformed records.",
+			record->offset, STACK_DEPTH_MAX);
+	else
 		notes__damage(
 			profile->notes,
 			"the record of type %u at offset %llu is malformed. It is left out, as are any others like it.",
 			record->header->type, record->offset);
-	profile->met_malformed = true;
+}
+
+/* Ends a file's records, since names would be wrong without the mappings that follow. */
+static void limit_mappings(struct profile *profile, const struct item *item)
+{
+	if (profile->source->live || max_u64(space__count(item->thread->space),
+					     space__count(profile->machine.kernel)) <= MAPPINGS_MAX)
+		return;
+	profile->overfull = true;
+	notes__damage(
+		profile->notes,
+		"process %d has more than %u mappings, which is the limit, at offset %llu. The records before that are used, and the rest is lost.",
+		item->thread->pid, MAPPINGS_MAX, item->record.offset);
 }
 
 /* False if the record is malformed. */
@@ -69,11 +92,13 @@ static bool take_record(struct profile *profile, struct item *item)
 	const struct record *record = &item->record;
 	bool is_sample = record->header->type == PERF_RECORD_SAMPLE;
 
-	if ((is_sample && (!record->event || !sample__decode(&item->sample, record))) ||
+	if ((is_sample && !sample__decode(&item->sample, record)) ||
 	    !machine__apply(&profile->machine, record, &item->thread)) {
-		note_malformed(profile, record);
+		note_malformed(profile, item);
 		return false;
 	}
+	if (record->header->type == PERF_RECORD_MMAP || record->header->type == PERF_RECORD_MMAP2)
+		limit_mappings(profile, item);
 	return true;
 }
 
@@ -81,6 +106,8 @@ int profile__next(struct profile *profile, struct item *item, struct error *err)
 {
 	int found;
 
+	if (unlikely(profile->overfull))
+		return 0;
 	do
 		found = profile->source->next(profile->source, &item->record, err);
 	while (found > 0 && !take_record(profile, item));
