@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+
 #include "base/text.h"
-#include "base/text.h"
+#include "event/format.h"
 #include "event/tracing_internal.h"
 
 /* A dynamic field can claim 64 KiB at an offset of 64 KiB, counted from a field as far in. */
@@ -13,7 +15,7 @@ struct tracing *tracing__new(void)
 
 	tracing->tep = tep_alloc();
 	if (!tracing->tep)
-		abort();
+		out_of_memory();
 	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_flag(tracing->tep, TEP_NSEC_OUTPUT);
 	tep_set_long_size(tracing->tep, sizeof(long));
@@ -28,6 +30,7 @@ void tracing__delete(struct tracing *tracing)
 {
 	if (!tracing)
 		return;
+	printer__stop(&tracing->printer);
 	vec__for_each(&tracing->tracepoints, tracepoint) {
 		free((*tracepoint)->text);
 		vec__exit(&(*tracepoint)->fields);
@@ -44,33 +47,21 @@ void tracing__delete(struct tracing *tracing)
 	free(tracing);
 }
 
-static bool fields_fit_a_record(const struct tep_format_field *field)
+static int refuse_format(const char *system, struct error *err)
 {
-	for (; field; field = field->next) {
-		if ((u32)field->offset > RECORD_SIZE_MAX || (u32)field->size > RECORD_SIZE_MAX)
-			return false;
-	}
-	return true;
+	return error__set(err, "the format of a tracepoint in %s is malformed.", system);
 }
 
-const struct tracepoint *tracing__add_format(struct tracing *tracing, const char *system,
-					     const char *text, struct error *err)
+/* libtraceevent is given @parsed, which is @text or stands for it. */
+static struct tracepoint *add(struct tracing *tracing, const char *system, const char *parsed,
+			      const char *text, struct error *err)
 {
-	const char *id_line = strstr(text, "\nID: ");
-	u64 id = id_line ? strtoull(id_line + strlen("\nID: "), NULL, 10) : 0;
-	const struct tracepoint *known = tracing__find(tracing, id);
 	struct tep_event *format = NULL;
 	struct tracepoint *tracepoint;
 
-	if (known)
-		return known;
-
 	/* Where only the print format is beyond it, libtraceevent prints the fields by name. */
-	if (!id_line || tep_parse_format(tracing->tep, &format, text, strlen(text), system) ||
-	    !format || !fields_fit_a_record(format->format.common_fields) ||
-	    !fields_fit_a_record(format->format.fields)) {
-		error__fill(err, STATUS_ERROR, 0, "the format of a tracepoint in %s is malformed.",
-			    system);
+	if (tep_parse_format(tracing->tep, &format, parsed, strlen(parsed), system) || !format) {
+		refuse_format(system, err);
 		return NULL;
 	}
 	tracepoint = xcalloc(1, sizeof(*tracepoint));
@@ -78,10 +69,53 @@ const struct tracepoint *tracing__add_format(struct tracing *tracing, const char
 	tracepoint->tracing = tracing;
 	tracepoint->text = xstrdup(text);
 	for (struct tep_format_field *field = format->format.fields; field; field = field->next)
-		vec__push(&tracepoint->fields, (struct tracepoint_field){ field, tracing });
+		vec__push(&tracepoint->fields, (struct tracepoint_field){ field, tracepoint });
 	vec__push(&tracing->tracepoints, tracepoint);
-	*(struct tracepoint **)table__get(&tracing->by_id, &id, NULL) = tracepoint;
+	*(struct tracepoint **)table__get(&tracing->by_id, &(u64){ format->id }, NULL) = tracepoint;
 	return tracepoint;
+}
+
+const struct tracepoint *tracing__add_format(struct tracing *tracing, const char *system,
+					     const char *text, struct error *err)
+{
+	const char *id_line = strstr(text, "\nID: ");
+
+	if (!id_line) {
+		refuse_format(system, err);
+		return NULL;
+	}
+	return tracing__find(tracing, strtoull(id_line + strlen("\nID: "), NULL, 10)) ?:
+		       add(tracing, system, text, text, err);
+}
+
+int tracing__add_recorded(struct tracing *tracing, const char *system, const char *text,
+			  struct error *err)
+{
+	struct format format __cleanup(format__exit) = { .outline = OUT_MEMORY };
+	struct tracepoint *tracepoint;
+	bool plain;
+
+	if (tracing->tracepoints.count == FORMATS_MAX)
+		return error__set(err,
+				  "there are more than %d tracepoint formats, which is the limit.",
+				  FORMATS_MAX);
+	if (strlen(text) > FORMAT_SIZE_MAX)
+		return error__set(
+			err, "the format of a tracepoint in %s is beyond the limit of %llu MiB.",
+			system, FORMAT_SIZE_MAX / MIB);
+	if (strlen(system) > NAME_MAX || !format__read(&format, text))
+		return refuse_format(system, err);
+	if (tracing__find(tracing, format.id))
+		return 0;
+
+	/* libtraceevent has code of its own for some of ftrace's events. */
+	plain = strcmp(system, "ftrace") != 0 && format__is_plain(&format);
+	out__format(&format.outline, "print fmt: %s", plain ? format.print : "\"\"\n");
+	tracepoint = add(tracing, system, out__terminate(&format.outline), text, err);
+	if (!tracepoint)
+		return -1;
+	tracepoint->isolated = !plain;
+	return 0;
 }
 
 static void replace_text(char **kept, const char *text)
@@ -118,6 +152,8 @@ void tracing__set_headers(struct tracing *tracing, const char *header_page,
 
 void tracing__set_resolver(struct tracing *tracing, tracing_resolver resolve, void *context)
 {
+	tracing->resolve = resolve;
+	tracing->resolve_context = context;
 	if (resolve)
 		tep_set_function_resolver(tracing->tep, resolve, context);
 	else
@@ -163,6 +199,24 @@ static void end_printing(struct tracing *tracing, const struct sample *sample, s
 			strnlen(tracing->line.buffer, tracing->line.len));
 }
 
+/* False if the caller is to print it, as far as that can be done without the print format. */
+static bool print_isolated(struct tracepoint *tracepoint, const struct tracepoint_field *field,
+			   const struct sample *sample, struct out *out)
+{
+	struct tracing *tracing = tracepoint->tracing;
+
+	if (!tracepoint->isolated || tracepoint->unprintable)
+		return false;
+	if (printer__print(&tracing->printer, tracepoint, field, sample, out))
+		return true;
+	tracepoint->unprintable = true;
+	notes__damage(
+		tracing->notes,
+		"libtraceevent cannot print %s:%s by its format, so its fields are shown as NAME=VALUE.",
+		tracepoint__system(tracepoint), tracepoint__name(tracepoint));
+	return false;
+}
+
 void tracepoint__print(const struct tracepoint *tracepoint, const struct sample *sample,
 		       struct out *out)
 {
@@ -170,13 +224,14 @@ void tracepoint__print(const struct tracepoint *tracepoint, const struct sample 
 	const struct tep_format_field *type = tracepoint->format->format.common_fields;
 	struct tep_record record;
 
-	if (!sample->raw_size)
+	if (!sample->raw_size || print_isolated((struct tracepoint *)tracepoint, NULL, sample, out))
 		return;
 	record = begin_printing(tracing, sample);
 
 	/* libtraceevent picks the format by the first field, which is the event's ID. */
-	if (type && tep_read_number(tracing->tep, tracing->padded + type->offset, type->size) ==
-			    tracepoint__id(tracepoint))
+	if (!tracepoint->isolated && type &&
+	    tep_read_number(tracing->tep, tracing->padded + type->offset, type->size) ==
+		    tracepoint__id(tracepoint))
 		tep_print_event(tracing->tep, &tracing->line, &record, "%s", TEP_PRINT_INFO);
 	else
 		tep_print_fields(&tracing->line, record.data, record.size, tracepoint->format);
@@ -231,7 +286,7 @@ static bool read_number(const struct tracepoint_field *field, const struct sampl
 
 	if (field->format->flags & TEP_FIELD_IS_DYNAMIC || !sample->raw)
 		return false;
-	raw.swapped = tep_is_file_bigendian(field->tracing->tep) != tep_is_bigendian();
+	raw.swapped = tep_is_file_bigendian(field->tracepoint->tracing->tep) != tep_is_bigendian();
 	cursor__take(&raw, field->format->offset);
 	cursor__take_array(&raw, index, size);
 	if (size == sizeof(u8))
@@ -266,11 +321,12 @@ bool tracepoint_field__element(const struct tracepoint_field *field, const struc
 void tracepoint_field__print(const struct tracepoint_field *field, const struct sample *sample,
 			     struct out *out)
 {
+	struct tracing *tracing = field->tracepoint->tracing;
 	struct tep_record record;
 
-	if (!sample->raw_size)
+	if (!sample->raw_size || print_isolated(field->tracepoint, field, sample, out))
 		return;
-	record = begin_printing(field->tracing, sample);
-	tep_print_field_content(&field->tracing->line, record.data, record.size, field->format);
-	end_printing(field->tracing, sample, out);
+	record = begin_printing(tracing, sample);
+	tep_print_field_content(&tracing->line, record.data, record.size, field->format);
+	end_printing(tracing, sample, out);
 }

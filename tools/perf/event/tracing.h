@@ -3,7 +3,7 @@
 #ifndef FAULTLINE_EVENT_TRACING_H
 #define FAULTLINE_EVENT_TRACING_H
 
-#include "base/out.h"
+#include "base/notes.h"
 #include "event/sample.h"
 
 struct tracepoint_field;
@@ -11,7 +11,7 @@ struct tracepoint_field;
 struct tracing *tracing__new(void);
 void tracing__delete(struct tracing *tracing);
 
-/* Takes the text of a tracefs `format` file, and keeps a copy for the recording's header. */
+/* Takes a `format` file of the running kernel's, and keeps a copy for the recording's header. */
 const struct tracepoint *tracing__add_format(struct tracing *tracing, const char *system,
 					     const char *text, struct error *err);
 
@@ -21,7 +21,10 @@ void tracing__set_headers(struct tracing *tracing, const char *header_page,
 
 /* perf.data's tracing data: every format, and the headers. */
 void tracing__encode(const struct tracing *tracing, struct out *out);
-int tracing__decode(struct tracing *tracing, struct cursor bytes, struct error *err);
+
+/* @notes hears of formats that turn out not to print, so it must outlive the printing. */
+int tracing__decode(struct tracing *tracing, struct cursor bytes, struct notes *notes,
+		    struct error *err);
 
 /* Gives the name and start of the kernel function at *@address, or NULL: for %ps in a format. */
 typedef char *(*tracing_resolver)(void *context, unsigned long long *address, char **module);

@@ -1,15 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tracing data of perf.data: the head of a trace-cmd file, version 0.6. */
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "event/put.h"
 #include "event/tracing_internal.h"
-
-#define TRIAL_SECONDS 60
 
 static const char magic[10] = "\027\010Dtracing";
 
@@ -89,7 +83,7 @@ static int take_formats(struct tracing *tracing, struct cursor *bytes, const cha
 	for (u32 count = cursor__u32(bytes); count && !bytes->overrun; count--) {
 		char *text __autofree = take_text(bytes, cursor__u64(bytes));
 
-		if (!bytes->overrun && !tracing__add_format(tracing, system, text, err))
+		if (!bytes->overrun && tracing__add_recorded(tracing, system, text, err))
 			result = -1;
 	}
 	return result;
@@ -106,7 +100,8 @@ static void take_machine(struct tracing *tracing, struct cursor *bytes)
 	tep_set_page_size(tracing->tep, cursor__u32(bytes));
 }
 
-static int decode(struct tracing *tracing, struct cursor bytes, struct error *err)
+int tracing__decode(struct tracing *tracing, struct cursor bytes, struct notes *notes,
+		    struct error *err)
 {
 	const char *start = cursor__take(&bytes, sizeof(magic));
 	char *header_page __autofree = NULL, *header_event __autofree = NULL;
@@ -115,6 +110,7 @@ static int decode(struct tracing *tracing, struct cursor bytes, struct error *er
 
 	if (!start || memcmp(start, magic, sizeof(magic)) != 0)
 		return error__set(err, "the tracing data does not start with its magic number.");
+	tracing->notes = notes;
 	cursor__string(&bytes);
 	take_machine(tracing, &bytes);
 	header_page = take_named_file(&bytes);
@@ -132,42 +128,4 @@ static int decode(struct tracing *tracing, struct cursor bytes, struct error *er
 	printk_formats = take_text(&bytes, cursor__u32(&bytes));
 	tracing__set_headers(tracing, header_page, header_event, printk_formats);
 	return bytes.overrun ? error__set(err, "the tracing data is cut short.") : result;
-}
-
-/*
- * libtraceevent's parser crashes on some malformed formats, so a child process tries them first.
- * It answers through a pipe, which works whatever has been done to SIGCHLD.
- */
-static bool crashes_the_parser(struct tracing *tracing, struct cursor bytes)
-{
-	struct error ignored;
-	bool crashed;
-	int ends[2];
-	pid_t child;
-	char done;
-
-	if (pipe2(ends, O_CLOEXEC))
-		return false;
-	child = fork();
-	if (!child) {
-		close(STDERR_FILENO);
-		prctl(PR_SET_DUMPABLE, 0);
-		alarm(TRIAL_SECONDS);
-		decode(tracing, bytes, &ignored);
-		_exit(write(ends[1], "", 1) != 1);
-	}
-	close(ends[1]);
-	crashed = child > 0 && !TEMP_FAILURE_RETRY(read(ends[0], &done, 1));
-	close(ends[0]);
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return crashed;
-}
-
-int tracing__decode(struct tracing *tracing, struct cursor bytes, struct error *err)
-{
-	if (crashes_the_parser(tracing, bytes))
-		return error__set(
-			err, "the tracing data holds a format that libtraceevent cannot parse.");
-	return decode(tracing, bytes, err);
 }

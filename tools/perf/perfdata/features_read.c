@@ -271,7 +271,7 @@ int features__apply(struct recording *recording, struct notes *notes, struct err
 			"its records are in other files, as `perf record --threads` leaves them.\n"
 			"Join them with `perf inject -i FOLDER -o FILE`.");
 	if (features__find(recording, FEATURE_TRACING_DATA, &bytes) &&
-	    tracing__decode(recording->events.tracing, bytes, &why))
+	    tracing__decode(recording->events.tracing, bytes, notes, &why))
 		notes__damage(notes, "%s Some tracepoint fields cannot be shown.", why.message);
 
 	for (u32 bit = 0; bit < FEATURE_BITS; bit++) {

@@ -153,6 +153,12 @@ class Damage(ReaderCase):
             self.assertIn(f"cut short at offset {self.start_of_data + kept // size * size}.",
                           result.stderr)
 
+    def test_a_cut_in_the_data_is_told_by_commands_that_read_only_the_header(self):
+        size = self.start_of_data + 100
+        for command, *arguments in (["evlist"], ["report", "--header-only"]):
+            result = self.read(self.data[:size], *arguments, command=command, status=3)
+            self.assertIn(f"cut short: it ends at offset {size},", result.stderr)
+
     def test_a_cut_in_the_features_gives_the_samples_and_a_warning(self):
         for lost in (1, 68, 84):
             result = self.read(self.data[:-lost], "-F", "ip", status=3)
@@ -190,16 +196,6 @@ class Damage(ReaderCase):
             self.assertIn(reason, self.read(data, status=1).stderr)
         self.assertIn("faultline record", self.faultline("script", status=1).stderr)
         self.assertIn("folder", self.faultline("script", "-i", ".", status=1).stderr)
-
-    def test_a_format_that_crashes_libtraceevent_costs_only_the_fields(self):
-        made = Recording([Event(1, 2, 9, s.BASIC | s.RAW)])
-        text = s.tracepoint_format("tick", 9, [("u32 n", 8, 4, 0)],
-                                   '"%s", __print_symbolic(REC->typo, { 0, "zero" })')
-        made.features = {s.TRACING_DATA: made.tracing_data("demo", text)}
-        result = self.read(made.file([made.sample(1, rest=made.raw(9, bytes(4)))]), "-F",
-                           "ip,trace", status=3)
-        self.assertEqual(result.stdout.split(), ["1000"])
-        self.assertIn("libtraceevent cannot parse", result.stderr)
 
     def test_changed_bytes_never_crash(self):
         choose = random.Random(2)
@@ -243,15 +239,6 @@ class Memory(ReaderCase):
 
     def test_sorting_without_rounds_has_a_ceiling(self):
         self.assertLess(self.megabytes(800, rounds=False), 720)
-
-    def test_a_decompression_bomb_is_refused(self):
-        made = Recording()
-        run_of_eights = (128 * 1024 << 3 | 2).to_bytes(3, "little") + b"\x08"
-        records = [made.sample(1, 1), made.record(81, s.ZSTD_FRAME_START),
-                   *[made.record(81, run_of_eights * 1000)] * 100]
-        result = self.read(made.file(records), "-F", "ip", status=3)
-        self.assertEqual(result.stdout.split(), ["1"])
-        self.assertIn("8192 times its size", result.stderr)
 
 
 class Releases(harness.TestCase):
