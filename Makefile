@@ -12,6 +12,7 @@ JOBS := $(shell nproc)
 all: build/faultline
 
 include tools/perf/tool.mk
+include tools/perf/tests/fuzz/fuzz.mk
 include scripts/install.mk
 -include scripts/kernel.mk
 -include scripts/stress.mk
