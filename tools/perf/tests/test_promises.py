@@ -94,6 +94,10 @@ class Cuts(TestCase):
                 result = self.faultline(*command.split(), "perf.data", status=3)
                 self.assertRegex(result.stderr, warning)
                 self.assertTrue(result.stdout or "[touch+" in result.stderr, command)
+            for command in ("evlist", "report --header-only", "script --header-only"):
+                result = self.faultline(*command.split(), status=3)
+                self.assertIn("page-faults", result.stdout)
+                self.assertEqual(result.stderr.count("is cut short"), 1)
         self.assertEqual(self.faults_in_touch(FAULTLINE, status=3), 200)
 
 
