@@ -100,6 +100,9 @@ static bool copy_field(struct format *format, const char **at)
 	if (!format__take(at, "field:") || !copy_declaration(&format->outline, at, field) ||
 	    !take_setting(at, "offset:", &offset) || !take_setting(at, "size:", &field->size))
 		return false;
+	/* For any other size, libtraceevent works out a length that may be negative. */
+	if (field->is_dynamic && field->size != sizeof(u32))
+		return false;
 	if (!format__take(at, "\n") &&
 	    !(take_setting(at, "signed:", &is_signed) && format__take(at, "\n")))
 		return false;

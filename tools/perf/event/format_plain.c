@@ -191,8 +191,7 @@ static bool check_simple_text(struct checker *checker, int depth)
 	}
 	if (take(checker, "__get_str(")) {
 		field = take_field(checker);
-		return field && field->is_dynamic && field->size == sizeof(u32) &&
-		       take(checker, ")");
+		return field && field->is_dynamic && take(checker, ")");
 	}
 	if (take(checker, "__print_symbolic("))
 		return check_sum(checker, depth) && check_names(checker, depth);
