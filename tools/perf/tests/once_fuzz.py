@@ -22,9 +22,11 @@ class Seeds(harness.TestCase):
 
     def test_recordings_get_as_far_as_names_fields_and_causes(self):
         result = self.replay("perf_data")
-        for text in ("touch+0x4 (/bin/story)", "n=5 name=ab", "udp_rcv", "first-touch"):
+        for text in ("touch+0x4 (/bin/story)", "n=5 name=ab", "udp_rcv", "userfault"):
             self.assertIn(text, result.stdout)
-        self.assertNotIn("--help", result.stderr)
+        count, notes = seeds.recordings.COMMANDS, re.split(r"replayed .*", result.stderr)[:-1]
+        worked = {number % count for number, said in enumerate(notes) if "failed: " not in said}
+        self.assertEqual(worked, set(range(count)))
 
     def test_make_fuzz_knows_every_target(self):
         listed = re.findall(r"^\t\[(\w+)\]=", (harness.ROOT / "scripts/fuzz").read_text(), re.M)

@@ -17,6 +17,9 @@ KERNEL_SYMBOLS = ("_text", *sorted({word for chain in test_contexts.HOST for wor
                                     if word.islower() and not word.startswith("0x")}))
 FACTS = ("elapsed_ns", "count.0", "usage_faults", "swap_ins", "cost_ns", "threshold_ns",
          "context_markers", "boot")
+# TRANSACTION, REGS_INTR, PHYS_ADDR, CGROUP, both page sizes, and WEIGHT_STRUCT.
+LATER = sum(1 << bit for bit in (17, 18, 19, 21, 22, 23, 24))
+COMMANDS = (harness.TESTS / "fuzz/perf_data_target.c").read_text().count("\t{ &")
 TICK = s.tracepoint_format(
     "tick", 9, [("u32 n", 8, 4, 0), ("__data_loc char[] name", 12, 4, 1)],
     '"n=%u name=%s at=%ps", REC->n, __get_str(name), (void *)REC->n')
@@ -58,6 +61,11 @@ def other_records(made):
             made.record(78, made.words(2, 1) + b"renamed\0")]
 
 
+def facts(made, **values):
+    return made.pack("QII", int.from_bytes(b"FLTFACTS", "little"), 1, len(values)) + b"".join(
+        made.words(value) + made.string(name) for name, value in values.items())
+
+
 def features(made):
     def counted(*items):
         return made.pack("I", len(items)) + b"".join(items)
@@ -73,8 +81,7 @@ def features(made):
         16: counted(made.pack("I", 4) + name), 17: counted(name + made.pack("II", 0, len(events))),
         21: made.words(MS, 9 * MS), 27: made.pack("5I", 1, 1, 1, 1, 1), 28: counted(name + name),
         29: made.pack("IIQQ", 1, 1, 10**18, MS), 129: b"event_type_info\0a:b,2,9\0",
-        250: b"FLTFACTS"[::1 if made.order == "<" else -1] + made.pack("I", 1) + counted(
-            *(made.words(1) + made.string(fact) for fact in FACTS))}
+        250: facts(made, **dict.fromkeys(FACTS, 1))}
 
 
 def every_field(order):
@@ -87,6 +94,16 @@ def every_field(order):
             + made.words(2, 0x55, 0x66, 77, 0x142))
     return made, [made.sample(3 * MS, function("touch"), rest, event=1),
                   made.sample(2 * MS, function("left")), *other_records(made)]
+
+
+def memory_accesses(order):
+    """The one event has all the fields that script can be asked for."""
+    fields = s.BASIC | s.ADDR | s.CALLCHAIN | s.BRANCH_STACK | s.REGS_USER | s.DATA_SRC | LATER
+    made = Recording([Event(1, sample_type=fields, registers=6)], order)
+    made.features = features(made)
+    body = made.pack("QII3QIIQ", function("touch"), 7, 7, MS, MEMORY, 1, 0, 0, 1) + made.chain()
+    body += made.words(1) + made.branch(function("main"), function("left"))
+    return made, [made.record(9, body + made.words(2, 5, 6, 77, 0x142, 0, 2, 9, 1, PAGE, PAGE), 2)]
 
 
 def contexts():
@@ -121,10 +138,12 @@ def group_and_deferred():
 
 def branch_trace():
     made = Recording([Event(1, 20, sample_type=s.BASIC | s.ADDR)])
+    made.features = {250: facts(made, branch_pmu=20)}
     places = [0, *map(function, ("main", "left", "touch", "left")), 0]
     payload = b"".join(made.words(*branch, 0) for branch in zip(places, places[1:]))
     return made, [made.record(70, made.pack("II", 2, 0) + made.words(20, 0, 1, 0, 1, 0)),
-                  made.record(71, made.pack("3Q4I", len(payload), 0, MS, 0, 7, 1, 7)) + payload]
+                  made.record(71, made.pack("3Q4I", len(payload), 0, MS, 0, 7, 1, 7)) + payload,
+                  made.stamped(11, made.words(0, 8, 1), MS)]
 
 
 def syscalls():
@@ -153,17 +172,18 @@ def traced_faults():
 def all_recordings():
     for made, records in (every_field("<"), every_field(">"), contexts(), group_and_deferred(),
                           *map(stack_copies, ("x86_64", "aarch64", "ppc64le")), branch_trace(),
-                          syscalls(), software_faults(), traced_faults()):
+                          syscalls(), memory_accesses("<"), memory_accesses(">"),
+                          software_faults(), traced_faults()):
         yield made.file(prologue(made) + records)
     for order, kind in (("<", 83), (">", 81)):
         made, records = every_field(order)
         yield made.pipe(made.compressed(prologue(made) + records, kind, piece=500))
     made = Recording(attr_size=64)
     yield made.file([made.sample(MS)], old=True)
-    yield from (path.read_bytes() for path in sorted((harness.TESTS / "releases").glob("*.data")))
 
 
-def others_recordings(largest=20_000):
+def others_recordings(largest=10_000):
+    """Larger ones would slow every run that starts from them."""
     folder = os.environ.get("FAULTLINE_CORPUS")
     return [path.read_bytes() for path in (sorted(Path(folder).glob("*.data")) if folder else ())
             if path.stat().st_size <= largest]
@@ -171,5 +191,4 @@ def others_recordings(largest=20_000):
 
 def with_each_command(recordings):
     """The last byte of an input chooses the command."""
-    count = (harness.TESTS / "fuzz/perf_data_target.c").read_text().count("\t{ &")
-    return [data + bytes([number]) for data in recordings for number in range(count)]
+    return [data + bytes([number]) for data in recordings for number in range(COMMANDS)]

@@ -19,26 +19,32 @@ static const struct use {
 	const char *arguments;
 } uses[] = {
 	{ &script_command, NAMED "--header " SHOW_ALL },
-	{ &script_command, NAMED "-F +pid,+misc,+symoff,+srcline,+flags,+context --deltatime" },
-	{ &script_command, NAMED
-	  "-F addr,weight,data_src,ip,sym,dso,uregs,iregs,brstack,brstacksym,brstackoff,phys_addr" },
+	{ &script_command,
+	  NAMED "-F +pid,+misc,+ip,+sym,+symoff,+srcline,+flags,+context --deltatime" },
+	{ &script_command,
+	  NAMED "-F tod,addr,weight,ins_lat,data_src,ip,sym,dso,uregs,iregs,brstack,"
+		"brstacksym,brstackoff,phys_addr,data_page_size,code_page_size" },
 	{ &script_command, NAMED "--call-trace" },
 	{ &script_command, NAMED "-D" },
 	{ &report_command, REPORT },
 	{ &report_command,
 	  REPORT "--header --no-children -g fractal,callee --inline -s pid,srcline,context" },
-	{ &report_command, REPORT "--group -n -g folded -s tgid,cpu,trace,dso --time 10%-90%" },
+	{ &report_command, REPORT "--group -n -s tgid,cpu,trace,n,name --time 10%-90%" },
 	{ &report_command, REPORT "--mem-mode -s symbol_daddr,dso_daddr,weight -t ," },
+	{ &report_command, REPORT "--no-branch-stack -g folded" },
 	{ &report_command, REPORT "--stats" },
 	{ &faults_command, NAMED "--json output.json --html output.html" },
-	{ &trace_command, NAMED "-F all -S --errno-summary --call-graph fp -o output.txt" },
+	{ &trace_command, NAMED "-S --errno-summary -o output.txt" },
+	{ &trace_command, NAMED "-F all -S --call-graph fp -o output.txt" },
 	{ &export_command, NAMED "--format folded --inline -o output.txt" },
 	{ &export_command, NAMED "--format svg -o output.txt" },
 	{ &export_command, NAMED "--format pprof -o output.txt" },
 	{ &export_command, NAMED "--format firefox -o output.txt" },
 	{ &export_command, NAMED "--format json -o output.txt" },
+	{ &diff_command, "--symfs " FUZZ_ROOT " --events " INPUT " " INPUT },
 	{ &diff_command, "--symfs " FUZZ_ROOT " baseline.data " INPUT },
-	{ &evlist_command, "-i " INPUT " -v -g --trace-fields" },
+	{ &evlist_command, "-i " INPUT " -v --trace-fields" },
+	{ &evlist_command, "-i " INPUT " -g" },
 	{ &buildid_list_command, "-i " INPUT " --with-hits" },
 };
 
@@ -59,7 +65,7 @@ static void run_command(const struct use *use)
 	notes__init(&run.notes, stderr);
 	if (use->command->run(&run) < 0) {
 		fuzz__check_result(-1, &run.err);
-		notes__print(stderr, run.err.message);
+		fprintf(stderr, "failed: %s\n", run.err.message);
 	}
 	out__flush(&run.out, &run.err);
 	out__exit(&run.out);
