@@ -8,8 +8,9 @@ UNIT_TESTS := $(patsubst $(TOOL)/tests/unit/%.c,%,$(wildcard $(TOOL)/tests/unit/
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard $(TOOL)/tests/unit/*.c))
 
 CFLAGS ?= -O2 -g
-TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(TOOL) -Iinclude/uapi \
-	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
+# __SANE_USERSPACE_TYPES__ makes __u64 a long long on ppc64le, as it is elsewhere.
+TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D__SANE_USERSPACE_TYPES__ \
+	-I$(TOOL) -Iinclude/uapi -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
 TOOL_LIBS := -pthread -Wl,--as-needed -ldw -lelf -ltraceevent -ljansson -lzstd -llzma -lz \
 	-lxxhash -liberty -lncursesw -ltinfo -lm
 SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
@@ -18,9 +19,9 @@ SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover
 # Libraries that only the unwinder needs.
 -include $(TOOL)/unwind/libs.mk
 
-# tool_build(folder, extra flags)
+# tool_build(folder, extra flags, what provides the libraries)
 define tool_build
-$(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | tool-libraries
+$(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | $(3)
 	@mkdir -p $$(@D)
 	$$(call quietly,CC,$$@)$$(CC) $$(TOOL_FLAGS) $$(CPPFLAGS) $$(CFLAGS) $(2) -MMD -MP -c $$< -o $$@
 
@@ -41,8 +42,8 @@ $(1)/unit/%: $(1)/obj/tests/unit/%.o $(UNIT_SUPPORT:$(TOOL)/%.c=$(1)/obj/%.o) $(
 -include $(wildcard $(1)/obj/*/*.d $(1)/obj/*/*/*.d)
 endef
 
-$(eval $(call tool_build,build,))
-$(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS)))
+$(eval $(call tool_build,build,,tool-libraries))
+$(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS),tool-libraries))
 .SECONDARY:
 
 .PHONY: tool-libraries tool-flags test-programs

@@ -22,7 +22,6 @@ static const struct arch x86_64 = {
 	.return_slot = 16,
 	.return_column = 16,
 	.slot_registers = x86_64_registers,
-	.code_address_mask = U64_MAX,
 	.frame_chain = CHAIN_RECORD_AT_TOP,
 	.signal_return = {
 		.code = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", /* mov $15, %rax; syscall */
@@ -32,6 +31,8 @@ static const struct arch x86_64 = {
 		.ip_word = 16,
 	},
 };
+
+static const u8 arm64_address_widths[] = { 48, 52, 47, 42, 39, 36, 0 };
 
 static const struct arch arm64 = {
 	.name = "aarch64",
@@ -45,7 +46,7 @@ static const struct arch arm64 = {
 	.return_slot = 30,
 	.return_column = 30,
 	.link_register = 30,
-	.code_address_mask = BITS(0, 47),
+	.address_widths = arm64_address_widths,
 	.frame_chain = CHAIN_RECORD_ANYWHERE,
 	.signal_return = {
 		.code = "\x68\x11\x80\xd2\x01\x00\x00\xd4", /* mov x8, #139; svc #0 */
@@ -72,7 +73,6 @@ static const struct arch ppc64le = {
 	.return_slot = 32,
 	.return_column = 65,
 	.link_register = 36,
-	.code_address_mask = U64_MAX,
 	.frame_chain = CHAIN_BACK_LINK,
 	.signal_return = {
 		.context_offset = 360,

@@ -38,7 +38,11 @@ struct arch {
 	u8 return_column; /* the DWARF number of return_slot */
 	const u8 *slot_registers; /* the PERF_REG_ number of each slot; NULL if they are equal */
 	u8 link_register; /* its PERF_REG_ number; 0 where a call pushes the return address */
-	u64 code_address_mask; /* clears the pointer-authentication bits of a user address */
+	/*
+	 * Where the bits above an address can hold a signature: the widths that a kernel may give
+	 * user addresses, the usual one first. A zero ends the list.
+	 */
+	const u8 *address_widths;
 	enum frame_chain frame_chain;
 	struct signal_return signal_return;
 };

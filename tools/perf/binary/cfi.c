@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/internal.h"
 
-#define LONGEST_ENTRY_CODE 96
+/* The dynamic linker's is the longest, and ppc64le's has traceback tables in it. */
+static u64 longest_entry_code(const struct image *image)
+{
+	return image->header.e_machine == EM_PPC64 ? 256 : 96;
+}
 
 static Dwarf *open_debug_frame(const struct image *image)
 {
@@ -38,7 +42,7 @@ bool binary__is_entry_code(struct binary *binary, u64 offset)
 
 	if (!image || !image->header.e_entry ||
 	    !image__offset(image, image->header.e_entry, &entry) ||
-	    offset - entry >= LONGEST_ENTRY_CODE)
+	    offset - entry >= longest_entry_code(image))
 		return false;
 	/* A label may lie within it, but no other function. */
 	symbol = binary__symbol(binary, offset);

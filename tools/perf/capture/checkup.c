@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "arch/arch.h"
 #include "capture/context_markers.h"
 #include "capture/own_tracepoints.h"
 #include "capture/permission.h"
@@ -117,6 +118,8 @@ static int check_branch_trace(struct error *err)
 {
 	struct string_list found __cleanup(string_list__exit) = {};
 
+	if (arch__host() != arch__find("x86_64"))
+		return error__set(err, "swtrace is for x86-64 only.");
 	pmu__list("", "swtrace", &found);
 	return found.count ? check_own_programs(err) : lack_series("swtrace PMU", err);
 }

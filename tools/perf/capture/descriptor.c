@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/overflow.h"
 #include "capture/refusal.h"
 
 int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group)
@@ -89,6 +90,8 @@ int descriptor__negotiate(struct event_request *request, s32 tid, s32 cpu, int g
 {
 	int fd;
 
+	if (request->or_cpu_clock && overflow__is_missing(&request->event->attr))
+		use_cpu_clock(request);
 	do {
 		fd = descriptor__open(&request->event->attr, tid, cpu, group);
 	} while (fd < 0 && settle_for_less(request, errno));

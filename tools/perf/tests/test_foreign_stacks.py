@@ -14,16 +14,16 @@ LIVE_UNWOUND = 1 << 11
 class Foreign(StackTest):
     """The linker gives these files equal offsets and addresses."""
 
-    def load(self, source, target):
-        self.arch = target
+    def load(self, source, target, base=BASE):
+        self.arch, self.base = target, base
         self.program = workload(source, f"--target={target}-linux-gnu", "-fuse-ld=lld", "-shared",
                                 "-nostdlib", "-Wl,-Bsymbolic,-z,separate-loadable-segments",
                                 compiler="clang")
-        self.at = {name: BASE + value for name, value in symbols_of(self, self.program).items()}
+        self.at = {name: base + value for name, value in symbols_of(self, self.program).items()}
 
     def replay(self, one, dwarf):
         write_recording(self.dir / "perf.data", self.arch,
-                        [mapping(USER, BASE, 1 << 20, 0, self.program),
+                        [mapping(USER, self.base, 1 << 20, 0, self.program),
                          mapping(USER, VDSO, 1 << 16, 0, "[vdso]"), one], dwarf)
         stack, = self.stacks()
         return " ".join(names(stack))
@@ -44,7 +44,7 @@ class Foreign(StackTest):
 
     def stub(self):
         listing = self.command("readelf", "-SW", self.program).stdout.split()
-        return BASE + int(listing[listing.index(".plt") + 2], 16)
+        return self.base + int(listing[listing.index(".plt") + 2], 16)
 
 
 class Arm64(Foreign):
@@ -64,6 +64,17 @@ class Arm64(Foreign):
         registers = {29: SP, 30: self.at["in_framed"], 31: SP}
         self.assertEqual(self.unwind(self.at["in_leaf"], registers, self.frames()),
                          f"leaf {self.WHOLE}")
+
+    def test_signatures_reach_lower_where_addresses_are_narrower(self):
+        self.load("foreign_arm64.S", "aarch64", base=0x5500000000)
+        sp, signature = 0x7ff0000000, 0x5aa5 << 39
+        signed = {label: self.at[label] | signature for label in ("in_framed", "in_untabled")}
+        stack = {0: sp + 32, 8: signed["in_untabled"], 32: sp + 96, 40: self.at["in_signer"],
+                 96: 0, 104: self.at["in_start"] | signature}
+        registers = {29: sp, 30: signed["in_framed"], 31: sp}
+        self.assertEqual(self.unwind(self.at["in_leaf"], registers, stack), f"leaf {self.WHOLE}")
+        self.assertEqual(self.follow("in_leaf", "in_untabled", registers=registers),
+                         "leaf framed untabled")
 
     def test_stale_link_register(self):
         registers = {29: SP, 30: self.at["in_framed"], 31: SP}
@@ -134,6 +145,11 @@ class Ppc64le(Foreign):
     def test_callchain_loses_a_stale_link_register(self):
         self.assertEqual(self.follow("in_framed", "in_framed", "in_start"), "framed _start")
         self.assertEqual(self.follow("in_leaf", "in_framed", "in_start"), "leaf framed _start")
+
+    def test_callchain_loses_the_zero_that_ends_it(self):
+        self.at["nowhere"] = 0
+        self.assertEqual(self.follow("in_leaf", "in_framed", "in_start", "nowhere"),
+                         "leaf framed _start")
 
     def test_kernel_callchain_loses_its_bogus_entries(self):
         text = 0xc000000000000000

@@ -112,6 +112,26 @@ static struct rule *find_rule(struct unwinder *unwinder, const struct space *spa
 	return cached->rule;
 }
 
+/*
+ * No recording says how wide addresses are. The right width is one that holds @known, an unsigned
+ * address, and that leaves a return address in code.
+ */
+static u64 strip_signature(struct unwinder *unwinder, const struct space *space, u64 address,
+			   u64 known)
+{
+	const u8 *widths = unwinder->arch->address_widths;
+
+	if (!widths)
+		return address;
+	for (const u8 *width = widths; *width; width++) {
+		u64 stripped = address & ((1ULL << *width) - 1);
+
+		if (!(known >> *width) && find_rule(unwinder, space, stripped, true))
+			return stripped;
+	}
+	return address & ((1ULL << widths[0]) - 1);
+}
+
 static u32 perf_register(const struct arch *arch, u32 slot)
 {
 	if (arch->slot_registers)
@@ -161,7 +181,6 @@ static bool enter_caller(struct unwind_state *state, const struct rule *rule, u6
 	if (!unwind_state__get(state, arch->sp_slot, &sp) ||
 	    (sp == callee_sp && state->is_return && rule->ip.kind != RECOVER_FROM_SLOT))
 		return false;
-	state->ip &= arch->code_address_mask;
 	state->is_return = !rule->is_signal;
 	if (!arch->link_register)
 		unwind_state__set(state, arch->return_slot, state->ip);
@@ -184,6 +203,7 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct space *space
 			return UNWIND_NO_RULE;
 		if (!step(unwinder, space, rule, state) || !enter_caller(state, rule, sp))
 			return state->left_stack ? UNWIND_OUT_OF_STACK : UNWIND_NO_RULE;
+		state->ip = strip_signature(unwinder, space, state->ip, sp);
 		/* Where the entry code has a table like any other, it clears the return address. */
 		if (!state->ip)
 			return guessed ? UNWIND_NO_RULE : UNWIND_COMPLETE;
@@ -230,6 +250,9 @@ size_t unwinder__repair_chain(struct unwinder *unwinder, const struct space *spa
 	bool in_link;
 	u64 link;
 
+	/* The outermost frame has a zero for a return address, and ppc64's kernel stores it. */
+	if (count > 1 && !ips[count - 1])
+		count--;
 	if (!rule || rule->kind != RULE_TABLE)
 		return count;
 	in_link = rule->ip.kind == RECOVER_FROM_SLOT;
@@ -241,7 +264,7 @@ size_t unwinder__repair_chain(struct unwinder *unwinder, const struct space *spa
 	} else if (arch->frame_chain != CHAIN_BACK_LINK && in_link &&
 		   sample_registers__get(&sample->user_registers, arch->link_register, &link)) {
 		memmove(&ips[2], &ips[1], (count++ - 1) * sizeof(*ips));
-		ips[1] = link & arch->code_address_mask;
+		ips[1] = strip_signature(unwinder, space, link, ips[0]);
 	}
 	return count;
 }
