@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from . import cache, image, initrd, qemu, selftests
+from . import cache, image, initrd, qemu, selftests, sysroot
 from .arch import Arch
 from .host import CHECKOUT, Failure, run, tail
 from .source import Source
@@ -49,13 +49,14 @@ class Guest:
         """Return the command's exit status. Without one, give the terminal a shell."""
         kernel = image.image(self.source, self.arch, self.variant)
         programs = selftests.programs(self.source, self.arch)
+        root = sysroot.root(self.arch)
         accel = self.chosen_accel()
         with tempfile.TemporaryDirectory(prefix="faultline-vm-") as scratch:
             folder = Path(scratch)
             mailbox = _make_mailbox(folder / "mailbox", command)
-            initrd.write(folder / "initrd", programs)
-            readable = {"usr": Path("/usr"), "checkout": CHECKOUT}
-            if Path("/etc/alternatives").is_dir():
+            initrd.write(folder / "initrd", root / "bin/busybox", self.arch.tool, programs)
+            readable = {"usr": root / "usr", "checkout": CHECKOUT}
+            if not self.arch.is_foreign and Path("/etc/alternatives").is_dir():
                 readable["alternatives"] = Path("/etc/alternatives")
             writable = {"mailbox": mailbox} | ({"share": self.share} if self.share else {})
             words = qemu.command(
@@ -70,6 +71,13 @@ class Guest:
         output = io.BytesIO()
         status = self.run(command, output, output)
         return status, output.getvalue().decode(errors="replace")
+
+    def under_each_mmu(self) -> dict[str, "Guest"]:
+        """By the MMU's name, which is empty where there is no choice."""
+        return {
+            name: replace(self, boot_options=f"{self.boot_options} {options}")
+            for name, options in self.arch.mmus
+        }
 
     def chosen_accel(self) -> str:
         """KVM can be present and still unable to run a guest, so try it, once for each boot."""

@@ -19,8 +19,9 @@ VARIANTS = {
 
 
 def fragments(arch: Arch, *names: str) -> str:
+    """An architecture with nothing to add to a fragment has no file for it."""
     paths = (CHECKOUT / f"scripts/configs/{name.format(arch=arch.name)}.config" for name in names)
-    return "".join(path.read_text() for path in paths)
+    return "".join(path.read_text() for path in paths if path.exists())
 
 
 def config(arch: Arch, variant: str) -> str:
@@ -32,7 +33,7 @@ def config(arch: Arch, variant: str) -> str:
 def image(source: Source, arch: Arch, variant: str) -> Path:
     """Build the image unless the cache has it. Its .config lies beside it."""
     wanted = config(arch, variant)
-    diffs = [] if variant == "stock" else series.image_diffs(series.load())
+    diffs = [] if variant == "stock" else series.image_diffs(series.load(), arch)
     name = Path(arch.image).name
 
     def fill(folder: Path) -> None:

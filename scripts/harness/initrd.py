@@ -6,22 +6,20 @@ from pathlib import Path
 
 from .host import CHECKOUT, Failure, run
 
-_BUSYBOX = Path("/bin/busybox")
 
-
-def write(archive: Path, selftests: Path) -> None:
-    if not _BUSYBOX.exists():
-        raise Failure(f"{_BUSYBOX} is missing. Run `scripts/install-packages kernel`.")
+def write(archive: Path, busybox: Path, tool: Path, selftests: Path) -> None:
+    if not busybox.exists():
+        raise Failure(f"{busybox} is missing. Run `scripts/install-packages kernel`.")
     root = archive.with_suffix(".root")
     home = root / "opt/faultline-guest"
     shutil.copytree(selftests, home / "selftests")
     (home / "bin").mkdir()
-    shutil.copy(_BUSYBOX, home)
+    shutil.copy(busybox, home)
     shutil.copy(CHECKOUT / "scripts/guest/init", root)
     shutil.copy(CHECKOUT / "scripts/guest/as-user", home / "bin")
     (home / "bin/make_fault").symlink_to("../selftests/perf_fault/make_fault")
-    if (CHECKOUT / "build/faultline").exists():
-        shutil.copy(CHECKOUT / "build/faultline", home / "bin")
+    if tool.exists():
+        shutil.copy(tool, home / "bin")
 
     # Whatever the host's umask, the guest's user may read and run all of it.
     paths = sorted(root.rglob("*"))

@@ -52,7 +52,7 @@ def _exports(folders: Mapping[str, Path], readonly: str) -> list[str]:
 
 
 def _streams(folder: Path) -> list[str]:
-    """The guest's hvc0 and hvc1, for the command's output."""
+    """Two hvc terminals, for the command's output."""
     words = ["-device", "virtio-serial-pci"]
     for name in ("stdout", "stderr"):
         words += ["-chardev", f"file,id={name},append=on,path={_option(folder / name)}"]

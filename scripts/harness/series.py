@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache
+from .arch import Arch
 from .host import CHECKOUT, Failure, run
 
 # New files have the same path in the checkout as in Linux, except for these.
@@ -122,13 +123,13 @@ def digest(patches: Sequence[Patch]) -> str:
     return cache.key(*(repr(file) for file in files(patches).values()))
 
 
-def image_diffs(patches: Sequence[Patch]) -> list[tuple[str, str]]:
-    """The changes that bear on a kernel image, in order, each with its path."""
+def image_diffs(patches: Sequence[Patch], arch: Arch) -> list[tuple[str, str]]:
+    """The changes that bear on this architecture's images, in order, each with its path."""
     return [
         (path, diff)
         for patch in patches
         for path, diff in patch.diffs().items()
-        if not path.startswith(NOT_IN_IMAGE)
+        if not path.startswith(NOT_IN_IMAGE + arch.others_paths)
     ]
 
 

@@ -6,6 +6,7 @@ A build that passed is remembered by its inputs.
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from .. import cache, image, kbuild, series
 from ..guest import Guest
@@ -16,58 +17,66 @@ from .tap import Report, expect
 _UNAVAILABLE = "unavailable"
 
 
-def _build(guest: Guest, tree: str, config: str, patches: Sequence[Patch], *targets: str) -> str:
+def _key(guest: Guest, patches: Sequence[Patch], *more: str) -> str:
+    diffs = (diff for _, diff in series.image_diffs(patches, guest.arch))
+    return cache.key(guest.source.home.name, kbuild.compiler(guest.arch), *more, *diffs)
+
+
+def _link(guest: Guest, tree: str, config: str, patches: Sequence[Patch]) -> str:
     """Returns _UNAVAILABLE, without building, if these patches do not offer all of `config`."""
-    diffs = series.image_diffs(patches)
+    def attempt() -> str:
+        with kbuild.open_build(guest.source, guest.arch, tree) as build:
+            build.patch(series.image_diffs(patches, guest.arch))
+            if build.configure(config):
+                return _UNAVAILABLE
+            warnings = build.make("vmlinux")
+            expect(not warnings, warnings)
+            return "built"
+
+    return cache.text("builds", _key(guest, patches, config, "vmlinux"), attempt)
+
+
+def _is_left_out(path: str, diffs: str, config: str) -> bool:
+    """Whether the series adds this file, or its folder, under an option that is off."""
+    names = {PurePath(path).with_suffix(".o").name, f"{PurePath(path).parent.name}/"}
+    return f"--- /dev/null\n+++ b/{path}\n" in diffs and any(
+        names & set(listed.split()) and f"\n{option}=y\n" not in config
+        for option, listed in re.findall(r"^\+.*\$\((\w+)\)\s*\+=(.*)", diffs, re.MULTILINE)
+    )
+
+
+def _compile(
+    guest: Guest, tree: str, config: str, patches: Sequence[Patch], paths: set[str], *options: str
+) -> str:
+    """Compiles those of the C files that the configuration has. Returns their symbols, from nm."""
+    diffs = series.image_diffs(patches, guest.arch)
 
     def attempt() -> str:
         with kbuild.open_build(guest.source, guest.arch, tree) as build:
             build.patch(diffs)
-            if build.configure(config):
-                return _UNAVAILABLE
-            warnings = build.make(*targets)
+            build.configure(config)
+            text, taken = "".join(diff for _, diff in diffs), (build.obj / ".config").read_text()
+            objects = [p[:-1] + "o" for p in sorted(paths) if not _is_left_out(p, text, taken)]
+            warnings = build.make(*options, *objects)
             expect(not warnings, warnings)
-            return "built"
+            return run([f"{guest.arch.compiler_prefix}nm", "-gP", *objects], build.obj)
 
-    inputs = (guest.source.home.name, kbuild.compiler(guest.arch), config, *targets)
-    return cache.text("builds", cache.key(*inputs, *(diff for _, diff in diffs)), attempt)
-
-
-def _offered(config: str, series_config: str, patches: Sequence[Patch]) -> str:
-    """`config` without the series' options that only later patches define."""
-    added = "".join(diff for _, diff in series.image_diffs(patches))
-    for option in re.findall(r"^CONFIG_(\w+)=y$", series_config, re.MULTILINE):
-        if f"+config {option}\n" not in added:
-            config = config.replace(f"CONFIG_{option}=y\n", "")
-    return config
+    return cache.text("symbols", _key(guest, patches, config, *sorted(paths), *options), attempt)
 
 
-def _options_off(guest: Guest) -> str:
-    options = image.fragments(guest.arch, "series", "series-{arch}")
-    return image.fragments(guest.arch, "core", "{arch}") + options.replace("=y", "=n")
+def _touched(guest: Guest, patches: Sequence[Patch]) -> set[str]:
+    """The C files that these patches add or change. Those of the core are left to the host's."""
+    paths = {path for path, _ in series.image_diffs(patches, guest.arch) if path.endswith(".c")}
+    return {p for p in paths if p.startswith(guest.arch.own_paths) or not guest.arch.is_foreign}
 
 
-def _compile_touched(guest: Guest, patches: Sequence[Patch]) -> str:
-    """Compiles the C files that these patches add or change. Returns their symbols, from nm."""
-    diffs = series.image_diffs(patches)
-    config = image.config(guest.arch, "test")
+def _added(guest: Guest, patches: Sequence[Patch]) -> set[str]:
+    paths = (path for path, _ in series.image_diffs(patches, guest.arch) if path.endswith(".c"))
+    return {path for path in paths if not (guest.source.tree / path).exists()}
 
-    def attempt() -> str:
-        with kbuild.open_build(guest.source, guest.arch, "each-patch") as build:
-            build.patch(diffs)
-            # A core file is not built until an architecture offers its option.
-            waiting = [line.partition("=")[0] for line in build.configure(config)]
-            rules = re.findall(r"^\+.*\$\((\w+)\)\s*\+=(.*)", "".join(d for _, d in diffs), re.M)
-            unbuilt = " ".join(names for option, names in rules if option in waiting).split()
-            objects = {path[:-1] + "o" for path, _ in diffs if path.endswith(".c")}
-            new = {file.linux_path[:-1] + "o" for patch in patches for file in patch.new_files}
-            targets = sorted(objects - {path for path in new if path.split("/")[-1] in unbuilt})
-            warnings = build.make(*targets)
-            expect(not warnings, warnings)
-            return run([f"{guest.arch.compiler_prefix}nm", "-gP", *targets], build.obj)
 
-    inputs = (guest.source.home.name, kbuild.compiler(guest.arch), config)
-    return cache.text("symbols", cache.key(*inputs, *(diff for _, diff in diffs)), attempt)
+def _options(guest: Guest) -> str:
+    return image.fragments(guest.arch, "series", "series-{arch}")
 
 
 def _symbols(listing: str, undefined: bool) -> set[str]:
@@ -75,51 +84,81 @@ def _symbols(listing: str, undefined: bool) -> set[str]:
     return {row[0] for row in rows if len(row) > 1 and (row[1] == "U") == undefined}
 
 
+def _unresolved(listing: str) -> set[str]:
+    return _symbols(listing, undefined=True) - _symbols(listing, undefined=False)
+
+
 def _is_linuxs(guest: Guest, patches: Sequence[Patch], name: str) -> bool:
     """A file that a patch is the first to touch brings symbols that were always there."""
-    paths = {guest.source.tree / path for path, _ in series.image_diffs(patches)}
+    paths = {guest.source.tree / path for path, _ in series.image_diffs(patches, guest.arch)}
     stem = re.sub(r"^__(SC[KT]__(tp_func_)?|tracepoint_|traceiter_)", "", name).encode()
     return any(stem in path.read_bytes() for path in paths if path.exists())
 
 
+def _check_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
+    on = image.config(guest.arch, "test")
+    off = on + _options(guest).replace("=y", "=n")
+    ours = _symbols(_compile(guest, "test", on, patches, _added(guest, patches)), undefined=False)
+    listing = _compile(guest, "each-patch", off, patches, _touched(guest, patches))
+    absent = ours & _unresolved(listing)
+    expect(not absent, f"with the options off, nothing defines {' '.join(sorted(absent))}")
+
+
 def each_patch(report: Report, guest: Guest) -> None:
-    """What `links` shows for each patch, in a fraction of the time: it compiles, and could link."""
+    """What `links` shows, in a fraction of the time: each step compiles, and could link."""
     patches = series.load()
+    config = image.config(guest.arch, "test")
     missing: set[str] = set()
     for count, patch in enumerate(patches, 1):
+        if guest.arch.is_foreign and not _touched(guest, [patch]):
+            continue
         with report.test(f"builds.{count:04}-{patch.name}"):
-            listing = _compile_touched(guest, patches[:count])
+            so_far = patches[:count]
+            listing = _compile(guest, "each-patch", config, so_far, _touched(guest, so_far))
             defined = _symbols(listing, undefined=False)
             late = {name for name in missing & defined if not _is_linuxs(guest, patches, name)}
             expect(not late, f"an earlier patch already needs {' '.join(sorted(late))}")
-            missing = _symbols(listing, undefined=True) - defined
+            missing = _unresolved(listing)
     with report.test("builds.options-off"):
-        outcome = _build(guest, "options-off", _options_off(guest), patches, "vmlinux")
-        expect(outcome != _UNAVAILABLE, "Kconfig does not let the options be off")
+        _check_options_off(guest, patches)
+
+
+def _link_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
+    config = image.fragments(guest.arch, "core", "{arch}") + _options(guest).replace("=y", "=n")
+    outcome = _link(guest, "options-off", config, patches)
+    expect(outcome != _UNAVAILABLE, "Kconfig does not let the options be off")
+
+
+def options_off(report: Report, guest: Guest) -> None:
+    with report.test("links.options-off"):
+        _link_options_off(guest, series.load())
+
+
+def _offered(guest: Guest, config: str, patches: Sequence[Patch]) -> str:
+    """`config` without the series' options that only later patches define."""
+    added = "".join(diff for _, diff in series.image_diffs(patches, guest.arch))
+    for option in re.findall(r"^CONFIG_(\w+)=y$", _options(guest), re.MULTILINE):
+        if f"+config {option}\n" not in added:
+            config = config.replace(f"CONFIG_{option}=y\n", "")
+    return config
 
 
 def links(report: Report, guest: Guest) -> None:
     """A whole kernel after each patch, with the options off and on."""
     patches = series.load()
-    options = image.fragments(guest.arch, "series", "series-{arch}")
-    off = _options_off(guest)
     for count, patch in enumerate(patches, 1):
         with report.test(f"links.{count:04}-{patch.name}"):
-            outcome = _build(guest, "options-off", off, patches[:count], "vmlinux")
-            expect(outcome != _UNAVAILABLE, "Kconfig does not let the options be off")
+            _link_options_off(guest, patches[:count])
             # Until a patch lets the options be on, the build above is the only one there is.
-            on = _offered(image.config(guest.arch, "bench"), options, patches[:count])
-            outcome = _build(guest, "bench", on, patches[:count], "vmlinux")
+            on = _offered(guest, image.config(guest.arch, "bench"), patches[:count])
+            outcome = _link(guest, "bench", on, patches[:count])
             expect(outcome != _UNAVAILABLE or count < len(patches), "the options cannot be on")
 
 
 def new_files(report: Report, guest: Guest) -> None:
     patches = series.load()
-    paths = [file.linux_path for patch in patches for file in patch.new_files]
-    sources = [p for p in paths if p.endswith(".c") and not p.startswith(series.NOT_IN_IMAGE)]
-    objects = [path.removesuffix(".c") + ".o" for path in sources]
     config = image.config(guest.arch, "test")
+    paths = _added(guest, patches)
     for name, options in (("W=1", ("W=1", "KCFLAGS=-Werror")), ("sparse", ("C=2",))):
         with report.test(f"new-files.{name}"):
-            outcome = _build(guest, "test", config, patches, *options, *objects)
-            expect(outcome != _UNAVAILABLE, "Kconfig does not take the test variant's options")
+            _compile(guest, "test", config, patches, paths, *options)
