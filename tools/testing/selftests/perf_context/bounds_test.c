@@ -113,9 +113,14 @@ static void check_nudged(bool contexts)
 		last + 1,
 		SOME_CODE,
 	};
-	const uint64_t wanted[] = { old, old, old, old, new, new, new, new, last + 1 };
+	uint64_t wanted[] = { SOME_CODE, old, old, old, old, new, new, new, new, last + 1 };
 	struct chain chain = forge(addresses, COUNT_OF(addresses), contexts);
 
+	/* Losing a signature takes an address out of the markers' range. */
+	for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+		if (without_signature(addresses[i]) != addresses[i])
+			wanted[i] = without_signature(addresses[i]);
+	}
 	check_ends_in_loop(&chain, 2);
 	if (!memmem(chain.word, chain.length * sizeof(uint64_t), wanted, sizeof(wanted)))
 		chain__fail(&chain, "the addresses are not just below the markers");

@@ -207,7 +207,7 @@ static void nmi_over_hardirq(void)
 	timer = sampler__open(software_attr(PERF_COUNT_SW_CPU_CLOCK, MILLISECOND / 50), -1,
 			      other < 0 ? 0 : other);
 	if (!NMI_TRACEPOINT)
-		skip("no tracepoint fires in this architecture's NMIs");
+		skip("sysrq-l sends no NMIs on this architecture");
 	if (other < 0)
 		skip("needs two CPUs");
 	sampler__enable(&timer, true);

@@ -4,7 +4,7 @@
 CFLAGS += -O0 -g -fno-omit-frame-pointer -Wall -Wextra -pthread
 CFLAGS += $(KHDR_INCLUDES)
 
-TEST_GEN_PROGS := cause_test ftrace_test mmap_test privilege_test sample_test timing_test
+TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
 TEST_GEN_PROGS_EXTENDED := make_fault
 LOCAL_HDRS := $(wildcard *.h)
 

@@ -133,9 +133,14 @@ void arena__map_thp(struct arena *arena, int flags)
 	arena__advise(arena, MADV_HUGEPAGE);
 }
 
+/* The kernel chooses the place: powerpc's hash MMU keeps huge pages in segments of their own. */
 void arena__map_hugetlb(struct arena *arena, int flags)
 {
-	if (!map_aligned(arena, huge_page_size(), -1, flags | MAP_HUGETLB))
+	arena->stride = huge_page_size();
+	arena->fd = -1;
+	arena->base = mmap(NULL, arena__size(arena), PROT_READ | PROT_WRITE,
+			   flags | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+	if (arena->base == MAP_FAILED)
 		skip("needs more pages in /proc/sys/vm/nr_overcommit_hugepages");
 }
 

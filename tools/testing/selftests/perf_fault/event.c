@@ -47,12 +47,17 @@ struct perf_event_attr fault_attr(const char *name, uint64_t sample_type)
 	return make_attr(PERF_TYPE_TRACEPOINT, read_number(path), sample_type);
 }
 
-struct perf_event_attr tracefs_attr(const char *name, uint64_t sample_type)
+struct perf_event_attr tracepoint_attr(const char *system, const char *name, uint64_t sample_type)
 {
 	char path[128];
 
-	snprintf(path, sizeof(path), TRACEFS "/events/exceptions/%s/id", name);
+	snprintf(path, sizeof(path), TRACEFS "/events/%s/%s/id", system, name);
 	return make_attr(PERF_TYPE_TRACEPOINT, read_number(path), sample_type);
+}
+
+struct perf_event_attr tracefs_attr(const char *name, uint64_t sample_type)
+{
+	return tracepoint_attr("exceptions", name, sample_type);
 }
 
 struct perf_event_attr software_attr(uint64_t config, uint64_t sample_type)

@@ -37,7 +37,8 @@ struct samples {
 /* Every hit of one of the three tracepoints, by its name in sysfs. */
 struct perf_event_attr fault_attr(const char *name, uint64_t sample_type);
 
-/* The same for any tracepoint under exceptions/ in tracefs. */
+/* The same for any tracepoint in tracefs, and for one under exceptions/. */
+struct perf_event_attr tracepoint_attr(const char *system, const char *name, uint64_t sample_type);
 struct perf_event_attr tracefs_attr(const char *name, uint64_t sample_type);
 
 struct perf_event_attr software_attr(uint64_t config, uint64_t sample_type);

@@ -14,8 +14,12 @@
 #define FAULTS 16
 #define PAGE_SIZES (PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
 
-/* In the kernel's half on every 64-bit architecture, and never mapped. */
+/* Never mapped, though it could be. On powerpc that is so only of the kernel's own regions. */
+#ifdef __powerpc64__
+#define UNMAPPED_KERNEL_ADDRESS 0xc00000fffffff000
+#else
 #define UNMAPPED_KERNEL_ADDRESS (-4096UL)
+#endif
 
 /* Only root can tell the test where the kernel is. */
 static uintptr_t kernel_text(void)

@@ -153,19 +153,23 @@ static void records_are_whole_and_padded_with_zeroes(void)
 	check_eq(last->raw.common.pid, gettid());
 }
 
+static void nothing(void)
+{
+}
+
 static void instruction_fetch_is_exec(void)
 {
 	struct event ended = event__open(fault_attr("page_fault_exit", PERF_SAMPLE_RAW));
-	struct arena code = { .stride = page_size(), .count = 1 };
-	pid_t (*function)(void) = getppid;
+	int copy = must(memfd_create("code", 0));
+	struct arena code = { .count = 1 };
 	const struct sample *sample;
 
-	code.base = (char *)function - (uintptr_t)function % page_size();
-	function();
-	arena__advise(&code, MADV_DONTNEED);
-	function();
+	must(write(copy, nothing, 128));
+	arena__map_file(&code, copy, MAP_PRIVATE);
+	must(mprotect(code.base, code.stride, PROT_READ | PROT_EXEC));
+	((void (*)(void))code.base)();
 
-	sample = event__samples(&ended, &code).at;
+	sample = expect_samples(&ended, &code, 1).at;
 	check_eq(sample->raw.access, PERF_FAULT_ACCESS_USER | PERF_FAULT_ACCESS_EXEC);
 	check_eq(sample->raw.address, sample->raw.ip);
 }
@@ -223,19 +227,29 @@ static void inherited_events_keep_their_own_samples(void)
 /* A frame pointer into unmapped memory makes the sampler itself fault. */
 static void sampler_survives_its_own_fault(void)
 {
-#ifdef __x86_64__
 	struct event ended = event__open(fault_attr("page_fault_exit", WHERE));
 	struct arena arena = { .count = 1 };
 
 	arena__map(&arena, MAP_PRIVATE);
+#if defined(__x86_64__)
 	asm volatile("xchg %%rbp, %%rdx; movb $1, (%%rax); xchg %%rbp, %%rdx"
 		     :
 		     : "a"(arena.base), "d"(arena.base - 64)
 		     : "memory");
-	check_eq(expect_samples(&ended, &arena, 1).at->depth, 2);
+#elif defined(__aarch64__)
+	asm volatile("mov x9, x29; mov x29, %1; strb wzr, [%0]; mov x29, x9"
+		     :
+		     : "r"(arena.base), "r"(arena.base - 64)
+		     : "x9", "memory");
+#elif defined(__powerpc64__)
+	asm volatile("mr 11, 1; mr 1, %1; stb 11, 0(%0); mr 1, 11"
+		     :
+		     : "b"(arena.base), "r"(arena.base - 64)
+		     : "r11", "memory");
 #else
-	skip("is written for x86-64");
+	skip("is not written for this architecture");
 #endif
+	check_eq(expect_samples(&ended, &arena, 1).at->depth, 2);
 }
 
 /* The program passes a record if its cause is not 0, which is "refused". */

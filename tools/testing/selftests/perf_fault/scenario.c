@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -166,16 +167,18 @@ static void forbidden(struct arena *arena)
 	abandon_access_on(SIGSEGV);
 }
 
+/* The top of the address space, where no architecture has a page or counts a fault. */
+static void beyond_user_space(struct arena *arena)
+{
+	arena->stride = 1;
+	arena->base = (char *)(-page_size() - arena->count);
+	abandon_access_on(SIGSEGV);
+}
+
 static void read_buffer(struct arena *arena)
 {
 	anonymous(arena);
 	arena->fd = must(open("/dev/zero", O_RDONLY));
-}
-
-static void forbidden_read_buffer(struct arena *arena)
-{
-	read_buffer(arena);
-	must(mprotect(arena->base, arena__size(arena), PROT_NONE));
 }
 
 static void served_late(struct arena *arena)
@@ -210,9 +213,15 @@ static void never_served(struct arena *arena)
 }
 
 /* A frame-pointer walk from inside libc's read() misses this function, and finds its caller. */
-static void read_into(int fd, char *address, long wanted)
+static void read_into(int fd, char *address)
 {
-	check_eq(read(fd, address, 1), wanted);
+	check_eq(read(fd, address, 1), 1);
+}
+
+/* This call stores one word. After a fault, a copy such as read()'s may try again by bytes. */
+static void fail_to_get_into(char *address)
+{
+	check(prctl(PR_GET_PDEATHSIG, address) && errno == EFAULT);
 }
 
 static void start_reading(const struct arena *arena, size_t i)
@@ -231,6 +240,7 @@ static void start_reading(const struct arena *arena, size_t i)
 #define STORE store(arena__at(arena, i))
 
 FAULT_FUNCTION(refused, ABANDONED(STORE))
+FAULT_FUNCTION(refused_early, ABANDONED(LOAD))
 FAULT_FUNCTION(sigbus, ABANDONED(LOAD))
 FAULT_FUNCTION(userfault, LOAD)
 FAULT_FUNCTION(userfault_wp, STORE)
@@ -259,8 +269,8 @@ FAULT_FUNCTION(first_touch, STORE)
 FAULT_FUNCTION(zero_page, LOAD)
 FAULT_FUNCTION(shmem_new, LOAD)
 FAULT_FUNCTION(other, STORE)
-FAULT_FUNCTION(kernel_read, read_into(arena->fd, arena__at(arena, i), 1))
-FAULT_FUNCTION(kernel_efault, read_into(arena->fd, arena__at(arena, i), -1))
+FAULT_FUNCTION(kernel_read, read_into(arena->fd, arena__at(arena, i)))
+FAULT_FUNCTION(kernel_efault, fail_to_get_into(arena__at(arena, i)))
 
 #define USER_READ PERF_FAULT_ACCESS_USER
 #define USER_WRITE (PERF_FAULT_ACCESS_USER | PERF_FAULT_ACCESS_WRITE)
@@ -275,6 +285,8 @@ FAULT_FUNCTION(kernel_efault, read_into(arena->fd, arena__at(arena, i), -1))
 /* The first scenario of each cause has the cause's name. */
 const struct scenario scenarios[] = {
 	{ "refused", forbidden, fault_refused, USER_WRITE, CAUSE(REFUSED), ONLY(SIGSEGV) },
+	{ "refused-early", beyond_user_space, fault_refused_early, USER_READ, CAUSE(REFUSED),
+	  ONLY(SIGSEGV) },
 	{ "sigbus", truncated_file, fault_sigbus, USER_READ, CAUSE(REFUSED), ONLY(SIGBUS) },
 	{ "userfault", served_late, fault_userfault, USER_READ, CAUSE(USERFAULT), EITHER },
 	{ "userfault-wp", unprotected_late, fault_userfault_wp, USER_WRITE, CAUSE(USERFAULT),
@@ -316,7 +328,7 @@ const struct scenario scenarios[] = {
 	{ "other", clean_shared_file, fault_other, USER_WRITE, CAUSE(OTHER), ONLY(MINOR) },
 	{ "kernel-read", read_buffer, fault_kernel_read, KERNEL_WRITE, CAUSE(FIRST_TOUCH),
 	  ONLY(MINOR) },
-	{ "kernel-efault", forbidden_read_buffer, fault_kernel_efault, KERNEL_WRITE, CAUSE(REFUSED),
+	{ "kernel-efault", forbidden, fault_kernel_efault, KERNEL_WRITE, CAUSE(REFUSED),
 	  ONLY(FIXUP) },
 };
 
