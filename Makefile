@@ -8,7 +8,7 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 JOBS := $(shell nproc)
 
-.PHONY: all demo check check-tool bench lint clean
+.PHONY: all demo check check-tool check-series bench lint clean
 all: build/faultline
 
 include tools/perf/tool.mk
@@ -23,14 +23,18 @@ demo:
 	@scripts/demo
 
 check:
-	@scripts/install-packages tool check kernel
+	@scripts/install-packages tool check kernel $(PORTS)
 	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests kernel lint unit tool sanitized once guest
+	@scripts/run-tests kernel $(PORTS) lint unit tool sanitized once guest
 
 check-tool:
 	@scripts/install-packages tool check
 	@$(MAKE) -j$(JOBS) test-programs
 	@scripts/run-tests lint unit tool sanitized once
+
+check-series:
+	@scripts/install-packages kernel
+	@scripts/run-tests series
 
 bench:
 	@scripts/install-packages tool kernel bench

@@ -44,7 +44,8 @@ def _expect_error(status: int, message: str, *command: str) -> None:
     expect(got == status and message in errors, f"status {got}, and:\n{errors}")
 
 
-def _plain_boot(guest: Guest, variant: str) -> None:
+def _plain_boot(guest: Guest) -> None:
+    variant = guest.variant
     kernel = image.image(guest.source, guest.arch, variant)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -58,11 +59,16 @@ def _plain_boot(guest: Guest, variant: str) -> None:
     expect(wanted in console, f"no '{wanted}' in:\n{console}")
 
 
+def plain_initrd(report: Report, guest: Guest) -> None:
+    """`make bench` boots its own variant in this way."""
+    with report.test(f"image.{guest.variant}.boots-a-plain-initrd"):
+        _plain_boot(guest)
+
+
 def images(report: Report, guest: Guest) -> None:
-    # `make bench` boots its own variant in this way.
-    for variant in sorted({guest.variant, "kasan", "stock"}):
-        with report.test(f"image.{variant}.boots-a-plain-initrd"):
-            _plain_boot(guest, variant)
+    plain_initrd(report, guest)
+    if guest.arch.is_foreign:
+        return
     for name, setting, message in (
         ("arch", "ARCH=vax", "does not support ARCH=vax"),
         ("variant", "VARIANT=fast", "there is no VARIANT=fast"),

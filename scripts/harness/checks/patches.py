@@ -11,7 +11,7 @@ from ..source import Source
 from .tap import Report, expect, expect_equal
 
 # Every file under these belongs to a patch.
-_SERIES_PATHS = ("Kconfig", "arch", "include", "kernel", "patches", "tools/testing")
+_SERIES_PATHS = ("Kconfig", "arch", "include", "kernel", "patches", "tools/testing/selftests")
 
 
 def _on_disk(checkout: Path) -> dict[str, bytes]:

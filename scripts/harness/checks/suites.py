@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import replace
 
 from ..guest import Guest
-from . import tap
+from . import boot, tap
 from .tap import Report, Result, expect, expect_equal
 
 _SUITES = "/opt/faultline-guest/selftests"
@@ -29,6 +29,9 @@ _STOCK_REASONS = {
     **dict.fromkeys(("bounds_test", "kvm_test", "nesting_test"), _NO_MARKERS),
     **{f"swtrace_{name}_test": _NO_TRACER for name in ("filter", "interplay", "sink")},
 }
+
+# Tests of Linux's own events.
+_NEED_NO_SERIES = ("counter_test",)
 
 # The suites that run on the kasan variant too, which also has x86's other unwinder.
 _KASAN_SUITES = ("perf_context", "swtrace")
@@ -57,20 +60,26 @@ def kunit(report: Report, guest: Guest) -> None:
 def selftests(report: Report, guest: Guest) -> None:
     """Under emulation always, and under KVM as well where that is what users get."""
     for accel in sorted({"tcg", guest.chosen_accel()}):
-        with report.test(f"selftests.{accel}"):
-            for program, result in _selftests(replace(guest, accel=accel)):
-                report.add(result, f"selftests.{accel}.{program}.")
+        for mmu, machine in replace(guest, accel=accel).under_each_mmu().items():
+            with report.within(mmu), report.test(f"selftests.{accel}"):
+                for program, result in _selftests(machine):
+                    report.add(result, f"selftests.{accel}.{program}.")
 
 
 def kasan(report: Report, guest: Guest) -> None:
+    boot.plain_initrd(report, replace(guest, variant="kasan"))
     with report.test("kasan"):
         for program, result in _selftests(replace(guest, variant="kasan"), _KASAN_SUITES):
             report.add(result, f"kasan.{program}.")
 
 
 def stock(report: Report, guest: Guest) -> None:
+    boot.plain_initrd(report, replace(guest, variant="stock"))
     with report.test("stock"):
         for program, result in _selftests(replace(guest, variant="stock")):
+            if program in _NEED_NO_SERIES or result.skip_reason == "is for powerpc only":
+                report.add(result, f"stock.{program}.")
+                continue
             reason = _STOCK_REASONS.get(program, _NO_TRACEPOINT)
             right = not result.ok and bool(re.search(reason, result.notes))
             notes = f"it should have failed for lack of the series, but gave {result}"

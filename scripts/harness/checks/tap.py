@@ -31,7 +31,8 @@ def parse(text: str) -> list[Result]:
     results = []
     notes: list[str] = []
     for line in text.splitlines():
-        if found := re.fullmatch(r"(ok|not ok) \d+ (.+?)(?: # SKIP (.*))?", line):
+        if found := re.fullmatch(r"(ok|not ok) \d+ (.+?)(?: # SKIP ?(.*))?", line):
+            expect(found[3] != "", f"a skip does not give its reason: {line}")
             results.append(Result(found[2], found[1] == "ok", found[3] or "", "\n".join(notes)))
             notes = []
         elif not re.match(r"K?TAP version|1\.\.", line):
@@ -42,12 +43,15 @@ def parse(text: str) -> list[Result]:
 
 
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, scope: str) -> None:
+        """`scope` goes before every name."""
         self.failed = False
+        self._scope = scope
 
     def add(self, result: Result, prefix: str = "") -> None:
+        name = f"{self._scope}{prefix}{result.name}"
         skip = f" # SKIP {result.skip_reason}" if result.skip_reason else ""
-        print(f"{'ok' if result.ok else 'not ok'} {prefix}{result.name}{skip}", flush=True)
+        print(f"{'ok' if result.ok else 'not ok'} {name}{skip}", flush=True)
         if not result.ok:
             self.failed = True
             self.note(result.notes)
@@ -56,6 +60,16 @@ class Report:
     def note(text: str) -> None:
         for line in text.splitlines():
             print(f"# {line}", flush=True)
+
+    @contextmanager
+    def within(self, name: str) -> Iterator[None]:
+        """The names of the block's results start with this one, unless it is empty."""
+        outer = self._scope
+        self._scope += f"{name}." if name else ""
+        try:
+            yield
+        finally:
+            self._scope = outer
 
     @contextmanager
     def test(self, name: str) -> Iterator[None]:
