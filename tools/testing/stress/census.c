@@ -11,7 +11,7 @@
 /* Some things are freed by timers, so a leak is what is still there after so many tries. */
 #define TRIES 6
 
-#define SLAB_SLACK 64
+#define SLAB_SLACK 32
 #define PAGE_SLACK 64
 
 /* Each counts the events that need something, and so is 0 without any. */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "recorder.h"
 #include "support.h"
@@ -14,10 +17,14 @@ static void exec_recorder(pid_t root, int input, int output)
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%d", root);
+	/* With the priority that it asks for, it would take most of so slow a machine. */
+	must(prctl(PR_CAPBSET_DROP, CAP_SYS_NICE));
+	must(setpriority(PRIO_PROCESS, 0, 10));
 	must(dup2(input, STDIN_FILENO));
 	must(dup2(output, STDOUT_FILENO));
 	must(execlp("faultline", "faultline", "record", "-q", "-o", RECORDING, "--contexts", "-d",
-		    "-e", EVENT, "-e", "cpu-clock/period=20000000/", "-p", pid, "--", "cat", NULL));
+		    "-e", EVENT, "-e", "cpu-clock/period=100000000/", "-p", pid, "--", "cat",
+		    NULL));
 }
 
 struct recorder recorder__start(pid_t root)
