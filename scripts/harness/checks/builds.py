@@ -57,7 +57,8 @@ def _compile(
             build.configure(config)
             text, taken = "".join(diff for _, diff in diffs), (build.obj / ".config").read_text()
             objects = [p[:-1] + "o" for p in sorted(paths) if not _is_left_out(p, text, taken)]
-            warnings = build.make(*options, *objects)
+            # arm64's vdso is built, and so checked, before any object. It is Linux's own.
+            warnings = re.sub(r".*/vdso/.*\n", "", build.make(*options, *objects))
             expect(not warnings, warnings)
             return run([f"{guest.arch.compiler_prefix}nm", "-gP", *objects], build.obj)
 
