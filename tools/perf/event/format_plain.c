@@ -3,13 +3,13 @@
  * The print formats that are safe in libtraceevent: it parses them without meeting an error, and
  * no data can make it divide by zero, read beyond a record's reach, or print without end.
  *
- *	print   = STRING { "," ( text | number ) }, with one for each conversion
+ *	print   = STRING { "," ( text | number | field [ "[" NUMBER "]" ] ) }, one for each conversion
  *	text    = STRING | field | "__get_str(" WORD ")" | "(" text ")" | sum "?" text ":" text
  *		| "__print_symbolic(" sum names ")" | "__print_flags(" sum "," STRING names ")"
  *	names   = "," "{" sum "," ( STRING | "((void *)0)" ) "}" [ names ], with no field
  *	number  = sum [ "?" operand ":" operand ]
  *	sum     = operand { OPERATOR operand }, with no division
- *	operand = [ "~" | "-" | "!" ] ( WORD | field [ "[" NUMBER "]" ] | "(" number ")" | cast )
+ *	operand = [ "~" | "-" | "!" ] ( WORD | field | "(" number ")" | cast )
  *	cast    = "(" WORD { WORD } [ "*" ] ")" operand
  *	field   = "REC->" WORD
  */
@@ -32,8 +32,9 @@ struct checker {
 	bool constant; /* inside braces, where libtraceevent knows fewer operators */
 };
 
-static bool check_number(struct checker *checker, int depth);
-static bool check_text(struct checker *checker, int depth);
+typedef bool check_t(struct checker *checker, int depth);
+
+static check_t check_number, check_text;
 
 static bool take(struct checker *checker, const char *mark)
 {
@@ -74,16 +75,19 @@ static const struct format_field *take_field(struct checker *checker)
 	return NULL;
 }
 
-static bool check_field_value(struct checker *checker)
+/* As a whole argument alone: libtraceevent gives "[" no priority among the operators. */
+static bool take_element(struct checker *checker)
 {
-	const struct format_field *field = checker->constant ? NULL : take_field(checker);
+	struct checker ahead = *checker;
+	const struct format_field *field = take(&ahead, "REC->") ? take_field(&ahead) : NULL;
 	u64 index;
 
-	if (!field || !take(checker, "["))
-		return field;
-	return field->is_array && !field->is_dynamic &&
-	       format__take_number(&checker->at, RECORD_SIZE_MAX, &index) && take(checker, "]") &&
-	       (index + 1) * field->size <= RECORD_SIZE_MAX;
+	if (!field || !field->is_array || field->is_dynamic || !take(&ahead, "[") ||
+	    !format__take_number(&ahead.at, RECORD_SIZE_MAX / field->size, &index) ||
+	    !take(&ahead, "]"))
+		return false;
+	checker->at = ahead.at;
+	return true;
 }
 
 /* Any word but those that libtraceevent gives a meaning. */
@@ -135,7 +139,7 @@ static bool check_operand(struct checker *checker, int depth)
 		return false;
 	take_operator(checker, signs + checker->constant);
 	if (take(checker, "REC->"))
-		return check_field_value(checker);
+		return !checker->constant && take_field(checker);
 	if (!take(checker, "("))
 		return take_atom(checker);
 	if (take_type(checker))
@@ -216,34 +220,63 @@ static bool check_text(struct checker *checker, int depth)
 	return check_simple_text(checker, depth);
 }
 
-/* Steps over what follows a '%'. Gives 's' for text, 'd' for a number, and 0 for anything else. */
-static char take_conversion(const char **at)
+static bool check_integer(struct checker *checker, int depth)
+{
+	return take_element(checker) || check_number(checker, depth);
+}
+
+/* libtraceevent checks the size of the field that it decodes. */
+static bool check_decoded_field(struct checker *checker, int depth __maybe_unused)
+{
+	const struct format_field *field = take(checker, "REC->") ? take_field(checker) : NULL;
+
+	return field && !field->is_dynamic;
+}
+
+/* The letters after %p choose among many decoders: of functions, addresses and UUIDs here. */
+static check_t *choose_for_pointer(const char *letters)
+{
+	static const char *const of_fields[] = { "I4", "I6", "I6c", "ISpc", "M", "U" };
+	size_t length = 0;
+
+	while (isalnum((u8)letters[length]))
+		length++;
+	if (!length || (length == 1 && tolower(*letters) == 's'))
+		return check_integer;
+	for (size_t i = 0; i < ARRAY_SIZE(of_fields); i++) {
+		if (strlen(of_fields[i]) == length && text__after(letters, of_fields[i]))
+			return check_decoded_field;
+	}
+	return NULL;
+}
+
+/* Steps from after a '%' to the conversion's letter. Gives the check for its argument, or NULL. */
+static check_t *take_conversion(const char **at)
 {
 	size_t flags = strspn(*at, "#0-"), digits = strspn(*at + flags, "0123456789"), size;
 
 	*at += flags + digits;
 	if (flags > MOST_DIGITS || digits > MOST_DIGITS)
-		return 0;
+		return NULL;
 	if (**at == 's')
-		return 's';
-	/* The letters after %p choose among many decoders. These name a function. */
+		return check_text;
 	if (**at == 'p')
-		return isalnum((u8)(*at)[1 + ((*at)[1] == 's' || (*at)[1] == 'S')]) ? 0 : 'd';
+		return choose_for_pointer(*at + 1);
 	size = **at == 'z' || **at == 'L' ? 1 : strspn(*at, "l") ?: strspn(*at, "h");
 	*at += size;
-	return size <= 2 && **at && strchr("diuxXo", **at) ? 'd' : 0;
+	return size <= 2 && **at && strchr("diuxXo", **at) ? check_integer : NULL;
 }
 
 static bool check_arguments(struct checker *checker, const char *at, const char *end)
 {
 	for (int count = 0; (at = memchr(at, '%', end - at)); at++) {
-		char kind;
+		check_t *check;
 
 		if (*++at == '%')
 			continue;
-		kind = take_conversion(&at);
-		if (!kind || ++count > MOST_CONVERSIONS || !take(checker, ",") ||
-		    !(kind == 's' ? check_text : check_number)(checker, 0))
+		check = take_conversion(&at);
+		if (!check || ++count > MOST_CONVERSIONS || !take(checker, ",") ||
+		    !check(checker, 0))
 			return false;
 	}
 	return true;

@@ -4,6 +4,8 @@
 FOLDER/seeds gets the inputs to start from, and FOLDER/root the files that they may name.
 """
 
+import random
+import re
 import struct
 import sys
 from pathlib import Path
@@ -49,11 +51,42 @@ RAW = struct.pack("<HBBi16sq4IQ8s", 9, 0, 0, 7, b"job", 3, 4, 5, 4 << 16 | 56, 4
                   b"abc")
 PRINTS = (
     r'"%-16s %s %s \"%%\"\n", REC->comm, __get_str(name), REC->text',
-    '"%#010lx %hhu %zd", REC->state & ~(1UL << 3), REC->args[1] * 2, ((unsigned int)(-REC->state))',
+    '"%#010lx %hhu %zd", REC->state & ~(1UL << 3), REC->args[1], ((unsigned int)(-REC->state))',
     '"%ps %pS %p", (void *)REC->state, REC->text, REC->state != -1 ? REC->text : ((void *)0)',
     '"%s", __print_symbolic(REC->state >> 1, { 0, "a" }, { 4 | 1, "b" }, { N, ((void *)0) })',
     '"%s", (REC->state && !REC->text) ? __print_flags(REC->state, "|", {(u8)(1 + 1), "x"}) : "R"',
+    '"%pI6c %pISpc %pU %pI4 %pM", REC->comm, REC->comm, REC->comm, REC->args, REC->args',
     '"%s %d", __print_hex(__get_dynamic_array(data), REC->state), 1 / REC->state')
+
+# Changed bytes seldom give a print format that is still plain, so some are made from its grammar.
+GRAMMAR = {
+    "<print>": ('"%s %llx", <text>, <number>', '"0x%x%pS", <number>, <number>', '"%pU", <field>'),
+    "<text>": ("<simple>", "<sum> ? <simple> : <simple>"),
+    "<simple>": ('"a"', "<field>", "__get_str(name)", "(<text>)", "__print_symbolic(<sum><names>)",
+                 '__print_flags(<sum>, "|"<names>)'),
+    "<names>": (', { <fixed>, "n" }', ', { <fixed>, "n" }<names>', ", { <atom>, ((void *)0) }"),
+    "<fixed>": ("<atom>", "<atom>", "<sign><atom>", "(<fixed>)", "(<type>)<fixed>",
+                "<fixed> <bitwise> <fixed>"),
+    "<number>": ("<sum>", "<sum>", "<sum> ? <operand> : <operand>"),
+    "<sum>": ("<operand>", "<operand>", "<operand> <bitwise> <sum>", "<operand> <other> <sum>"),
+    "<operand>": ("<atom>", "<field>", "<field>", "REC->args[1]", "<sign><atom>", "!<field>",
+                  "(<number>)", "<sign>(<number>)", "(<type>)<operand>"),
+    "<field>": tuple(f"REC->{name}" for name in ("comm", "state", "args", "text", "common_pid")),
+    "<atom>": ("0", "1", "64", "0xffffffffffffffffULL", "NAME"),
+    "<type>": ("u8", "x", "unsigned long", "void *", "struct page *"),
+    "<sign>": ("-", "~"), "<bitwise>": ("|", "&", "<<", ">>", "+", "-"),
+    "<other>": ("*", "==", "!=", "<=", ">", "&&", "||"),
+}
+
+
+def random_prints(count):
+    choose = random.Random(1)
+    for _ in range(count):
+        text = "<print>"
+        while len(text) < 1000 and re.search(r"<\w+>", text):
+            text = re.sub(r"<\w+>", lambda rule: choose.choice(GRAMMAR[rule[0]]), text)
+        yield text
+
 
 PERF_MAP = ("7e0000000000 80 first\n7e0000000040 10 LazyCompile:*a b.js:1\n",
             "\ufeff0x1000 0x100000 big\r\n\r\n 1400\t400 small \r\nno line\nffffffffffffff00 ff z")
@@ -93,7 +126,7 @@ SEEDS = {
     "perf_data": lambda: recordings.with_each_command(recordings.all_recordings()),
     "perf_map": lambda: [text.encode() for text in PERF_MAP],
     "tracepoint": lambda: [tracepoint_format("demo", 9, FIELDS, text).encode() + b"\0" + RAW
-                           for text in PRINTS],
+                           for text in (*PRINTS, *random_prints(500))],
 }
 
 

@@ -45,6 +45,7 @@ class Formats(ReaderCase):
         for print_format in ('"%s", __print_symbolic(REC->typo, { 0, "zero" })',
                              '"%s", __print_hex(REC->bytes, 0x7fffffff)',
                              '"%d", ' + "(" * 400_000, '"%d", 1 / 0',
+                             '"%d", REC->n ? 0 : REC->bytes[1]',
                              '"' + "%999999999d" * 99 + '"' + ", REC->n" * 99):
             with self.subTest(print_format[:40]):
                 lines = self.lines(recording(bad_and_good(print_format), (6, 0), (7, 0)), status=3)
