@@ -74,6 +74,13 @@ class Records(LimitCase):
         self.refused(MADE.magic() + MADE.words(16) + MADE.record(64, MADE.pack("II", 1, 4096)),
                      "describes no event")
 
+    def test_a_deferred_callchain_that_never_comes(self):
+        made = Recording([Event(1, sample_type=s.BASIC | s.CALLCHAIN,
+                                flags=(s.SAMPLE_ID_ALL, s.DEFER_CALLCHAIN))])
+        waiting = made.sample(0, rest=made.chain(s.KERNEL, 0xa, s.USER_DEFERRED, 99))
+        self.save(made.file([waiting, *[made.sample(0, rest=bytes(60_000))] * 2500]))
+        self.assertEqual(self.capped("script", "-F", "ip", mib=128).stdout.split(), ["a"])
+
     def test_the_deepest_stack_in_every_command(self):
         made, depth = faults(), DEPTH - 10
         chain = made.chain(s.USER, *range(0x1000, 0x1000 + depth))
@@ -103,6 +110,10 @@ class Headers(LimitCase):
         made.events.append(Event(EVENTS + 1))
         for layout in (made.file, made.pipe):
             self.refused(layout([]), "more than 65536 events")
+
+    def test_attr_sizes_and_ids(self):
+        self.refused(Recording(attr_size=4081).file([]), "no event description takes 4097 bytes")
+        self.refused(MADE.file([])[:-8] + MADE.words(8 * (16 * MIB + 1)), "more than 16777216 IDs")
 
     def test_the_records_that_describe_a_pipe(self):
         attr = MADE.record(64, MADE.attr(Event(1)) + bytes(65000))
