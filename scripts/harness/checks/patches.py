@@ -4,7 +4,7 @@
 import tempfile
 from pathlib import Path
 
-from .. import edit, series
+from .. import cache, edit, series
 from ..guest import Guest
 from ..host import CHECKOUT, Failure, run
 from ..source import Source
@@ -73,6 +73,15 @@ def _write_back(source: Source, scratch: Path) -> None:
     expect_equal((tree / "kernel/events/new.c").read_text(), "int newer;\n")
 
 
+def _checkpatch(source: Source, mail: Path) -> None:
+    """It is slow, so a pass is remembered."""
+    # The first is for whoever submits the series. The second only asks about MAINTAINERS.
+    options = ["--no-signoff", "--ignore=FILE_PATH_CHANGES", "--terse", "--show-types"]
+    key = cache.key(source.home.name, *options, mail.read_text(encoding="utf-8"))
+    command = ["perl", "scripts/checkpatch.pl", *options, str(mail)]
+    cache.text("checkpatch", key, lambda: run(command, source.tree))
+
+
 def check(report: Report, guest: Guest) -> None:
     source = guest.source
     mails = []
@@ -86,6 +95,4 @@ def check(report: Report, guest: Guest) -> None:
         _write_back(source, Path(scratch))
     for mail in mails:
         with report.test(f"checkpatch.{mail.stem}"):
-            # The first is for whoever submits the series. The second only asks about MAINTAINERS.
-            options = ["--no-signoff", "--ignore=FILE_PATH_CHANGES", "--terse", "--show-types"]
-            run(["perl", "scripts/checkpatch.pl", *options, mail], source.tree)
+            _checkpatch(source, mail)
