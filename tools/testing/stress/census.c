@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
 #include <sys/mman.h>
@@ -55,23 +56,47 @@ static void census__add(struct census *census, const char *name, long value, lon
 	gauge->slack = slack;
 }
 
-/* Shrinking a cache also empties KASAN's quarantine of it. Only SLUB_DEBUG counts objects. */
+/*
+ * Shrinking a cache empties KASAN's quarantine of it, and takes back the CPUs'
+ * slabs, which count as full. So nothing may be allocated between that and the
+ * reading: that rules out opening a file, and the cache's own counts in sysfs.
+ */
+static long count_objects(FILE *slabinfo, const char *shrink_path, const char *name)
+{
+	int shrink = must(open(shrink_path, O_WRONLY));
+	char line[256];
+	long count = -1;
+
+	must(write(shrink, "1", 1));
+	rewind(slabinfo);
+	/* To the end, or the next rewind() could keep what is buffered. */
+	while (fgets(line, sizeof(line), slabinfo)) {
+		if (!strncmp(line, name, strlen(name)) && line[strlen(name)] == ' ')
+			count = strtol(line + strlen(name), NULL, 10);
+	}
+	close(shrink);
+	if (count < 0)
+		fail("/proc/slabinfo has no line for %s", name);
+	return count;
+}
+
+/* Only a kernel with SLUB_DEBUG counts objects. */
 static void census__add_slabs(struct census *census)
 {
+	FILE *slabinfo = fopen("/proc/slabinfo", "r");
 	glob_t found;
 
-	if (glob("/sys/kernel/slab/*/objects", 0, NULL, &found))
+	if (!slabinfo)
 		return;
+	check_eq(glob("/sys/kernel/slab/*/shrink", 0, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *path = strdupa(found.gl_pathv[i]);
-		char *cache = dirname(path);
-		const char *name = basename(cache);
+		const char *name = basename(dirname(strdupa(found.gl_pathv[i])));
 
-		write_in(cache, "shrink", "1");
-		census__add(census, name, read_number(found.gl_pathv[i]),
+		census__add(census, name, count_objects(slabinfo, found.gl_pathv[i], name),
 			    strcmp(name, "perf_event") ? SLAB_SLACK : 0);
 	}
 	globfree(&found);
+	fclose(slabinfo);
 }
 
 /* What the user's allowance for rings cannot cover is pinned, so this shows how much is in use. */
