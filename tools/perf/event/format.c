@@ -144,7 +144,7 @@ bool format__read(struct format *format, const char *text)
 		return false;
 	if (!format__take(&format->print, "print fmt:"))
 		format->print = "";
-	return true;
+	return !strstr(out__terminate(&format->outline), FORMAT_MACRO_SUFFIX);
 }
 
 void format__exit(struct format *format)

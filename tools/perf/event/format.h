@@ -9,6 +9,9 @@
 #include "base/out.h"
 #include "base/vec.h"
 
+/* libtraceevent turns some words that end so into strings, wherever they stand. */
+#define FORMAT_MACRO_SUFFIX "_PR_FMT"
+
 struct format_field {
 	const char *name; /* in the text, with no NUL */
 	size_t name_length;

@@ -286,7 +286,8 @@ bool format__is_plain(const struct format *format)
 {
 	struct checker checker = { .format = format, .at = format->print };
 
-	return strlen(format->print) <= LONGEST_PLAIN && take_string(&checker) &&
+	return strlen(format->print) <= LONGEST_PLAIN &&
+	       !strstr(format->print, FORMAT_MACRO_SUFFIX) && take_string(&checker) &&
 	       check_arguments(&checker, format->print, checker.at) &&
 	       !checker.at[strspn(checker.at, " \n")];
 }

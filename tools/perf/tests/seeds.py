@@ -56,6 +56,7 @@ PRINTS = (
     '"%s", __print_symbolic(REC->state >> 1, { 0, "a" }, { 4 | 1, "b" }, { N, ((void *)0) })',
     '"%s", (REC->state && !REC->text) ? __print_flags(REC->state, "|", {(u8)(1 + 1), "x"}) : "R"',
     '"%pI6c %pISpc %pU %pI4 %pM", REC->comm, REC->comm, REC->comm, REC->args, REC->args',
+    '"%d", (u8 STA_PR_FMT)1',
     '"%s %d", __print_hex(__get_dynamic_array(data), REC->state), 1 / REC->state')
 
 # Changed bytes seldom give a print format that is still plain, so some are made from its grammar.

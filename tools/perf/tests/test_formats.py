@@ -63,7 +63,8 @@ class Formats(ReaderCase):
 
     def test_malformed_fields_cost_only_their_own_tracepoint(self):
         for field in (("u32 n[", 8, 4, 0), ("n", 8, 4, 0), ("u32 n", 1 << 31, 4, 0),
-                      ("u32 n", 8, -1, 0), ('u32 "n', 8, 4, 0), ("__data_loc u8[] n", 8, 2, 0)):
+                      ("u32 n", 8, -1, 0), ('u32 "n', 8, 4, 0), ("__data_loc u8[] n", 8, 2, 0),
+                      ("u32 VIF_PR_FMT", 8, 4, 0)):
             data = recording(bad_and_good('"%u", REC->n', [field]), (6, 0))
             self.assertEqual(self.lines(data, status=3), ["", "rest=2"])
             self.assertIn("the format of a tracepoint in demo is malformed", self.notes)
