@@ -25,7 +25,7 @@ demo:
 check:
 	@scripts/install-packages tool check kernel $(PORTS)
 	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests kernel $(PORTS) lint unit tool sanitized once guest
+	@scripts/run-tests kernel $(PORTS) lint unit tool sanitized once guest stress
 
 check-tool:
 	@scripts/install-packages tool check

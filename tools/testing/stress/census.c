@@ -13,6 +13,7 @@
 #define TRIES 6
 
 #define SLAB_SLACK 32
+#define POOLED_SLAB_SLACK 128
 #define PAGE_SLACK 64
 
 /* Each counts the events that need something, and so is 0 without any. */
@@ -80,6 +81,16 @@ static long count_objects(FILE *slabinfo, const char *shrink_path, const char *n
 	return count;
 }
 
+static long slab_slack(const char *name)
+{
+	if (!strcmp(name, "perf_event"))
+		return 0;
+	/* Each CPU keeps a pool of these, which may be empty at one census and full at the next. */
+	if (!strcmp(name, "radix_tree_node") || !strcmp(name, "buffer_head"))
+		return POOLED_SLAB_SLACK;
+	return SLAB_SLACK;
+}
+
 /* Only a kernel with SLUB_DEBUG counts objects. */
 static void census__add_slabs(struct census *census)
 {
@@ -93,7 +104,7 @@ static void census__add_slabs(struct census *census)
 		const char *name = basename(dirname(strdupa(found.gl_pathv[i])));
 
 		census__add(census, name, count_objects(slabinfo, found.gl_pathv[i], name),
-			    strcmp(name, "perf_event") ? SLAB_SLACK : 0);
+			    slab_slack(name));
 	}
 	globfree(&found);
 	fclose(slabinfo);

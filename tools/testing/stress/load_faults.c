@@ -24,9 +24,9 @@ static const struct scenario *any_scenario(void)
 	return scenario;
 }
 
-void run_scenario(struct board *board)
+/* False if the machine cannot provide it, as ppc64le cannot userfaultfd's write protection. */
+static bool try_scenario(const struct scenario *scenario)
 {
-	const struct scenario *scenario = any_scenario();
 	pid_t child = fork_anew();
 	int status;
 
@@ -40,8 +40,15 @@ void run_scenario(struct board *board)
 		_exit(0);
 	}
 	status = status_of(child);
-	if (status)
+	if (status && status != W_EXITCODE(KSFT_SKIP, 0))
 		fail("the scenario %s ended with status %#x", scenario->name, status);
+	return !status;
+}
+
+void run_scenario(struct board *board)
+{
+	while (!try_scenario(any_scenario()))
+		;
 	board__add(board, SCENARIOS, 1);
 }
 
