@@ -8,6 +8,7 @@
 #include "capture/drain.h"
 #include "capture/fault_cost.h"
 #include "capture/fault_facts.h"
+#include "capture/hotplug.h"
 #include "capture/refiner.h"
 #include "capture/synthesize.h"
 #include "capture/tracker.h"
@@ -30,6 +31,7 @@ struct capture {
 
 	struct run *run;
 	struct live_events *live; /* or NULL */
+	struct hotplug hotplug;
 	struct counters samplers;
 	struct tracker tracker;
 	struct ring_set rings;
@@ -156,6 +158,7 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		if (!capture->writer)
 			return -1;
 	}
+	hotplug__init(&capture->hotplug, options->target);
 	size_rings(capture, &recording->events);
 	complete_attrs(capture, &recording->events);
 	if ((options->unwind_live ? open_live_events : open_events)(capture, requests, err))
@@ -210,9 +213,18 @@ static int describe_present(struct capture *capture, struct error *err)
 	return intake__add_records(capture->intake, &records, err);
 }
 
+static void check_cpus(struct capture *capture)
+{
+	hotplug__check(&capture->hotplug, capture->notes);
+	if (capture->hotplug.unwatched.count)
+		recording__set_fact(capture->source.recording, FACT_UNWATCHED_CPUS,
+				    capture->hotplug.unwatched.count);
+}
+
 static int flush(struct capture *capture, struct error *err)
 {
 	capture->flush_time = capture->pass_time;
+	check_cpus(capture);
 	fault_facts__update(capture->facts, capture->pass_time - capture->start_time);
 	return capture->writer ? writer__flush(capture->writer, err) : 0;
 }
@@ -410,6 +422,7 @@ void capture__delete(struct capture *capture)
 	ring_set__exit(&capture->rings);
 	tracker__exit(&capture->tracker);
 	counters__close(&capture->samplers);
+	hotplug__exit(&capture->hotplug);
 	live_events__delete(capture->live);
 	free(capture);
 }

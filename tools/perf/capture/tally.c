@@ -4,10 +4,13 @@
 #include <poll.h>
 
 #include "base/clock.h"
+#include "capture/hotplug.h"
 
 struct tally {
 	const struct tally_options *options;
+	struct notes *notes;
 	struct run *run;
+	struct hotplug hotplug;
 	struct counters counters;
 	struct readings readings;
 	VEC(struct count) totals; /* for each row, at the last reading */
@@ -17,6 +20,7 @@ struct tally {
 static void tally__exit(struct tally *tally)
 {
 	counters__close(&tally->counters);
+	hotplug__exit(&tally->hotplug);
 	run__delete(tally->run);
 	vec__exit(&tally->readings.rows);
 	vec__exit(&tally->totals);
@@ -79,6 +83,9 @@ static int report(struct tally *tally, u64 now_ns, struct error *err)
 {
 	struct readings *readings = &tally->readings;
 
+	/* A task's counters follow it to any CPU. */
+	if (target__is_cpus(tally->options->target))
+		hotplug__check(&tally->hotplug, tally->notes);
 	readings->start_ns = readings->end_ns;
 	readings->end_ns = now_ns - tally->start_ns;
 	for (size_t i = 0; i < readings->rows.count; i++) {
@@ -156,7 +163,7 @@ static int count_intervals(struct tally *tally, struct error *err)
 int tally__run(struct requests *requests, const struct tally_options *options,
 	       struct run_result *result, struct notes *notes, struct error *err)
 {
-	struct tally tally __cleanup(tally__exit) = { .options = options };
+	struct tally tally __cleanup(tally__exit) = { .options = options, .notes = notes };
 	u64 end_ns;
 
 	requests->deferred = options->delay_ns;
@@ -167,6 +174,7 @@ int tally__run(struct requests *requests, const struct tally_options *options,
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		add_rows(&tally, request);
 	}
+	hotplug__init(&tally.hotplug, options->target);
 	tally.run = run__new(options->target, false, err);
 	if (!tally.run ||
 	    counters__open(&tally.counters, requests, options->target, run__pid(tally.run), false,

@@ -8,7 +8,7 @@
 
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
-static int read_online_cpus(struct id_list *cpus, struct error *err)
+int target__read_online_cpus(struct id_list *cpus, struct error *err)
 {
 	char *text __autofree = file__read(ONLINE_CPUS, 1 << 16, NULL);
 
@@ -22,11 +22,11 @@ static int resolve_cpus(struct target *target, struct error *err)
 {
 	struct id_list online __cleanup(id_list__exit) = {};
 
-	if (!target->cpu_list || target__is_attached(target))
-		return read_online_cpus(&target->cpus, err);
+	if (!target__has_chosen_cpus(target))
+		return target__read_online_cpus(&target->cpus, err);
 	if (id_list__parse(&target->cpus, target->cpu_list, true, err))
 		return error__context(err, "-C");
-	if (read_online_cpus(&online, err))
+	if (target__read_online_cpus(&online, err))
 		return -1;
 	vec__for_each(&target->cpus, cpu) {
 		if (!id_list__has(&online, *cpu))
@@ -102,6 +102,11 @@ void target__exit(struct target *target)
 bool target__is_attached(const struct target *target)
 {
 	return target->pids || target->tids;
+}
+
+bool target__has_chosen_cpus(const struct target *target)
+{
+	return target->cpu_list && !target__is_attached(target);
 }
 
 bool target__is_cpus(const struct target *target)

@@ -29,10 +29,15 @@ void target__exit(struct target *target);
 /* True if events are opened on running tasks. As in perf, that overrides -a and -C. */
 bool target__is_attached(const struct target *target);
 
+/* True if -C holds. Otherwise every CPU is meant. */
+bool target__has_chosen_cpus(const struct target *target);
+
 /* True if events are opened on CPUs rather than on tasks. */
 bool target__is_cpus(const struct target *target);
 
 /* True if events are opened on the command. */
 bool target__is_command(const struct target *target);
+
+int target__read_online_cpus(struct id_list *cpus, struct error *err);
 
 #endif /* FAULTLINE_CAPTURE_TARGET_H */

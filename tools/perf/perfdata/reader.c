@@ -84,6 +84,16 @@ static void note_truncation(struct reader *reader, const struct record *aux)
 			   reader->input.name);
 }
 
+static void note_unwatched_cpus(struct reader *reader)
+{
+	u64 count;
+
+	if (recording__fact(&reader->recording, FACT_UNWATCHED_CPUS, &count))
+		notes__add(reader->input.notes,
+			   "%s lacks what ran on %llu CPU%s that came online during the run.",
+			   reader->input.name, count, count == 1 ? "" : "s");
+}
+
 /* Learns what a record other than a sample says about the recording. */
 static void take_in(struct reader *reader, const struct record *record)
 {
@@ -217,6 +227,7 @@ static bool next_sorted(struct reader *reader, struct record *record)
 			return false;
 		if (!scan(reader, record)) {
 			reader->ended = true;
+			note_unwatched_cpus(reader);
 			release(reader, U64_MAX, 0);
 		} else if (record->header->type == PERF_RECORD_FINISHED_ROUND) {
 			release(reader, reader->newest_of_last_round, 0);

@@ -19,6 +19,9 @@ struct recorded_fact {
 	u64 value;
 };
 
+/* How many CPUs ran without the events for a part of the run. Absent if none did. */
+#define FACT_UNWATCHED_CPUS "unwatched_cpus"
+
 /* A feature section as it was read, for those that only the header listing takes apart. */
 struct recorded_feature {
 	u32 bit;

@@ -143,6 +143,46 @@ class WholeSystem(TestCase):
         self.assertEqual(ours[1][:2], ["CPU1", "7"])
 
 
+class Hotplug(TestCase):
+    SWITCH = Path("/sys/devices/system/cpu/cpu1/online")
+    OFF, ON = f"echo 0 >{SWITCH}", f"echo 1 >{SWITCH}"
+    WORK = f"taskset -c 1 {watching.counted()} now 40"
+
+    def watch(self, tool, flags, *steps):
+        """Gives how many of the 40 writes on CPU 1 were seen, and what was said of that CPU."""
+        self.addCleanup(self.SWITCH.write_text, "1")
+        own = ("-x,", "-o", "counts") if tool == "stat" else ("-N", "-c", 1)
+        said = self.faultline(tool, *own, *flags, "-e", watching.WRITES, "sh", "-ec",
+                              "; ".join(steps), root=True).stderr
+        notes = re.findall(r"CPU 1 (.*), and what it has run since is missing", said)
+        if tool == "stat":
+            return int((self.dir / "counts").read_text().splitlines()[-1].split(",")[0]), notes
+        script = self.faultline("script", "-F", "ip", root=True)
+        self.assertEqual("lacks what ran on 1 CPU that" in script.stderr, bool(notes))
+        return len(script.stdout.splitlines()), notes
+
+    def test_a_cpu_that_comes_online_is_counted_or_named(self):
+        for tool, flags, expected in (("record", (), (0, ["came online"])),
+                                      ("record", ("-a",), (0, ["came online"])),
+                                      ("record", ("-C", 0), (0, [])),
+                                      ("stat", (), (40, [])),
+                                      ("stat", ("-a",), (0, ["came online"]))):
+            self.SWITCH.write_text("0")
+            self.assertEqual(self.watch(tool, flags, self.ON, self.WORK), expected, (tool, flags))
+
+    def test_a_cpu_that_comes_back_is_counted_or_named(self):
+        back = (0, ["went offline and came back"])
+        for tool, flags, expected in (("record", (), (40, [])), ("record", ("-C", 1), back),
+                                      ("stat", (), (40, [])), ("stat", ("-a",), back)):
+            self.assertEqual(self.watch(tool, flags, self.OFF, self.ON, self.WORK), expected,
+                             (tool, flags))
+
+    def test_a_cpu_that_stays_offline_loses_nothing(self):
+        for tool in ("record", "stat"):
+            self.SWITCH.write_text("1")
+            self.assertEqual(self.watch(tool, ("-a",), self.WORK, self.OFF), (40, []), tool)
+
+
 class Permissions(TestCase):
     def test_root_raises_even_the_hard_limit_on_descriptors(self):
         events = ",".join(["cs"] * 40)
