@@ -25,7 +25,7 @@ demo:
 check:
 	@scripts/install-packages tool check kernel $(PORTS)
 	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests kernel $(PORTS) lint unit tool sanitized once guest stress
+	@scripts/run-tests kernel $(PORTS) lint guest sanitized tool once stress unit
 
 check-tool:
 	@scripts/install-packages tool check
