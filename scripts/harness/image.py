@@ -45,7 +45,7 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
                     f"Kconfig did not take {' '.join(dropped)}. "
                     "Add what that depends on to scripts/configs/."
                 )
-            if warnings := build.make(name):
+            if warnings := build.make(kbuild.QUICK, name):
                 say(warnings.rstrip())
             shutil.copy(build.obj / arch.image, folder)
             shutil.copy(build.obj / ".config", folder / "config")

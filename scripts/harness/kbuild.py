@@ -13,6 +13,10 @@ from .arch import Arch
 from .host import Failure, run
 from .source import Source
 
+# The same code in a tenth less time. Diagnostics no longer trace macros, so it is not for builds
+# that look for warnings.
+QUICK = "KCFLAGS=-ftrack-macro-expansion=0"
+
 
 def _replace(path: Path, wanted: Path) -> None:
     """Make `path` equal `wanted`, leaving its time alone if it does already."""

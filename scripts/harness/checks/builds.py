@@ -99,7 +99,8 @@ def _is_linuxs(guest: Guest, patches: Sequence[Patch], name: str) -> bool:
 def _check_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
     on = image.config(guest.arch, "test")
     off = on + _options(guest).replace("=y", "=n")
-    ours = _symbols(_compile(guest, "test", on, patches, _added(guest, patches)), undefined=False)
+    added = _compile(guest, "test", on, patches, _added(guest, patches), kbuild.QUICK)
+    ours = _symbols(added, undefined=False)
     listing = _compile(guest, "each-patch", off, patches, _touched(guest, patches))
     absent = ours & _unresolved(listing)
     expect(not absent, f"with the options off, nothing defines {' '.join(sorted(absent))}")
