@@ -32,7 +32,7 @@ enum mapped_kind mapped__kind(const struct mmap_record *mmap, u32 cpumode)
 	};
 	const char *name = mmap->name;
 
-	if (cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
+	if (cpumode__is_kernel(cpumode)) {
 		if (text__after(name, "[kernel.kallsyms") || text__after(name, "[guest.kernel"))
 			return MAPPED_KERNEL;
 		return *name == '/' || *name == '[' ? MAPPED_MODULE : MAPPED_OTHER;

@@ -100,4 +100,10 @@ static inline u32 record__cpumode(const struct record *record)
 	return record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+/* The host's or a guest's. */
+static inline bool cpumode__is_kernel(u32 cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+}
+
 #endif /* FAULTLINE_EVENT_RECORD_H */

@@ -84,8 +84,7 @@ static struct named_function name_site(struct named_stacks *stacks, const struct
 	return (struct named_function){
 		.name = take_scratch(stacks),
 		.binary = function.binary,
-		.in_kernel =
-			mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL,
+		.in_kernel = cpumode__is_kernel(mode),
 	};
 }
 

@@ -94,13 +94,16 @@ static size_t drop_bogus_links(struct chains *chains, struct chain_link *links, 
 
 /*
  * The first address is where the context was interrupted, and the rest are return addresses. A
- * softirq interrupts nothing: it is called.
+ * softirq interrupts nothing: it is called. A trap has no marker, nor has an interrupt in a plain
+ * chain, so this stops before an address that one of those interrupted. Gives how many it took.
  */
-static void add_context(struct chains *chains, const struct item *item, enum context context,
-			const u64 *addresses, size_t count)
+static size_t add_context(struct chains *chains, const struct item *item, enum context context,
+			  const u64 *addresses, size_t count)
 {
-	bool called = chains->links.count && vec__last(&chains->links)->context == CONTEXT_SOFTIRQ;
+	bool called = context != CONTEXT_SOFTIRQ && chains->links.count &&
+		      vec__last(&chains->links)->context == CONTEXT_SOFTIRQ;
 	u32 cpumode = context__cpumode(context);
+	size_t taken = count;
 	struct view view = view_of(chains, item, cpumode, addresses[0]);
 	struct chain_link *links;
 	u32 kind = cpumode | (called && cpumode == PERF_RECORD_MISC_KERNEL ? FRAME_RETURN : 0);
@@ -119,11 +122,16 @@ static void add_context(struct chains *chains, const struct item *item, enum con
 		links[i].address = addresses[i];
 		links[i].context = context;
 		links[i].frame = frames__resolve(chains->frames, &view, addresses[i], kind);
+		if (cpumode__is_kernel(cpumode) &&
+		    frames__is_vector(chains->frames, links[i].frame))
+			/* ppc64 zeroes an entry that repeats the link register. */
+			taken = count = i + 1 + (i + 1 < count && !addresses[i + 1]);
 	}
 	if (cpumode == PERF_RECORD_MISC_KERNEL && chains->arch &&
 	    chains->arch->frame_chain == CHAIN_BACK_LINK)
 		count = drop_bogus_links(chains, links, count);
 	chains->links.count += count;
+	return taken;
 }
 
 /* Code without frame pointers can lead the kernel round in circles, through no code at all. */
@@ -157,7 +165,8 @@ static size_t read_callchain(struct chains *chains, const struct item *item, boo
 
 		if (!callchain__is_marker(*words)) {
 			used = count_frames(words, left);
-			add_context(chains, item, context, words, used);
+			for (size_t i = 0; i < used;)
+				i += add_context(chains, item, context, words + i, used - i);
 			frames += used;
 			*has_user |= context == CONTEXT_USER;
 		} else if (!apply_marker(*words, &context)) {

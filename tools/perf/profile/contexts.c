@@ -161,8 +161,7 @@ enum context contexts__innermost(struct contexts *contexts, u32 cpumode,
 {
 	if (count && context__cpumode(links[0].context) == cpumode)
 		return links[0].context;
-	contexts->met_chainless |=
-		cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+	contexts->met_chainless |= cpumode__is_kernel(cpumode);
 	return context__of_cpumode(cpumode);
 }
 

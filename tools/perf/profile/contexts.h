@@ -9,7 +9,7 @@ struct contexts {
 	const struct recording *recording;
 	struct frames *frames;
 	struct context_options options;
-	bool wanted; /* by anything; inference waits for that, since it loads the kernel's symbols */
+	bool wanted; /* by anything; inference waits for that */
 	bool boundaries;
 	bool marked; /* the kernel has marked the host's interrupts */
 	VEC(u8) entries; /* by frame: entry_symbol__context() plus one, or 0 if not looked up */

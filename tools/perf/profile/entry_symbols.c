@@ -31,6 +31,19 @@ static const struct {
 	  "arm64_preempt_schedule_irq exit_to_user_mode* do_notify_resume " },
 };
 
+static const char vectors[] =
+	"asm_exc_* asm_sysvec_* asm_common_interrupt asm_spurious_interrupt asm_fred_entrypoint_kernel "
+	"first_nmi repeat_nmi end_repeat_nmi nmi_restore paranoid_exit error_return "
+	"common_interrupt_return restore_regs_and_return_to_kernel native_irq_return_iret "
+	"page_fault async_page_fault ret_from_intr retint_kernel apic_timer_interrupt "
+	"irq_work_interrupt call_function_interrupt call_function_single_interrupt "
+	"reschedule_interrupt "
+	"el1h_64_irq el1h_64_fiq el1h_64_sync el1h_64_error ret_to_kernel el1_irq el1_sync el1_da "
+	"data_access_common* data_access_slb_common* instruction_access_common* alignment_common* "
+	"program_check_common* single_step_common* system_reset_common* performance_monitor_common* "
+	"hardware_interrupt_common* h_virt_irq_common* decrementer_common* h_doorbell_common* "
+	"doorbell_super_common* interrupt_return_srr_kernel interrupt_return_hsrr_kernel ";
+
 /* A compiler's copy of a function has a suffix, such as ".part.0". */
 static bool matches(const char *name, const char *pattern, size_t length)
 {
@@ -39,14 +52,25 @@ static bool matches(const char *name, const char *pattern, size_t length)
 	return strcspn(name, ".") == length && !strncmp(name, pattern, length);
 }
 
+static bool is_among(const char *name, const char *names)
+{
+	for (const char *end; (end = strchr(names, ' ')); names = end + 1) {
+		if (matches(name, names, end - names))
+			return true;
+	}
+	return false;
+}
+
 enum context entry_symbol__context(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
-		for (const char *at = entries[i].names, *end; (end = strchr(at, ' '));
-		     at = end + 1) {
-			if (matches(name, at, end - at))
-				return entries[i].context;
-		}
+		if (is_among(name, entries[i].names))
+			return entries[i].context;
 	}
 	return CONTEXT_UNKNOWN;
+}
+
+bool entry_symbol__is_vector(const char *name)
+{
+	return is_among(name, vectors);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The functions through which Linux enters and leaves interrupts, on every architecture. */
+/* The functions through which Linux enters and leaves interrupts and traps, on every architecture. */
 #ifndef FAULTLINE_PROFILE_ENTRY_SYMBOLS_H
 #define FAULTLINE_PROFILE_ENTRY_SYMBOLS_H
 
@@ -10,5 +10,8 @@
  * CONTEXT_KERNEL is for the task's own work on the way out of an interrupt, such as preemption.
  */
 enum context entry_symbol__context(const char *name);
+
+/* True for code that the CPU enters by itself, so that the next frame is no return address. */
+bool entry_symbol__is_vector(const char *name);
 
 #endif /* FAULTLINE_PROFILE_ENTRY_SYMBOLS_H */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/frames.h"
 
+#include "profile/entry_symbols.h"
+
 struct place {
 	struct binary *binary;
 	u64 offset;
@@ -108,9 +110,12 @@ const struct symbol *frames__symbol(struct frames *frames, u32 frame)
 {
 	struct known_frame *known = &frames->list.items[frame];
 
-	if (!known->looked_up && known->frame.binary)
+	if (!known->looked_up && known->frame.binary) {
 		known->symbol =
 			binary__symbol(known->frame.binary, frame__code_offset(&known->frame));
+		known->is_vector = known->symbol && cpumode__is_kernel(known->frame.cpumode) &&
+				   entry_symbol__is_vector(known->symbol->raw_name);
+	}
 	known->looked_up = true;
 	return known->symbol;
 }

@@ -29,6 +29,7 @@ struct known_frame {
 	struct frame frame;
 	const struct symbol *symbol;
 	bool looked_up;
+	bool is_vector; /* once it is looked up */
 };
 
 struct frames {
@@ -66,5 +67,13 @@ static inline u32 frames__resolve(struct frames *frames, const struct view *view
 u32 frames__boundary(struct frames *frames, enum context context);
 
 const struct symbol *frames__symbol(struct frames *frames, u32 frame);
+
+/* True if the frame is a kernel's, in the code where an interrupt or a trap came in. */
+static inline bool frames__is_vector(struct frames *frames, u32 frame)
+{
+	if (unlikely(!frames->list.items[frame].looked_up))
+		frames__symbol(frames, frame);
+	return frames->list.items[frame].is_vector;
+}
 
 #endif /* FAULTLINE_PROFILE_FRAMES_H */

@@ -60,8 +60,9 @@ class ContextCase(TestCase):
         def value(word):
             if word.startswith("0x"):
                 return int(word, 16)
-            return MARKERS.get(word) or 8 + symbols.setdefault(
-                word, 0xffffffff81000000 + 0x100 * len(symbols))
+            name, _, offset = word.partition("+")
+            return MARKERS.get(word) or int(offset or 8) + symbols.setdefault(
+                name, 0xffffffff81000000 + 0x100 * len(symbols))
 
         flags = (synthetic.SAMPLE_ID_ALL,) + ((CALLCHAIN_CONTEXTS,) if flag else ())
         made = synthetic.Recording(
@@ -124,6 +125,15 @@ class Host(ContextCase):
                   "KERNEL SOFTIRQ udp_rcv handle_softirqs.part.0 KERNEL nmi_cpu_backtrace"]
         self.write(dict.fromkeys(chains, 1), marked=False)
         self.assertEqual([frames for _, frames in self.script()], list(map(labelled, chains)))
+
+    def test_a_function_that_is_interrupted_at_its_first_byte_keeps_its_name(self):
+        """Each symbol lies right behind the one before it, so a return to +0 belongs to that."""
+        for stub in ("asm_sysvec_apic_timer_interrupt", "asm_exc_page_fault", "end_repeat_nmi",
+                     "el1h_64_irq", "el1h_64_sync", "data_access_common_virt"):
+            for marker in ("KERNEL", "KERNEL SOFTIRQ"):
+                self.write({f"{marker} handler {stub} victim+0 ends_in_a_call next+0": 1})
+                stack, = self.folded()
+                self.assertIn(f"ends_in_a_call;ends_in_a_call;victim;{stub};handler", stack)
 
     def test_filter(self):
         for _ in self.each_way(HOST):

@@ -153,13 +153,15 @@ class Ppc64le(Foreign):
 
     def test_kernel_callchain_loses_its_bogus_entries(self):
         text = 0xc000000000000000
-        first, second = text + 0x180, text + 0x280
+        first, second, trap = text + 0x180, text + 0x280, text + 0x380
         (self.dir / "list").write_text("".join(
             f"{text + 0x100 * i:x} T {name}\n"
-            for i, name in enumerate(("_text", "first", "second", "_etext"))))
+            for i, name in enumerate(("_text", "first", "second", "alignment_common", "_etext"))))
         for chain, expected in (((first, first + 8, second), "first second"),
                                 ((first, second, 0, second), "first second second"),
-                                ((first, first + 8, 0, second), "first first second")):
+                                ((first, first + 8, 0, second), "first first second"),
+                                ((first, trap, 0, second - 0x80, second, first),
+                                 "first alignment_common second first")):
             records = [mapping(KERNEL, text, 1 << 25, text, "[kernel.kallsyms]_text"),
                        sample(KERNEL, first, chain)]
             write_recording(self.dir / "perf.data", self.arch, records)
