@@ -92,6 +92,18 @@ static size_t drop_bogus_links(struct chains *chains, struct chain_link *links, 
 	return kept;
 }
 
+static bool has_back_links(const struct chains *chains)
+{
+	return chains->arch && chains->arch->frame_chain == CHAIN_BACK_LINK;
+}
+
+static bool is_trap(struct chains *chains, u32 frame)
+{
+	enum trap_frame trap = frames__trap(chains->frames, frame);
+
+	return trap == TRAP_VECTOR || (trap == TRAP_PPC64_HANDLER && has_back_links(chains));
+}
+
 /*
  * The first address is where the context was interrupted, and the rest are return addresses. A
  * softirq interrupts nothing: it is called. A trap has no marker, nor has an interrupt in a plain
@@ -122,13 +134,11 @@ static size_t add_context(struct chains *chains, const struct item *item, enum c
 		links[i].address = addresses[i];
 		links[i].context = context;
 		links[i].frame = frames__resolve(chains->frames, &view, addresses[i], kind);
-		if (cpumode__is_kernel(cpumode) &&
-		    frames__is_vector(chains->frames, links[i].frame))
+		if (cpumode__is_kernel(cpumode) && is_trap(chains, links[i].frame))
 			/* ppc64 zeroes an entry that repeats the link register. */
 			taken = count = i + 1 + (i + 1 < count && !addresses[i + 1]);
 	}
-	if (cpumode == PERF_RECORD_MISC_KERNEL && chains->arch &&
-	    chains->arch->frame_chain == CHAIN_BACK_LINK)
+	if (cpumode == PERF_RECORD_MISC_KERNEL && has_back_links(chains))
 		count = drop_bogus_links(chains, links, count);
 	chains->links.count += count;
 	return taken;

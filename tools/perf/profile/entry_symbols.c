@@ -44,6 +44,11 @@ static const char vectors[] =
 	"hardware_interrupt_common* h_virt_irq_common* decrementer_common* h_doorbell_common* "
 	"doorbell_super_common* interrupt_return_srr_kernel interrupt_return_hsrr_kernel ";
 
+/* Of traps, and of preemption. An interrupt's own handlers have a marker behind them. */
+static const char ppc64_handlers[] =
+	"do_page_fault do_hash_fault do_bad_segment_interrupt alignment_exception "
+	"program_check_exception single_step_exception interrupt_exit_kernel_prepare ";
+
 /* A compiler's copy of a function has a suffix, such as ".part.0". */
 static bool matches(const char *name, const char *pattern, size_t length)
 {
@@ -70,7 +75,9 @@ enum context entry_symbol__context(const char *name)
 	return CONTEXT_UNKNOWN;
 }
 
-bool entry_symbol__is_vector(const char *name)
+enum trap_frame entry_symbol__trap(const char *name)
 {
-	return is_among(name, vectors);
+	if (is_among(name, vectors))
+		return TRAP_VECTOR;
+	return is_among(name, ppc64_handlers) ? TRAP_PPC64_HANDLER : TRAP_NONE;
 }

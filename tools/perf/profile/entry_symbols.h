@@ -11,7 +11,13 @@
  */
 enum context entry_symbol__context(const char *name);
 
-/* True for code that the CPU enters by itself, so that the next frame is no return address. */
-bool entry_symbol__is_vector(const char *name);
+/* Functions whose next frame is where the kernel was interrupted, and so no return address. */
+enum trap_frame {
+	TRAP_NONE,
+	TRAP_VECTOR, /* the CPU enters it by itself */
+	TRAP_PPC64_HANDLER, /* on ppc64 only, whose chains leave out the vector that called it */
+};
+
+enum trap_frame entry_symbol__trap(const char *name);
 
 #endif /* FAULTLINE_PROFILE_ENTRY_SYMBOLS_H */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/frames.h"
 
-#include "profile/entry_symbols.h"
-
 struct place {
 	struct binary *binary;
 	u64 offset;
@@ -113,8 +111,8 @@ const struct symbol *frames__symbol(struct frames *frames, u32 frame)
 	if (!known->looked_up && known->frame.binary) {
 		known->symbol =
 			binary__symbol(known->frame.binary, frame__code_offset(&known->frame));
-		known->is_vector = known->symbol && cpumode__is_kernel(known->frame.cpumode) &&
-				   entry_symbol__is_vector(known->symbol->raw_name);
+		if (known->symbol && cpumode__is_kernel(known->frame.cpumode))
+			known->trap = entry_symbol__trap(known->symbol->raw_name);
 	}
 	known->looked_up = true;
 	return known->symbol;

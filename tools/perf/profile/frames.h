@@ -3,6 +3,7 @@
 #ifndef FAULTLINE_PROFILE_FRAMES_H
 #define FAULTLINE_PROFILE_FRAMES_H
 
+#include "profile/entry_symbols.h"
 #include "profile/profile.h"
 
 /* A frame's kind is its cpumode and these bits. */
@@ -29,7 +30,7 @@ struct known_frame {
 	struct frame frame;
 	const struct symbol *symbol;
 	bool looked_up;
-	bool is_vector; /* once it is looked up */
+	u8 trap; /* an enum trap_frame, once it is looked up */
 };
 
 struct frames {
@@ -68,12 +69,12 @@ u32 frames__boundary(struct frames *frames, enum context context);
 
 const struct symbol *frames__symbol(struct frames *frames, u32 frame);
 
-/* True if the frame is a kernel's, in the code where an interrupt or a trap came in. */
-static inline bool frames__is_vector(struct frames *frames, u32 frame)
+/* For a kernel's frame. */
+static inline enum trap_frame frames__trap(struct frames *frames, u32 frame)
 {
 	if (unlikely(!frames->list.items[frame].looked_up))
 		frames__symbol(frames, frame);
-	return frames->list.items[frame].is_vector;
+	return frames->list.items[frame].trap;
 }
 
 #endif /* FAULTLINE_PROFILE_FRAMES_H */

@@ -156,12 +156,12 @@ class Ppc64le(Foreign):
         first, second, trap = text + 0x180, text + 0x280, text + 0x380
         (self.dir / "list").write_text("".join(
             f"{text + 0x100 * i:x} T {name}\n"
-            for i, name in enumerate(("_text", "first", "second", "alignment_common", "_etext"))))
+            for i, name in enumerate(("_text", "first", "second", "do_page_fault", "_etext"))))
         for chain, expected in (((first, first + 8, second), "first second"),
                                 ((first, second, 0, second), "first second second"),
                                 ((first, first + 8, 0, second), "first first second"),
                                 ((first, trap, 0, second - 0x80, second, first),
-                                 "first alignment_common second first")):
+                                 "first do_page_fault second first")):
             records = [mapping(KERNEL, text, 1 << 25, text, "[kernel.kallsyms]_text"),
                        sample(KERNEL, first, chain)]
             write_recording(self.dir / "perf.data", self.arch, records)
