@@ -13,8 +13,8 @@ from .arch import Arch
 from .host import Failure, run
 from .source import Source
 
-# The same code in a tenth less time. Diagnostics cannot then tell what came from a macro, which
-# makes these two warnings misfire. So it is not for builds that look for warnings.
+# The same code with less work for the preprocessor. Diagnostics cannot then tell what came from a
+# macro, which makes these two warnings misfire. So it is not for builds that look for warnings.
 QUICK = "KCFLAGS=-ftrack-macro-expansion=0 -Wno-tautological-compare -Wno-int-in-bool-context"
 
 
