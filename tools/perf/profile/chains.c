@@ -3,6 +3,7 @@
 
 #include "capture/call_graph.h"
 #include "capture/live_marks.h"
+#include "profile/entry_symbols.h"
 
 void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
 		  struct contexts *contexts, const struct arch *arch, u64 max_stack)
@@ -99,7 +100,7 @@ static bool has_back_links(const struct chains *chains)
 
 static bool is_trap(struct chains *chains, u32 frame)
 {
-	enum trap_frame trap = frames__trap(chains->frames, frame);
+	enum trap_frame trap = frames__named(chains->frames, frame)->trap;
 
 	return trap == TRAP_VECTOR || (trap == TRAP_PPC64_HANDLER && has_back_links(chains));
 }

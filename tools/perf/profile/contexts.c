@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/contexts.h"
 
-#include "profile/entry_symbols.h"
-
 static bool is_marked(const struct recording *recording)
 {
 	u64 marked = 0;
@@ -27,7 +25,6 @@ void contexts__init(struct contexts *contexts, const struct recording *recording
 
 void contexts__exit(struct contexts *contexts)
 {
-	vec__exit(&contexts->entries);
 	vec__exit(&contexts->shown);
 }
 
@@ -38,19 +35,6 @@ void contexts__show_boundaries(struct contexts *contexts, bool asked)
 	contexts->wanted |= asked || contexts->marked ||
 			    recording__fact(contexts->recording, FACT_CONTEXT_MARKERS, &marked);
 	contexts->boundaries = contexts->wanted;
-}
-
-static enum context entry_of(struct contexts *contexts, u32 frame)
-{
-	while (contexts->entries.count <= frame)
-		vec__push(&contexts->entries, 0);
-	if (!contexts->entries.items[frame]) {
-		const struct symbol *symbol = frames__symbol(contexts->frames, frame);
-
-		contexts->entries.items[frame] =
-			1 + (symbol ? entry_symbol__context(symbol->raw_name) : CONTEXT_UNKNOWN);
-	}
-	return contexts->entries.items[frame] - 1;
 }
 
 static void set_contexts(struct chain_link *links, size_t count, enum context context)
@@ -72,7 +56,7 @@ static u32 infer_kernel(struct contexts *contexts, struct chain_link *links, siz
 	u32 found = 0;
 
 	for (size_t i = count; i--;) {
-		enum context entry = entry_of(contexts, links[i].frame);
+		enum context entry = frames__named(contexts->frames, links[i].frame)->entry;
 
 		if (entry == CONTEXT_KERNEL && caller == CONTEXT_HARDIRQ) {
 			context = outer;

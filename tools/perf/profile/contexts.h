@@ -12,7 +12,6 @@ struct contexts {
 	bool wanted; /* by anything; inference waits for that */
 	bool boundaries;
 	bool marked; /* the kernel has marked the host's interrupts */
-	VEC(u8) entries; /* by frame: entry_symbol__context() plus one, or 0 if not looked up */
 	VEC(struct chain_link) shown;
 
 	/* Why a context may be wrong. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/frames.h"
 
+#include "profile/entry_symbols.h"
+
 struct place {
 	struct binary *binary;
 	u64 offset;
@@ -111,8 +113,10 @@ const struct symbol *frames__symbol(struct frames *frames, u32 frame)
 	if (!known->looked_up && known->frame.binary) {
 		known->symbol =
 			binary__symbol(known->frame.binary, frame__code_offset(&known->frame));
-		if (known->symbol && cpumode__is_kernel(known->frame.cpumode))
+		if (known->symbol && cpumode__is_kernel(known->frame.cpumode)) {
+			known->entry = entry_symbol__context(known->symbol->raw_name);
 			known->trap = entry_symbol__trap(known->symbol->raw_name);
+		}
 	}
 	known->looked_up = true;
 	return known->symbol;

@@ -3,7 +3,6 @@
 #ifndef FAULTLINE_PROFILE_FRAMES_H
 #define FAULTLINE_PROFILE_FRAMES_H
 
-#include "profile/entry_symbols.h"
 #include "profile/profile.h"
 
 /* A frame's kind is its cpumode and these bits. */
@@ -30,7 +29,7 @@ struct known_frame {
 	struct frame frame;
 	const struct symbol *symbol;
 	bool looked_up;
-	u8 trap; /* an enum trap_frame, once it is looked up */
+	u8 entry, trap; /* what entry_symbols.h says of a kernel's symbol, once it is looked up */
 };
 
 struct frames {
@@ -69,12 +68,12 @@ u32 frames__boundary(struct frames *frames, enum context context);
 
 const struct symbol *frames__symbol(struct frames *frames, u32 frame);
 
-/* For a kernel's frame. */
-static inline enum trap_frame frames__trap(struct frames *frames, u32 frame)
+/* The frame with its symbol looked up. It holds until the next frame is added. */
+static inline const struct known_frame *frames__named(struct frames *frames, u32 frame)
 {
 	if (unlikely(!frames->list.items[frame].looked_up))
 		frames__symbol(frames, frame);
-	return frames->list.items[frame].trap;
+	return &frames->list.items[frame];
 }
 
 #endif /* FAULTLINE_PROFILE_FRAMES_H */

@@ -191,7 +191,6 @@ const char *profile__symbol_name(struct profile *profile, u32 frame)
 void profile__sweep(struct profile *profile, const struct survivors *survivors)
 {
 	survivors__renumber(survivors, &profile->frames, &profile->stacks);
-	vec__exit(&profile->contexts.entries);
 	unwinder__forget(profile->chains.unwinder);
 	machine__sweep(&profile->machine);
 }
