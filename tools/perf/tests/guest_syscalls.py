@@ -25,6 +25,13 @@ class Syscalls(faulting.TestCase):
         """The lines without their times, threads and padding."""
         return [re.sub(" +", " ", line) for line in re.findall(r"\): calling/\d+ +(.*)", text)]
 
+    def straced(self):
+        """What counts() should give. A live `perf trace` is no oracle: it drops calls unsaid."""
+        table = self.command("strace", "-c", "-U", "calls,errors,name", program(), root=True).stderr
+        return {name: (int(calls), int(errors or 0))
+                for calls, errors, name in re.findall(r"^ *(\d+) +(\d*) (\w+)$", table, re.M)
+                if name != "total"}
+
     def test_lines_and_summary(self):
         result = self.trace("-S", "--errno-summary", "-F", "all")
         memory, calls = faulting.told(result.stdout)["memory"], self.calls(result.stderr)
@@ -43,11 +50,7 @@ class Syscalls(faulting.TestCase):
                          [f"//anon@{memory + page * 4096:#x} (dk)" for page in range(5)])
         self.assertEqual(calls[start + 6], "... [continued]: read()) = 20480")
 
-        ours = counts(result.stderr)
-        theirs = counts(self.perf("trace", "-s", "--", program(), root=True).stderr)
-        # perf misses the end of this one, which has no number.
-        self.assertEqual(ours.pop("rt_sigreturn"), (1, 0))
-        self.assertEqual(ours, theirs)
+        self.assertEqual(counts(result.stderr), self.straced())
 
     def test_choices_and_stacks(self):
         for mode in ("live", "dwarf"):
@@ -71,8 +74,12 @@ class Syscalls(faulting.TestCase):
     def test_a_recording_of_perfs(self):
         self.perf("record", "-N", "--no-bpf-event", "-o", "perf.data", "-e", "raw_syscalls:*",
                   program(), root=True)
-        text = self.faultline("trace", "-i", "perf.data", "-s", root=True).stderr
-        self.assertEqual(counts(text)["getppid"], (7, 0))
+        ours = counts(self.faultline("trace", "-i", "perf.data", "-s", root=True).stderr)
+        theirs = counts(self.perf("trace", "-i", "perf.data", "-s", root=True).stderr)
+        self.assertEqual(ours["getppid"], (7, 0))
+        # perf misses the end of this one, which has no number.
+        self.assertEqual(ours.pop("rt_sigreturn"), (1, 0))
+        self.assertEqual(ours, theirs)
 
     def test_a_user_is_told_and_gets_faults(self):
         text = self.faultline("trace", "--", program()).stderr
