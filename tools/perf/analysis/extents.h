@@ -17,6 +17,9 @@ struct extents {
 /* The result holds until the next change or copy. NULL if no extent holds @address. */
 struct extent *extents__find(struct extents *extents, u64 address);
 
+/* The same, but where none holds @address, the first one above it. */
+struct extent *extents__from(struct extents *extents, u64 address);
+
 /* Both cut back whatever overlaps. */
 void extents__clear(struct extents *extents, u64 start, u64 end);
 void extents__set(struct extents *extents, u64 start, u64 end, u32 value);

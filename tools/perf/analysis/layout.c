@@ -103,6 +103,7 @@ void layout__init(struct layout *layout, struct region_pool *pool, s32 pid, cons
 		return;
 	layout->areas = (struct extents){};
 	layout->pieces = (struct extents){};
+	layout->used = (struct extents){};
 	extents__copy(&layout->areas, &parent->areas);
 	extents__copy(&layout->pieces, &parent->pieces);
 }
@@ -111,6 +112,7 @@ void layout__exit(struct layout *layout)
 {
 	extents__exit(&layout->areas);
 	extents__exit(&layout->pieces);
+	extents__exit(&layout->used);
 }
 
 /* The heap and the main stack are each one region, however they grow. */
@@ -153,32 +155,56 @@ static bool is_first_break(const struct layout *layout, const struct extent *pie
 	       (piece->start % MIB || piece->end - piece->start == USUAL_FIRST_BREAK);
 }
 
-/* A name comes after the memory, and perhaps after its faults, so it renames what is there. */
-static void map_named(struct layout *layout, u64 start, u64 end, const char *name)
+/* Gives the name of @area to its pieces in [@start, @end). */
+static void name_pieces(struct layout *layout, const struct region *area, u64 start, u64 end)
 {
-	struct region model = { .kind = REGION_NAMED, .name = name, .start = start, .end = end };
-	size_t pieces = 0;
+	struct region model = *area;
 
-	for (; model.start < end; pieces++) {
+	for (model.start = start; model.start < end; model.start = model.end) {
 		struct extent *piece = extents__find(&layout->pieces, model.start);
 		struct region *region;
 
 		model.end = piece ? min_u64(piece->end, end) : end;
 		region = piece && piece->value != PIECE_RESERVED ? piece_region(layout, piece) :
 								   NULL;
-		if (region && region->start >= start && region->end <= end &&
+		if (region && region->start >= area->start && region->end <= area->end &&
 		    (region->kind == REGION_UNNAMED || region->kind == REGION_SHARED)) {
 			region->kind = REGION_NAMED;
-			region->name = name;
-		} else if (!region || region->name != name) {
+			region->name = area->name;
+		} else if (!region || region->name != area->name) {
 			extents__set(&layout->pieces, model.start, model.end,
 				     add_region(layout, model));
 		}
-		model.start = model.end;
 	}
-	model.start = start;
-	if (pieces > MOST_NAMED_PIECES)
-		extents__set(&layout->pieces, start, end, add_region(layout, model));
+}
+
+static bool is_fragmented(struct layout *layout, u64 start, u64 end)
+{
+	for (int i = 0; i < MOST_NAMED_PIECES; i++) {
+		const struct extent *piece = extents__find(&layout->pieces, start);
+
+		if (!piece || piece->end >= end)
+			return false;
+		start = piece->end;
+	}
+	return true;
+}
+
+/* A name comes after the memory, and perhaps after its faults, so it renames what is there. */
+static void map_named(struct layout *layout, u64 start, u64 end, const char *name)
+{
+	struct region area = { .kind = REGION_NAMED, .name = name, .start = start, .end = end };
+
+	if (!is_fragmented(layout, start, end)) {
+		name_pieces(layout, &area, start, end);
+		return;
+	}
+	/* Many children may inherit the same pieces, so each visits only those that it has used. */
+	for (const struct extent *used = extents__from(&layout->used, start);
+	     used && used->start < end; used = extents__from(&layout->used, used->end))
+		name_pieces(layout, &area, max_u64(used->start, start), min_u64(used->end, end));
+	extents__clear(&layout->used, start, end);
+	extents__set(&layout->pieces, start, end, add_region(layout, area));
 }
 
 /* The part of a reported area that is not a neighbour which it was merged with. */
@@ -313,6 +339,8 @@ struct region *layout__find(struct layout *layout, u64 address)
 	struct extent *piece = extents__find(&layout->pieces, address);
 	struct region *region = piece ? piece_region(layout, piece) : NULL;
 
+	if (piece && !extents__find(&layout->used, address))
+		extents__set(&layout->used, piece->start, piece->end, 0);
 	/* A reservation stays one, so that it can still be told for a guard or an arena's room. */
 	if (piece && !region)
 		return region_at(layout, unnamed_region(layout, piece, 0));

@@ -24,6 +24,7 @@ struct layout {
 	struct program *program;
 	struct extents areas; /* as the kernel last reported them, with their protection */
 	struct extents pieces; /* as the program asked for them, with their region */
+	struct extents used; /* where this program, and not its parent, has looked up regions */
 	u32 heap, stack; /* regions, or 0 */
 
 	/* For telling the bss and the heap, which the kernel at first reports without a name. */

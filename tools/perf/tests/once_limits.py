@@ -2,6 +2,7 @@
 """Input at each limit and past it, under caps on memory and time that sanitizers cannot meet."""
 
 import array
+import functools
 import resource
 import struct
 
@@ -162,22 +163,35 @@ class Mappings(LimitCase):
         self.damaged(made.file([records[:-48], FIRST, records[-48:], made.sample(2, 0xb)]),
                      "process 7 has more than 2097152 mappings", mib=512)
 
+    def anonymous(self, made, pid, start, size, time, name=b"//anon"):
+        body = made.pack("II3Q24xII", pid, pid, start, size, 0, 3, 2) + name + b"\0"
+        return made.stamped(10, body, time, misc=2 | 1 << 13)
+
+    def fork(self, made, pid):
+        return made.stamped(7, made.pack("4IQ", pid, 7, pid, 7, pid), pid)
+
     def test_forks_and_names_cost_the_same_however_many_there_are(self):
         made, count = faults(), 30_000
-
-        def anonymous(pid, start, size, time, name=b"//anon"):
-            body = made.pack("II3Q24xII", pid, pid, start, size, 0, 3, 2) + name + b"\0"
-            return made.stamped(10, body, time, misc=2 | 1 << 13)
-
+        anonymous = functools.partial(self.anonymous, made)
         records = [anonymous(7, 8192 * i, 4096, 1) for i in range(1, count)]
         for pid in range(8, count):
-            records.append(made.stamped(7, made.pack("4IQ", pid, 7, pid, 7, pid), pid))
-            records.append(anonymous(pid, 0, 1 << 40, pid))
+            records += [self.fork(made, pid), anonymous(pid, 0, 1 << 40, pid)]
         records += [anonymous(7, 8192 * i, 8192, count, b"[anon:%d]" % i) for i in range(count)]
         records += [anonymous(7, 0, 1 << 40, count, b"[anon:last]")] * count
         records += [made.sample(count + event, rest=made.chain(), event=event) for event in (0, 1)]
         self.save(made.file(records))
         self.assertRegex(self.capped("faults").stdout, r"(?s)1 page fault.*last")
+
+    def test_each_fork_names_all_the_pieces_that_it_inherits(self):
+        made, count = faults(), 30_000
+        anonymous = functools.partial(self.anonymous, made)
+        records = [anonymous(7, 4096 * i, 4096, 1) for i in range(count)]
+        for pid in range(8, count):
+            records += [self.fork(made, pid), anonymous(pid, 0, 4096 * count, pid, b"[anon:child]")]
+        records += [made.sample(count + event, rest=made.chain(), event=event) for event in (0, 1)]
+        records.append(anonymous(7, 0, 4096 * count, count + 2, b"[anon:parent]"))
+        self.save(made.file(records))
+        self.assertRegex(self.capped("faults").stdout, r"(?s)1 page fault.*parent")
 
     def test_many_binaries_with_build_ids(self):
         count = 50_000

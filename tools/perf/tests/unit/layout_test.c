@@ -134,6 +134,31 @@ START_TEST(a_late_name_covers_earlier_faults)
 }
 END_TEST
 
+START_TEST(a_late_name_covers_a_childs_faults_in_any_number_of_pieces)
+{
+	struct fixture fixture __cleanup(fixture__exit);
+	struct layout *parent = fixture__init(&fixture);
+	struct layout child __cleanup(layout__exit);
+	const struct region *first, *last, *outside, *parents;
+	u64 end = BASE + _i * MIB;
+
+	for (u64 start = BASE; start <= end; start += MIB)
+		map(parent, start, start + MIB, RW, "//anon");
+	parents = layout__find(parent, end - 1);
+	layout__init(&child, &fixture.pool, 8, "test", parent);
+	first = layout__find(&child, BASE);
+	last = layout__find(&child, end - 1);
+	outside = layout__find(&child, end);
+	map(&child, BASE, end, RW, "[anon:cache]");
+
+	ck_assert_pstr_eq(first->name, "[anon:cache]");
+	ck_assert_pstr_eq(last->name, "[anon:cache]");
+	ck_assert_pstr_eq(layout__find(&child, BASE + MIB)->name, "[anon:cache]");
+	ck_assert_int_eq(outside->kind, REGION_UNNAMED);
+	ck_assert_int_eq(parents->kind, REGION_UNNAMED);
+}
+END_TEST
+
 START_TEST(the_kernel_corrects_a_wrong_guess_at_the_heap)
 {
 	struct fixture fixture __cleanup(fixture__exit);
@@ -162,5 +187,8 @@ void unit__add_tests(TCase *tests)
 	tcase_add_test(tests, a_cached_stack_goes_to_its_next_thread);
 	tcase_add_test(tests, a_coroutine_does_not_make_its_heap_a_stack);
 	tcase_add_test(tests, a_late_name_covers_earlier_faults);
+	/* On both sides of the most pieces that a named area keeps. */
+	tcase_add_loop_test(tests, a_late_name_covers_a_childs_faults_in_any_number_of_pieces, 64,
+			    67);
 	tcase_add_test(tests, the_kernel_corrects_a_wrong_guess_at_the_heap);
 }
