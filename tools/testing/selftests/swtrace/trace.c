@@ -205,7 +205,7 @@ void check_calls(const struct trace *trace, unsigned long code, size_t runs)
 
 const char *calls_path(void)
 {
-	static char path[PATH_MAX + sizeof("/calls")];
+	static __thread char path[PATH_MAX + sizeof("/calls")];
 	char self[PATH_MAX];
 
 	check(realpath("/proc/self/exe", self));
