@@ -15,9 +15,11 @@ from ..guest import Guest
 from ..host import CHECKOUT, Failure
 from .tap import Report, expect
 
+# CPU 1 is kept idle: Linux cannot recover from a system reset in the last steps of a system call.
 _SCRIPT = """
+taskset -p 1 $$ >/dev/null
 faultline record -q -C 1 --contexts -B -N -e powerpc:hcall_entry -o /tmp/nmi.data \\
-    taskset 1 sh -c 'echo x >/proc/sysrq-trigger'
+    sh -c 'echo x >/proc/sysrq-trigger'
 faultline script -i /tmp/nmi.data -F ip,sym,context >/share/stacks
 """
 
