@@ -16,10 +16,11 @@ from ..host import CHECKOUT, Failure
 from .tap import Report, expect
 
 # CPU 1 is kept idle: Linux cannot recover from a system reset in the last steps of a system call.
+# The recorder has a thread there whatever its affinity, so it is stopped meanwhile.
 _SCRIPT = """
 taskset -p 1 $$ >/dev/null
 faultline record -q -C 1 --contexts -B -N -e powerpc:hcall_entry -o /tmp/nmi.data \\
-    sh -c 'echo x >/proc/sysrq-trigger'
+    sh -c 'kill -STOP $PPID; sleep 1; echo x >/proc/sysrq-trigger; kill -CONT $PPID'
 faultline script -i /tmp/nmi.data -F ip,sym,context >/share/stacks
 """
 
