@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Installing and packaging the profiler. Documentation/install.md describes the targets.
+# Installing and packaging the profiler. Documentation/using/install.md describes the targets.
 
 PREFIX ?= /usr/local
 ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The kernel series and its guests. Documentation/kernel.md is the guide.
+# The kernel series and its guests. Documentation/developing/kernel.md is the guide.
 
 ARCH ?= x86_64
 VARIANT ?= test

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Documentation/stress.md is the guide.
+# Documentation/developing/stress.md is the guide.
 
 MINUTES ?= 15
 

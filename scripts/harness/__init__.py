@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Builds the kernel series, boots it and tests it. Documentation/kernel.md is the guide."""
+"""Builds, boots and tests the kernel series. Documentation/developing/kernel.md is the guide."""

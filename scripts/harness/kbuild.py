@@ -64,7 +64,8 @@ class Build:
         except Failure as error:
             raise Failure(
                 f"the series does not apply to this Linux source: {error}\n"
-                "Use another LINUX_SRC, or rebase the series as Documentation/kernel.md says."
+                "Use another LINUX_SRC, or rebase the series as "
+                "Documentation/developing/kernel.md says."
             ) from error
 
     def configure(self, fragments: str) -> list[str]:

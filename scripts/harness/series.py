@@ -96,7 +96,7 @@ def _read(path: Path, named_by: Path) -> str:
 def _parse(checkout: Path, path: Path) -> Patch:
     parts = _STORED.fullmatch(_read(path, path.with_name("series")))
     if not parts:
-        raise Failure(f"{path} is malformed. Documentation/kernel.md gives the format.")
+        raise Failure(f"{path} is malformed. Documentation/developing/kernel.md gives the format.")
     new_files = tuple(
         NewFile(name, _read(checkout / name, path), os.access(checkout / name, os.X_OK))
         for name in re.findall(r"New-file: (.+)", parts["new"])

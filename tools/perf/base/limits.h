@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How much an input may ask of us, each far above what real files bring. Documentation/limits.md
- * says what happens past them.
+ * How much an input may ask of us, each far above what real files bring.
+ * Documentation/reference/limits.md says what happens past them.
  */
 #ifndef FAULTLINE_BASE_LIMITS_H
 #define FAULTLINE_BASE_LIMITS_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The formats of `faultline export`, but for the page. Documentation/export.md describes them. */
+/* The file formats of `faultline export`. Documentation/using/export.md describes them. */
 #ifndef FAULTLINE_OUTPUT_EXPORT_H
 #define FAULTLINE_OUTPUT_EXPORT_H
 

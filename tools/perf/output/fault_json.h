@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What `faultline faults --json` writes. Documentation/faults.md describes the keys. */
+/* What `faultline faults --json` writes. Documentation/using/faults.md describes the keys. */
 #ifndef FAULTLINE_OUTPUT_FAULT_JSON_H
 #define FAULTLINE_OUTPUT_FAULT_JSON_H
 

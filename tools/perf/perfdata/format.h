@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The layout of perf.data. Documentation/file-format.md describes what we add to it. */
+/* The layout of perf.data. Documentation/reference/file-format.md describes what we add to it. */
 #ifndef FAULTLINE_PERFDATA_FORMAT_H
 #define FAULTLINE_PERFDATA_FORMAT_H
 

@@ -8,7 +8,7 @@ import harness
 
 class Sqlite(harness.TestCase):
     def test_the_covering_index_saves_most_faults_in_the_database(self):
-        script = shutil.copy(harness.ROOT / "Documentation/sqlite-example.sh", self.dir)
+        script = shutil.copy(harness.ROOT / "Documentation/using/sqlite-example.sh", self.dir)
         text = self.command(script, ".", 40000, env={"FAULTLINE": str(harness.FAULTLINE)}).stdout
         self.assertEqual(text.count("\n800|2000400\n"), 2, text)
         self.assertIn("sqlite3BtreeTableMoveto", (self.dir / "before.html").read_text())

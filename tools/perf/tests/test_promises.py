@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Documentation/promises.md, for each command that a promise bears on."""
+"""Documentation/reference/promises.md, for each command that a promise bears on."""
 
 import json
 import os

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Use all of the series' features at once, on a machine under strain. This runs
- * in a guest, started by scripts/stress. Documentation/stress.md describes it.
+ * in a guest, started by scripts/stress. Documentation/developing/stress.md describes it.
  */
 #include "census.h"
 #include "crew.h"

@@ -4,7 +4,7 @@
 # FOLDER must be on a disk, since files in tmpfs are never cold. It gets some 200 MB.
 set -euo pipefail
 
-faultline=$(realpath "${FAULTLINE:-$(dirname "$0")/../build/faultline}")
+faultline=$(realpath "${FAULTLINE:-$(dirname "$0")/../../build/faultline}")
 rows=${2:-400000}
 mkdir -p "${1:?give a folder to work in}"
 cd "$1"
