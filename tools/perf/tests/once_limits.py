@@ -9,7 +9,7 @@ import struct
 import harness
 import seeds
 import synthetic as s
-import test_syscalls
+import synthetic_calls
 from synthetic import Event, Recording
 
 MIB = 1 << 20
@@ -20,7 +20,7 @@ FIRST = MADE.sample(1, 0xa)
 
 
 def faults():
-    return test_syscalls.Made([Event(config, config=config, sample_type=s.BASIC | s.CALLCHAIN)
+    return synthetic_calls.Made([Event(config, config=config, sample_type=s.BASIC | s.CALLCHAIN)
                                for config in (2, 5, 6)])
 
 

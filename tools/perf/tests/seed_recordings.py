@@ -4,16 +4,16 @@
 import os
 from pathlib import Path
 
+import context_chains
 import harness
 import stories
 import synthetic as s
-import test_contexts
-import test_syscalls
+import synthetic_calls
 from stories import CODE, MEMORY, MS, PAGE
 from synthetic import Event, Recording
 
 PROGRAM, KERNEL_TEXT, JIT_CODE = "/bin/story", 0xffffffff81000000, 0x7e0000000000
-KERNEL_SYMBOLS = ("_text", *sorted({word for chain in test_contexts.HOST for word in chain.split()
+KERNEL_SYMBOLS = ("_text", *sorted({word for chain in context_chains.HOST for word in chain.split()
                                     if word.islower() and not word.startswith("0x")}))
 FACTS = ("elapsed_ns", "count.0", "usage_faults", "swap_ins", "cost_ns", "threshold_ns",
          "context_markers", "boot")
@@ -108,11 +108,11 @@ def memory_accesses(order):
 
 def contexts():
     made = Recording([Event(1, sample_type=s.BASIC | s.CALLCHAIN)])
-    chains = [*test_contexts.HOST, *map(test_contexts.without_markers, test_contexts.HOST)]
-    values = {**test_contexts.MARKERS, "0x1000": function("main"),
+    chains = [*context_chains.HOST, *map(context_chains.without_markers, context_chains.HOST)]
+    values = {**context_chains.MARKERS, "0x1000": function("main"),
               **{name: kernel_function(name) + 8 for name in KERNEL_SYMBOLS}}
     return made, [made.sample(MS + number, values[words[-1]], made.chain(*map(values.get, words)),
-                              misc=test_contexts.MODES[words[0]])
+                              misc=context_chains.MODES[words[0]])
                   for number, words in enumerate(map(str.split, chains))]
 
 
@@ -147,7 +147,7 @@ def branch_trace():
 
 
 def syscalls():
-    made = test_syscalls.Calls("x86_64")
+    made = synthetic_calls.Calls("x86_64")
     return made, [made.call(1 + 2 * i, 1, number, -i) for i, number in enumerate((0, 9, 59, 257))]
 
 
@@ -161,7 +161,7 @@ def traced_faults():
     fields = [("u64 address", 8, 8, 0), ("u64 duration", 16, 8, 0), ("u32 cause", 24, 4, 0),
               ("u32 result", 28, 4, 0)]
     names = ("page_fault_entry", "page_fault_exit", "page_fault_time")
-    made = test_syscalls.Made([Event(1 + i, 2, 30 + i, s.BASIC | s.RAW) for i in range(3)])
+    made = synthetic_calls.Made([Event(1 + i, 2, 30 + i, s.BASIC | s.RAW) for i in range(3)])
     made.features = {s.TRACING_DATA: made.tracing_data("exceptions", *(
         s.tracepoint_format(name, 30 + i, fields, '"%llx", REC->address')
         for i, name in enumerate(names)))}

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import seed_recordings as recordings
 import stories
-import test_tracers
+import tracer_pmus
 from synthetic import tracepoint_format
 
 PMUS = {
-    **test_tracers.PMUS,
+    **tracer_pmus.PMUS,
     "unheard_of": {"type": 24, "nr_addr_filters": 4},
     "cpu": {"type": 4, "format/event": "config:0-7,32-35", "format/umask": "config:8-15",
             "format/ldlat": "config1:0-15", "events/mem-loads": "event=0xcd,umask=0x1,ldlat=3",
