@@ -9,7 +9,10 @@ import sys
 import unittest
 from pathlib import Path
 
+TESTS = Path(__file__).resolve().parent
+
 sys.dont_write_bytecode = True
+sys.path[:0] = [str(TESTS / folder) for folder in ("support", "e2e", "guest")]
 
 
 class TapResult(unittest.TestResult):
@@ -39,7 +42,7 @@ def main():
     sys.stdout.reconfigure(line_buffering=True)
     names = []
     for name in sys.argv[1:] or ["test_*"]:
-        names += sorted(path.stem for path in Path(__file__).parent.glob(f"{name}.py")) or [name]
+        names += sorted(path.stem for path in TESTS.glob(f"*/{name}.py")) or [name]
     result = TapResult()
     unittest.defaultTestLoader.loadTestsFromNames(names).run(result)
     return 0 if result.testsRun and result.wasSuccessful() else 1

@@ -11,7 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parent
+TESTS = Path(__file__).resolve().parents[1]
 ROOT = TESTS.parents[2]
 WORKLOADS = TESTS / "workloads"
 NOBODY = 65534
