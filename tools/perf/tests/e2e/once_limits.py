@@ -21,7 +21,7 @@ FIRST = MADE.sample(1, 0xa)
 
 def faults():
     return synthetic_calls.Made([Event(config, config=config, sample_type=s.BASIC | s.CALLCHAIN)
-                               for config in (2, 5, 6)])
+                                 for config in (2, 5, 6)])
 
 
 class LimitCase(harness.TestCase):

@@ -4,7 +4,7 @@
 import re
 
 import synthetic
-from context_chains import HOST, MARKERS, MODES, PREEMPTED, RECEIVE, TASK, TIMER, without_markers
+from context_chains import HOST, MARKERS, MODES, without_markers
 from harness import TestCase, workload
 
 CALLCHAIN_CONTEXTS = 63
