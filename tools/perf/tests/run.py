@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Runs end-to-end tests and prints TAP: run.py [MODULE[.CLASS[.TEST]] ...].
+"""Runs end-to-end tests and prints TAP: run.py [-j N] [MODULE[.CLASS[.TEST]] ...].
 
 A module may be a glob; the default is test_*, which `make check` runs plainly and with sanitizers.
 It runs once_* only plainly, and guest_* inside the patched kernel.
 """
 
+import argparse
+import os
+import signal
+import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -16,6 +21,12 @@ sys.path[:0] = [str(TESTS / folder) for folder in ("support", "e2e", "guest")]
 
 
 class TapResult(unittest.TestResult):
+    current = None
+
+    def startTest(self, test):
+        super().startTest(test)
+        self.current = test
+
     def fail_with(self, test, error):
         print(f"not ok {test.id()}")
         for line in self._exc_info_to_string(error, test).splitlines():
@@ -38,14 +49,74 @@ class TapResult(unittest.TestResult):
             self.addError(subtest, err)
 
 
-def main():
-    sys.stdout.reconfigure(line_buffering=True)
-    names = []
-    for name in sys.argv[1:] or ["test_*"]:
-        names += sorted(path.stem for path in TESTS.glob(f"*/{name}.py")) or [name]
+def stop(number, frame):
+    """KeyboardInterrupt is the one exception that unittest does not take for a test's failure."""
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def run_here(names):
     result = TapResult()
-    unittest.defaultTestLoader.loadTestsFromNames(names).run(result)
-    return 0 if result.testsRun and result.wasSuccessful() else 1
+    try:
+        unittest.defaultTestLoader.loadTestsFromNames(names).run(result)
+    except KeyboardInterrupt:
+        if result.current:
+            print(f"not ok {result.current.id()} # the run was stopped here")
+            result.current.doCleanups()
+        raise
+    return result.testsRun > 0 and result.wasSuccessful()
+
+
+def run_apart(names, jobs):
+    """Gives each name a process, and prints all of its output when it ends."""
+    waiting, running, passed = list(names), {}, True
+
+    def collect(pid):
+        name, process, log = running.pop(pid)
+        process.wait()
+        with log:
+            log.seek(0)
+            text = log.read()
+        sys.stdout.write(text)
+        if process.returncode and "\nnot ok " not in f"\n{text}":
+            print(f"not ok {name} # it ended with status {process.returncode}")
+        return process.returncode == 0
+
+    try:
+        while waiting or running:
+            if waiting and len(running) < jobs:
+                name, log = waiting.pop(0), tempfile.TemporaryFile("w+", errors="backslashreplace")
+                process = subprocess.Popen([sys.executable, __file__, name], stdout=log, stderr=log)
+                running[process.pid] = name, process, log
+            else:
+                passed &= collect(os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT).si_pid)
+    finally:
+        # A run that is stopped still shows how far each module got.
+        for pid in list(running):
+            os.kill(pid, signal.SIGTERM)
+            collect(pid)
+    return passed
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-j", "--jobs", type=int, default=1, metavar="N",
+                        help="run N modules at once")
+    parser.add_argument("names", nargs="*", default=["test_*"], metavar="NAME")
+    arguments = parser.parse_args()
+    if arguments.jobs < 1:
+        parser.error("-j needs a number above 0")
+
+    sys.stdout.reconfigure(line_buffering=True)
+    signal.signal(signal.SIGTERM, stop)
+    names = []
+    for name in arguments.names:
+        names += sorted(path.stem for path in TESTS.glob(f"*/{name}.py")) or [name]
+    try:
+        passed = run_apart(names, arguments.jobs) if arguments.jobs > 1 else run_here(names)
+    except KeyboardInterrupt:
+        return 130
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":
