@@ -35,6 +35,9 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
     wanted = config(arch, variant)
     diffs = [] if variant == "stock" else series.image_diffs(series.load(), arch)
     name = Path(arch.image).name
+    flags = [kbuild.QUICK]
+    if "test" in VARIANTS[variant]:  # Nobody measures the speed of these kernels.
+        flags.append(kbuild.periphery_at_o1(path for path, _ in diffs))
 
     def fill(folder: Path) -> None:
         with kbuild.open_build(source, arch, variant) as build:
@@ -45,7 +48,7 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
                     f"Kconfig did not take {' '.join(dropped)}. "
                     "Add what that depends on to scripts/configs/."
                 )
-            if warnings := build.make(kbuild.QUICK, name):
+            if warnings := build.make(*flags, name):
                 say(warnings.rstrip())
             shutil.copy(build.obj / arch.image, folder)
             shutil.copy(build.obj / ".config", folder / "config")

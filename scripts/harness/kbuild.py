@@ -4,7 +4,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,16 @@ from .source import Source
 # The same code with less work for the preprocessor. Diagnostics cannot then tell what came from a
 # macro, which makes these two warnings misfire. So it is not for builds that look for warnings.
 QUICK = "KCFLAGS=-ftrack-macro-expansion=0 -Wno-tautological-compare -Wno-int-in-bool-context"
+
+# The tests only pass through the code in these folders.
+_PERIPHERY = "block/% drivers/acpi/% drivers/base/% drivers/pci/% drivers/tty/% fs/% net/%"
+
+
+def periphery_at_o1(patched: Iterable[str]) -> str:
+    """Saves a fifth of the time to compile those folders. The `patched` files stay at -O2."""
+    kept = " ".join(sorted({path[:-1] + "o" for path in patched if path.endswith(".c")}))
+    # Kbuild expands this variable anew for each object.
+    return f"CFLAGS_KERNEL=$(if $(filter {_PERIPHERY},$(filter-out {kept},$@)),-O1)"
 
 
 def _replace(path: Path, wanted: Path) -> None:
