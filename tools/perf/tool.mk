@@ -2,7 +2,7 @@
 # The profiler and its unit tests, built twice: plainly in build/, with sanitizers in build/sanitize/.
 
 TOOL := tools/perf
-TOOL_SOURCES := $(filter-out $(TOOL)/tests/%,$(wildcard $(TOOL)/*/*.c))
+TOOL_SOURCES := $(sort $(shell find $(TOOL) -name '*.c' -not -path '$(TOOL)/tests/*'))
 TOOL_LIBRARY := $(filter-out $(TOOL)/cmd/main.c,$(TOOL_SOURCES))
 UNIT_TESTS := $(patsubst $(TOOL)/tests/unit/%.c,%,$(wildcard $(TOOL)/tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard $(TOOL)/tests/unit/*.c))
@@ -26,7 +26,7 @@ $(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | $(3)
 	$$(call quietly,CC,$$@)$$(CC) $$(TOOL_FLAGS) $$(CPPFLAGS) $$(CFLAGS) $(2) -MMD -MP -c $$< -o $$@
 
 # The compiler does not list what the assembler embeds.
-$(1)/obj/output/page.o: $(wildcard $(TOOL)/output/page/*)
+$(1)/obj/export/page.o: $(wildcard $(TOOL)/export/page/*)
 
 $(1)/libfaultline.a: $(TOOL_LIBRARY:$(TOOL)/%.c=$(1)/obj/%.o)
 	@rm -f $$@ && $$(AR) rcsT $$@ $$^
@@ -39,7 +39,7 @@ $(1)/unit/%: $(1)/obj/tests/unit/%.o $(UNIT_SUPPORT:$(TOOL)/%.c=$(1)/obj/%.o) $(
 	$$(call quietly,LINK,$$@)$$(CC) $$(CFLAGS) $(2) $$(LDFLAGS) $$^ $$(TOOL_LIBS) \
 		$$(shell pkg-config --libs check) -o $$@
 
--include $(wildcard $(1)/obj/*/*.d $(1)/obj/*/*/*.d)
+-include $(shell find $(1)/obj -name '*.d' 2>/dev/null)
 endef
 
 $(eval $(call tool_build,build,,tool-libraries))

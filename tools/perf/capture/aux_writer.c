@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/aux_writer.h"
 
-#include "capture/aux_area.h"
+#include "capture/ring/aux_area.h"
 #include "event/put.h"
 
 int aux_writer__start(struct aux_writer *aux, struct writer *writer, u32 pmu_type,

@@ -5,13 +5,13 @@
 
 #include "base/clock.h"
 #include "capture/aux_writer.h"
-#include "capture/drain.h"
-#include "capture/fault_cost.h"
-#include "capture/fault_facts.h"
-#include "capture/hotplug.h"
-#include "capture/refiner.h"
+#include "capture/ring/drain.h"
+#include "faults/source/cost.h"
+#include "faults/source/facts.h"
+#include "host/hotplug.h"
+#include "capture/stages.h"
 #include "capture/synthesize.h"
-#include "capture/tracker.h"
+#include "capture/sideband.h"
 #include "perfdata/writer.h"
 
 #define TRACKING_RING (512 * 1024ULL)

@@ -6,8 +6,8 @@
 #ifndef FAULTLINE_CAPTURE_CAPTURE_H
 #define FAULTLINE_CAPTURE_CAPTURE_H
 
-#include "capture/counters.h"
-#include "capture/run.h"
+#include "capture/open/counters.h"
+#include "host/workload.h"
 #include "perfdata/source.h"
 
 struct capture_options {

@@ -3,9 +3,9 @@
 
 #include <sys/ioctl.h>
 
-#include "capture/call_graph.h"
+#include "request/call_graph.h"
 #include "capture/live_unwind.h"
-#include "capture/tracker.h"
+#include "capture/sideband.h"
 
 #define FEWEST_IN_RING 16
 

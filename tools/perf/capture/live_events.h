@@ -9,7 +9,7 @@
 #ifndef FAULTLINE_CAPTURE_LIVE_EVENTS_H
 #define FAULTLINE_CAPTURE_LIVE_EVENTS_H
 
-#include "capture/counters.h"
+#include "capture/open/counters.h"
 
 enum live_part {
 	LIVE_AS_ASKED, /* no stack copy, or no twin */

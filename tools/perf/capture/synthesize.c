@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "capture/proc_maps.h"
-#include "capture/proc_task.h"
+#include "host/proc_maps.h"
+#include "host/proc_task.h"
 #include "event/encode.h"
 
 struct synthesis {

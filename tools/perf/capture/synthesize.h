@@ -5,7 +5,7 @@
 
 #include "base/notes.h"
 #include "base/out.h"
-#include "capture/target.h"
+#include "host/target.h"
 #include "event/record.h"
 #include "perfdata/recording.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/host.h"
 #include "binary/image.h"
-#include "cmd/command.h"
-#include "cmd/input_options.h"
-#include "output/build_ids.h"
+#include "cli/command.h"
+#include "cli/input_options.h"
+#include "dump/build_ids.h"
 #include "perfdata/reader.h"
 
 static int print_one(struct invocation *run, struct build_id id, const char *owner)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/report.h"
+#include "aggregate/aggregator.h"
 #include "base/text.h"
-#include "cmd/filter_options.h"
-#include "cmd/symbol_options.h"
-#include "cmd/weighed_input.h"
-#include "output/comparison_text.h"
-#include "output/fault_keys.h"
+#include "cli/filter_options.h"
+#include "cli/symbol_options.h"
+#include "cli/weighed_input.h"
+#include "report/comparison_text.h"
+#include "faults/keys.h"
 
 #define DEFAULT_SORT "dso,symbol"
 

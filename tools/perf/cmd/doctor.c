@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/command.h"
-#include "output/checkup_text.h"
+#include "cli/command.h"
+#include "cmd/checkup_text.h"
 
 static int run_doctor(struct invocation *run)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/command.h"
-#include "cmd/input_options.h"
-#include "output/event_listing.h"
+#include "cli/command.h"
+#include "cli/input_options.h"
+#include "dump/event_listing.h"
 #include "perfdata/reader.h"
 
 static int run_evlist(struct invocation *run)

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/export.h"
+#include "export/export.h"
 
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cmd/filter_options.h"
-#include "cmd/input_options.h"
-#include "cmd/result_file.h"
-#include "cmd/symbol_options.h"
-#include "cmd/weighed_input.h"
-#include "output/page.h"
+#include "cli/filter_options.h"
+#include "cli/input_options.h"
+#include "cli/result_file.h"
+#include "cli/symbol_options.h"
+#include "cli/weighed_input.h"
+#include "export/page.h"
 
 enum format {
 	FOLDED,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/fault_budget.h"
+#include "faults/budget.h"
 #include "base/file.h"
-#include "cmd/fault_input.h"
-#include "cmd/fault_page.h"
-#include "output/fault_json.h"
-#include "output/fault_report.h"
-#include "output/units.h"
+#include "cli/fault_input.h"
+#include "cli/fault_page.h"
+#include "faults/json.h"
+#include "faults/text.h"
+#include "base/units.h"
 
 #define SCREEN_ROWS 5
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/command.h"
-#include "output/event_list.h"
+#include "cli/command.h"
+#include "cmd/event_list.h"
 
 static void note_no_match(struct notes *notes, const struct catalog *catalog, const char *choice)
 {

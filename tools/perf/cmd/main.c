@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cmd/describe.h"
+#include "cli/describe.h"
 
 static const struct command help_command;
 

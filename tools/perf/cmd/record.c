@@ -3,16 +3,16 @@
 
 #include "base/text.h"
 #include "capture/capture.h"
-#include "capture/context_markers.h"
-#include "capture/event_syntax.h"
-#include "capture/sampling.h"
-#include "capture/tracer.h"
-#include "cmd/command.h"
-#include "cmd/event_options.h"
-#include "cmd/ring_options.h"
-#include "cmd/sampling_options.h"
-#include "cmd/target_options.h"
-#include "output/request_text.h"
+#include "capture/open/context_markers.h"
+#include "request/event_syntax.h"
+#include "request/sampling.h"
+#include "request/trace_pmu.h"
+#include "cli/command.h"
+#include "cli/event_options.h"
+#include "cli/ring_options.h"
+#include "cli/sampling_options.h"
+#include "cli/target_options.h"
+#include "dump/request_text.h"
 
 #define HIGHEST_COMPRESSION 22
 #define MEGABYTE (1024.0 * 1024.0)

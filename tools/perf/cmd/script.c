@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cmd/command.h"
-#include "cmd/context_options.h"
-#include "cmd/filter_options.h"
-#include "cmd/input_options.h"
-#include "cmd/symbol_options.h"
-#include "output/dump.h"
-#include "output/header.h"
-#include "output/script.h"
+#include "cli/command.h"
+#include "cli/context_options.h"
+#include "cli/filter_options.h"
+#include "cli/input_options.h"
+#include "cli/symbol_options.h"
+#include "dump/dump.h"
+#include "dump/header.h"
+#include "script/script.h"
 #include "perfdata/reader.h"
 
 struct script_request {

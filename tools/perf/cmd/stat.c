@@ -5,13 +5,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "capture/event_syntax.h"
-#include "capture/own_tracepoints.h"
-#include "cmd/command.h"
-#include "cmd/event_options.h"
-#include "cmd/result_file.h"
-#include "cmd/target_options.h"
-#include "output/counts_table.h"
+#include "request/event_syntax.h"
+#include "host/own_tracepoints.h"
+#include "cli/command.h"
+#include "cli/event_options.h"
+#include "cli/result_file.h"
+#include "cli/target_options.h"
+#include "stat/counts_table.h"
 
 #define DEFAULT_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"

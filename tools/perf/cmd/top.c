@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/top.h"
+#include "report/top.h"
 
 #include "base/text.h"
-#include "cmd/event_options.h"
-#include "cmd/fault_input.h"
-#include "cmd/report_graph.h"
-#include "cmd/sampling_options.h"
-#include "cmd/view_options.h"
+#include "cli/event_options.h"
+#include "cli/fault_input.h"
+#include "cli/graph_option.h"
+#include "cli/sampling_options.h"
+#include "cli/view_options.h"
 
 #define DEFAULT_INTERVAL (2 * NSEC_PER_SEC)
 #define SHORTEST_INTERVAL (10 * NSEC_PER_MSEC)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/syscall_meter.h"
+#include "trace/syscall_meter.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/permission.h"
-#include "cmd/fault_input.h"
-#include "cmd/result_file.h"
-#include "output/tracer.h"
+#include "capture/open/permission.h"
+#include "cli/fault_input.h"
+#include "cli/result_file.h"
+#include "trace/trace.h"
 
 struct trace {
 	struct fault_input input;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/version.h"
-#include "cmd/command.h"
+#include "cli/command.h"
 
 static int run_version(struct invocation *run)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The arguments of one -e after another, with a NUL between them. */
-#include "capture/event_syntax.h"
+#include "request/event_syntax.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_requests(const struct requests *requests)

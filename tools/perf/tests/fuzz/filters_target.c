@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A letter for the kind of filter, and then its text. */
-#include "analysis/fault_budget.h"
-#include "analysis/filter.h"
-#include "capture/event_syntax.h"
-#include "capture/syscall_choice.h"
+#include "faults/budget.h"
+#include "aggregate/filter.h"
+#include "request/event_syntax.h"
+#include "trace/syscall_choice.h"
 #include "tests/fuzz/fuzz.h"
 
 static int add_filter(const char *event, const char *text, char **made, struct error *err)

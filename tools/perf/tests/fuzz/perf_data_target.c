@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cmd/command.h"
+#include "cli/command.h"
 #include "tests/fuzz/fuzz.h"
 
 #define INPUT "input.data"

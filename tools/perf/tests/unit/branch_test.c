@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "arch/branch_kind.h"
-#include "capture/aux_area.h"
+#include "capture/ring/aux_area.h"
 #include "event/put.h"
 #include "tests/unit/unit.h"
 

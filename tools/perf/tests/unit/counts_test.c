@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* stat's arithmetic, on readings that only a machine with a PMU would give. */
-#include "output/counts_table.h"
+#include "stat/counts_table.h"
 #include "tests/unit/unit.h"
 
 #define HARDWARE(label, id)                                                          \

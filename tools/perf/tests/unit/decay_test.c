@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/mman.h>
 
-#include "analysis/decay.h"
-#include "output/report_text.h"
+#include "aggregate/decay.h"
+#include "report/text.h"
 #include "story.h"
 #include "unit.h"
 

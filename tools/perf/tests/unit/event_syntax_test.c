@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "capture/event_syntax.h"
-#include "capture/sampling.h"
+#include "request/event_syntax.h"
+#include "request/sampling.h"
 #include "event/tracing.h"
 #include "tests/unit/unit.h"
 

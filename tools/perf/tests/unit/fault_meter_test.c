@@ -2,10 +2,10 @@
 /* The orders of records that a real kernel gives too seldom to test with. */
 #include <sys/mman.h>
 
-#include "analysis/fault_cause.h"
-#include "analysis/fault_meter.h"
-#include "capture/blind_spell.h"
-#include "capture/fault_facts.h"
+#include "faults/source/cause.h"
+#include "faults/source/meter.h"
+#include "perfdata/blind_spell.h"
+#include "faults/source/facts.h"
 #include "event/encode.h"
 #include "tests/unit/unit.h"
 

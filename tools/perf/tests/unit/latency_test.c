@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/latency.h"
-#include "output/units.h"
+#include "aggregate/latency.h"
+#include "base/units.h"
 #include "tests/unit/unit.h"
 
 START_TEST(few_durations_give_exact_percentiles)

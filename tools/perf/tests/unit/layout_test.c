@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/mman.h>
 
-#include "analysis/layout.h"
+#include "faults/memory/anon_map.h"
 #include "tests/unit/unit.h"
 
 #define RW (PROT_READ | PROT_WRITE)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/mman.h>
 
-#include "analysis/ranges.h"
+#include "aggregate/ranges.h"
 #include "arch/arch.h"
 #include "story.h"
 #include "unit.h"

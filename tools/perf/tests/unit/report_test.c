@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "event/tracing.h"
-#include "output/report_text.h"
+#include "report/text.h"
 #include "story.h"
 #include "unit.h"
 

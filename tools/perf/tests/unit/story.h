@@ -4,7 +4,7 @@
 #define FAULTLINE_TESTS_UNIT_STORY_H
 
 #include "event/encode.h"
-#include "profile/profile.h"
+#include "resolve/resolver.h"
 
 struct story {
 	struct recording recording;

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binary/collector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#include "base/file.h"
+#include "binary/cache.h"
+#include "binary/host.h"
+#include "binary/mapped.h"
+#include "binary/rewrite.h"
+
+/* A larger file is copied by a thread, so that the caller can go on emptying its rings. */
+#define LARGEST_QUICK_COPY (4L << 20)
+#define LARGEST_COPY (2LL << 30)
+#define MOST_COPIERS 16
+
+struct copy {
+	struct notes *notes;
+	char *entry;
+	int fd;
+	pthread_t thread;
+};
+
+struct kept {
+	u64 stamp, written_at;
+	u64 fingerprint; /* since then; 0 while the file is out of reach */
+	u64 first_mapped_by, first_fingerprint;
+	s32 last_pid; /* the last process that it was sought through */
+};
+
+struct keeper {
+	struct recording *recording;
+	struct notes *notes;
+	char *folder; /* NULL to write nothing */
+	struct names names;
+	struct table kept; /* by struct mapped_key */
+	struct copy copies[MOST_COPIERS]; /* a ring; those with an entry have a thread */
+	size_t next_copy;
+};
+
+struct keeper *keeper__new(struct recording *recording, bool use_cache, struct notes *notes)
+{
+	struct keeper *keeper = xcalloc(1, sizeof(*keeper));
+
+	keeper->recording = recording;
+	keeper->notes = notes;
+	keeper->folder = use_cache ? cache__folder() : NULL;
+	if (use_cache && !keeper->folder)
+		notes__add(notes,
+			   "binaries are not cached: the home folder is unset or another user's.\n"
+			   "Set XDG_CACHE_HOME to keep their names for when they change.");
+	rewrite__survive_truncation();
+	table__init(&keeper->kept, sizeof(struct mapped_key), sizeof(struct kept));
+	recording__set_fact(recording, BOOT_FACT, host__boot());
+	return keeper;
+}
+
+static void finish_copy(struct copy *copy)
+{
+	if (!copy->entry)
+		return;
+	pthread_join(copy->thread, NULL);
+	close(copy->fd);
+	free(copy->entry);
+	copy->entry = NULL;
+}
+
+void keeper__delete(struct keeper *keeper)
+{
+	if (!keeper)
+		return;
+	for (size_t i = 0; i < MOST_COPIERS; i++)
+		finish_copy(&keeper->copies[i]);
+	table__exit(&keeper->kept);
+	names__exit(&keeper->names);
+	free(keeper->folder);
+	free(keeper);
+}
+
+static void check_stored(struct notes *notes, int result)
+{
+	if (result)
+		notes__add(
+			notes,
+			"cannot write to the build-ID cache: %s.\n"
+			"Binaries that change will lose their names. XDG_CACHE_HOME moves the cache.",
+			strerror(errno));
+}
+
+static void *run_copy(void *argument)
+{
+	struct copy *copy = argument;
+
+	check_stored(copy->notes, cache__copy(copy->entry, copy->fd));
+	return NULL;
+}
+
+static bool start_copy(struct keeper *keeper, const char *entry, int fd)
+{
+	struct copy *copy = &keeper->copies[keeper->next_copy++ % MOST_COPIERS];
+	sigset_t all, old;
+
+	finish_copy(copy);
+	*copy = (struct copy){ keeper->notes, xstrdup(entry), fcntl(fd, F_DUPFD_CLOEXEC, 0), 0 };
+	/* Signals are for the thread that records. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	if (copy->fd < 0 || pthread_create(&copy->thread, NULL, run_copy, copy)) {
+		file__close(&copy->fd);
+		free(copy->entry);
+		copy->entry = NULL;
+	}
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return copy->entry;
+}
+
+/* A stripped file has the build ID of the whole one, and must not take its place. */
+static bool is_cached(const char *entry, const struct image *image)
+{
+	struct stat status;
+
+	return !stat(entry, &status) && (u64)status.st_size >= image->size;
+}
+
+static void store_file(struct keeper *keeper, const char *path, const struct image *image,
+		       u64 fingerprint, int fd)
+{
+	char *entry __autofree = cache__entry(keeper->folder, &image->id, fingerprint);
+	struct stat status;
+
+	if (!entry || is_cached(entry, image) || fstat(fd, &status))
+		return;
+	/* A link would keep a set-ID program usable after its package has been fixed. */
+	if (mapped__is_packaged(path, &status) && !(status.st_mode & (S_ISUID | S_ISGID)) &&
+	    !cache__link(entry, fd))
+		return;
+	if (!image->mapped && image->size <= LARGEST_QUICK_COPY)
+		check_stored(keeper->notes, cache__write(entry, image->bytes, image->size));
+	else if (status.st_size > LARGEST_COPY)
+		notes__add(keeper->notes, "%s is too large to cache. Keep it to see its names.",
+			   path);
+	else if (status.st_size <= LARGEST_QUICK_COPY || !start_copy(keeper, entry, fd))
+		check_stored(keeper->notes, cache__copy(entry, fd));
+}
+
+static void list_binary(struct keeper *keeper, const char *name, const struct build_id *id,
+			u32 cpumode)
+{
+	if (id->size)
+		recording__add_binary(keeper->recording, name, id, cpumode);
+}
+
+static void keep_file(struct keeper *keeper, struct kept *kept, const struct mmap_record *mmap,
+		      u32 cpumode)
+{
+	int fd __autoclose = mapped__open(mmap);
+	struct image *image = rewrite__snapshot(mmap, fd);
+
+	kept->fingerprint = image ? image__fingerprint(image) : 0;
+	/* Afterwards, so that a write while we read is noticed too. */
+	kept->written_at = rewrite__written_at(mmap, fd, image);
+	list_binary(keeper, mmap->name, image ? &image->id : &mmap->build_id, cpumode);
+	if (image && keeper->folder)
+		store_file(keeper, mmap->name, image, kept->fingerprint, fd);
+	image__delete(image);
+}
+
+/* Mappings come here out of order, and each may be of other contents than we found. */
+static void save_fingerprint(struct keeper *keeper, struct kept *kept,
+			     const struct mmap_record *mmap, u64 time)
+{
+	u64 mapped_by = rewrite__mapped_by(keeper->recording, time);
+	u64 fingerprint = kept->written_at > mapped_by ? FINGERPRINT_GONE : kept->fingerprint;
+	char fact[FACT_NAME_SIZE];
+
+	kept->first_mapped_by = min_u64(kept->first_mapped_by ?: U64_MAX, mapped_by);
+	if (!kept->first_fingerprint && kept->written_at <= kept->first_mapped_by)
+		kept->first_fingerprint = kept->fingerprint;
+	mapped__fact_name(mmap, fingerprint == kept->first_fingerprint ? FOR_FILE : FOR_MAPPING,
+			  time, fact);
+	recording__set_fact(keeper->recording, fact, fingerprint);
+}
+
+static void add_file(struct keeper *keeper, struct kept *kept, const struct mmap_record *mmap,
+		     u32 cpumode, u64 time)
+{
+	u64 stamp = rewrite__stamp(mmap->name, mmap->inode);
+
+	if ((!kept->fingerprint && mmap->pid != kept->last_pid) ||
+	    (stamp && stamp != kept->stamp)) {
+		kept->last_pid = mmap->pid;
+		kept->stamp = stamp;
+		keep_file(keeper, kept, mmap, cpumode);
+	}
+	if (!mmap->build_id.size && mmap->inode)
+		save_fingerprint(keeper, kept, mmap, time);
+}
+
+static void add_vdso(struct keeper *keeper, u32 cpumode)
+{
+	struct image *image = image__own_vdso();
+	char *entry __autofree = NULL;
+
+	if (!image)
+		return;
+	list_binary(keeper, VDSO_NAME, &image->id, cpumode);
+	if (keeper->folder && image->id.size) {
+		entry = cache__entry(keeper->folder, &image->id, 0);
+		if (entry && !is_cached(entry, image))
+			check_stored(keeper->notes, cache__write(entry, image->bytes, image->size));
+	}
+	image__delete(image);
+}
+
+static void add_kernel(struct keeper *keeper, const char *module_path, u32 cpumode)
+{
+	char *module __autofree = module_path ? module_name(module_path) : NULL;
+	struct build_id id = host__build_id(module);
+
+	list_binary(keeper, module_path ?: KERNEL_NAME, &id, cpumode);
+}
+
+void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode, u64 time)
+{
+	enum mapped_kind kind = mapped__kind(mmap, cpumode);
+	struct mapped_key key = mapped__key(mmap, names__intern(&keeper->names, mmap->name));
+	bool added;
+	struct kept *kept = table__get(&keeper->kept, &key, &added);
+
+	if (kind == MAPPED_FILE)
+		add_file(keeper, kept, mmap, cpumode, time);
+	else if (added && kind == MAPPED_VDSO)
+		add_vdso(keeper, cpumode);
+	else if (added && cpumode == PERF_RECORD_MISC_KERNEL && kind != MAPPED_OTHER)
+		add_kernel(keeper, kind == MAPPED_MODULE ? mmap->name : NULL, cpumode);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Opens one perf event. */
+#ifndef FAULTLINE_CAPTURE_OPEN_DESCRIPTOR_H
+#define FAULTLINE_CAPTURE_OPEN_DESCRIPTOR_H
+
+#include "request/request.h"
+
+/* The system call. Gives a descriptor that closes on exec, or -1 and errno. */
+int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group);
+
+/* The same for an event's first descriptor, settling for less as counters__open() describes. */
+int descriptor__negotiate(struct event_request *request, s32 tid, s32 cpu, int group);
+
+#endif /* FAULTLINE_CAPTURE_OPEN_DESCRIPTOR_H */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The AUX area of a ring. A PERF_RECORD_AUX in the ring says which of its bytes one task wrote, and
+ * when. Those bytes are copied into that record, after its own fields, so that they keep their
+ * place in time all the way to the writer.
+ */
+#ifndef FAULTLINE_CAPTURE_RING_AUX_AREA_H
+#define FAULTLINE_CAPTURE_RING_AUX_AREA_H
+
+#include "capture/ring/ring.h"
+#include "event/record.h"
+
+struct aux_area {
+	const u8 *data; /* NULL if it is not mapped */
+	u64 size; /* a power of two */
+	bool stalled; /* it filled, which disables its events, and nothing has come since */
+};
+
+struct aux_fields {
+	u64 offset, size, flags;
+};
+
+/* @fd is a tracing event that writes to @ring. Gives -1 and errno on failure. */
+int aux_area__map(struct aux_area *area, struct ring *ring, int fd, u64 size);
+void aux_area__unmap(struct aux_area *area);
+
+/* As ring__empty(), for a ring and its area. */
+struct ring_contents aux_area__empty(struct aux_area *area, struct ring *ring,
+				     enum ring_keeping keeping);
+
+#endif /* FAULTLINE_CAPTURE_RING_AUX_AREA_H */

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/ring/drain.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#define THREAD_STACK (256 * 1024UL)
+
+struct porter {
+	struct drain *drain;
+	size_t ring;
+	pthread_t thread;
+};
+
+struct drain {
+	struct drain_plan plan;
+	struct passes *passes;
+	int stop_fd; /* readable once every thread is to end */
+	pthread_t thread;
+	bool started;
+
+	struct porter *porters; /* by ring; .drain is NULL where there is none */
+	sem_t porter_ready;
+};
+
+/*
+ * Asks to run soon after each wake-up. Anyone may ask for a short time slice, which has that effect
+ * since Linux 6.12; a higher priority needs privilege. Neither is needed, so failure is ignored.
+ */
+static void ask_for_prompt_wakeups(void)
+{
+	struct {
+		u32 size, policy;
+		u64 flags;
+		s32 nice;
+		u32 priority;
+		u64 runtime, deadline, period;
+	} attr = { .size = sizeof(attr), .policy = SCHED_OTHER, .runtime = 600 * NSEC_PER_USEC };
+
+	setpriority(PRIO_PROCESS, gettid(), -20);
+	attr.nice = getpriority(PRIO_PROCESS, gettid());
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+/* A writer whose task has gone hangs up for good. Any other writer wakes us just as well. */
+static void poll_live_writer(const struct lane_ring *ring, struct pollfd *polled, size_t *writer)
+{
+	*writer += !!(polled->revents & (POLLHUP | POLLERR));
+	*polled = (struct pollfd){ .fd = -1, .events = POLLIN };
+	if (*writer < ring->writers.count)
+		polled->fd = ring->writers.items[*writer]->fd;
+}
+
+static void *carry(void *argument)
+{
+	const struct porter *porter = argument;
+	struct drain *drain = porter->drain;
+	const struct lane_ring *ring = &drain->plan.rings->list.items[porter->ring];
+	struct pollfd polled[] = { {}, { drain->stop_fd, POLLIN, 0 } };
+	size_t writer = 0;
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(ring->cpu, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	ask_for_prompt_wakeups();
+	sem_post(&drain->porter_ready);
+	while (!polled[1].revents) {
+		poll_live_writer(ring, &polled[0], &writer);
+		poll(polled, ARRAY_SIZE(polled), -1);
+		passes__take(drain->passes, porter->ring);
+	}
+	return NULL;
+}
+
+static void make_pass(struct drain *drain, bool is_last)
+{
+	for (size_t i = 0; i < drain->plan.rings->list.count; i++)
+		passes__take(drain->passes, i);
+	passes__end(drain->passes, clock__now(drain->plan.clock), is_last);
+}
+
+/* Enables the samplers when their time has come, and gives the milliseconds until the next pass. */
+static int end_delay(struct drain_plan *plan, u64 passed_ns)
+{
+	if (plan->delay_ns > passed_ns)
+		return min_u64(plan->interval_ms, (plan->delay_ns - passed_ns) / NSEC_PER_MSEC + 1);
+	if (plan->delay_ns)
+		counters__enable(plan->samplers);
+	plan->delay_ns = 0;
+	return plan->interval_ms;
+}
+
+static void *visit_rings(void *argument)
+{
+	struct drain *drain = argument;
+	struct drain_plan *plan = &drain->plan;
+	size_t rings = plan->rings->list.count;
+	struct pollfd *polled __autofree = xcalloc(rings + 2, sizeof(*polled));
+	size_t *writers __autofree = xcalloc(rings, sizeof(*writers));
+	u64 start = clock__now(CLOCK_MONOTONIC);
+
+	ask_for_prompt_wakeups();
+	polled[rings] = (struct pollfd){ drain->stop_fd, POLLIN, 0 };
+	polled[rings + 1] = (struct pollfd){ run__fd(plan->run), POLLIN, 0 };
+	for (;;) {
+		for (size_t i = 0; i < rings; i++) {
+			poll_live_writer(&plan->rings->list.items[i], &polled[i], &writers[i]);
+			if (drain->porters[i].drain)
+				polled[i].fd = -1;
+		}
+		plan->between(plan->context);
+		poll(polled, rings + 2, end_delay(plan, clock__now(CLOCK_MONOTONIC) - start));
+		if (polled[rings].revents || run__is_over(plan->run))
+			break;
+		make_pass(drain, false);
+	}
+	plan->stopping(plan->context);
+	counters__disable(plan->samplers);
+	counters__disable(plan->tracker);
+	make_pass(drain, true);
+	return NULL;
+}
+
+/* Gives 0 or the errno. */
+static int start_thread(pthread_t *thread, void *(*function)(void *), void *argument)
+{
+	pthread_attr_t attr;
+	int number;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, THREAD_STACK);
+	number = pthread_create(thread, &attr, function, argument);
+	pthread_attr_destroy(&attr);
+	return number;
+}
+
+struct drain *drain__new(const struct drain_plan *plan, struct error *err)
+{
+	int stop_fd = eventfd(0, EFD_CLOEXEC);
+	size_t porters = 0;
+	struct drain *drain;
+
+	if (stop_fd < 0) {
+		error__fill(err, STATUS_ERROR, errno, "cannot prepare to read the samples");
+		return NULL;
+	}
+	drain = xcalloc(1, sizeof(*drain));
+	*drain = (struct drain){ .plan = *plan,
+				 .passes = passes__new(plan->rings),
+				 .stop_fd = stop_fd };
+	drain->porters = xcalloc(plan->rings->list.count, sizeof(*drain->porters));
+	sem_init(&drain->porter_ready, 0, 0);
+	for (size_t i = 0; i < plan->rings->list.count; i++) {
+		struct porter *porter = &drain->porters[i];
+
+		if (!ring_set__is_tight(&plan->rings->list.items[i]))
+			continue;
+		*porter = (struct porter){ .drain = drain, .ring = i };
+		if (start_thread(&porter->thread, carry, porter))
+			porter->drain = NULL;
+		else
+			porters++;
+	}
+	while (porters--)
+		TEMP_FAILURE_RETRY(sem_wait(&drain->porter_ready));
+	return drain;
+}
+
+int drain__start(struct drain *drain, struct error *err)
+{
+	int number = start_thread(&drain->thread, visit_rings, drain);
+
+	drain->started = !number;
+	return number ? error__system(err, number,
+				      "cannot start the thread that reads the samples") :
+			0;
+}
+
+struct pass *drain__next(struct drain *drain)
+{
+	return passes__next(drain->passes);
+}
+
+void drain__delete(struct drain *drain)
+{
+	if (!drain)
+		return;
+	eventfd_write(drain->stop_fd, 1);
+	if (drain->started)
+		pthread_join(drain->thread, NULL);
+	for (size_t i = 0; i < drain->plan.rings->list.count; i++) {
+		if (drain->porters[i].drain)
+			pthread_join(drain->porters[i].thread, NULL);
+	}
+	close(drain->stop_fd);
+	sem_destroy(&drain->porter_ready);
+	passes__delete(drain->passes);
+	free(drain->porters);
+	free(drain);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The event that reports mappings and threads. It has a ring of its own, so that a storm of samples
+ * cannot cost a record that later samples need for their names. It is not one of the recording's
+ * events: its records go under the event that asked for them.
+ */
+#ifndef FAULTLINE_CAPTURE_SIDEBAND_H
+#define FAULTLINE_CAPTURE_SIDEBAND_H
+
+#include "capture/open/counters.h"
+
+/* The fields that the records other than samples carry too. */
+#define SAMPLE_ID_FIELDS                                                               \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+struct tracker {
+	struct events events;
+	struct requests requests;
+	struct counters counters;
+	struct event *owner; /* in the recording */
+};
+
+/* These make @attr ask for the usual ones of these records, and for none. */
+void tracker__set_bits(struct perf_event_attr *attr);
+void tracker__clear_bits(struct perf_event_attr *attr);
+
+/* Takes the bits that ask for these records out of @events, so that they can be opened without. */
+void tracker__init(struct tracker *tracker, struct events *events);
+
+/* Gives the bits back, as the kernel accepted them. */
+void tracker__restore(struct tracker *tracker);
+
+int tracker__open(struct tracker *tracker, struct events *events, const struct target *target,
+		  s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err);
+
+void tracker__exit(struct tracker *tracker);
+
+#endif /* FAULTLINE_CAPTURE_SIDEBAND_H */

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What main() knows about a subcommand. */
+#ifndef FAULTLINE_CLI_COMMAND_H
+#define FAULTLINE_CLI_COMMAND_H
+
+#include "base/notes.h"
+#include "base/out.h"
+#include "base/vec.h"
+#include "cli/options.h"
+#include "term/pager.h"
+
+struct command;
+
+/* Prints something about a command and the options that its help lists. */
+typedef void describe_t(struct out *out, const struct command *command,
+			const struct option_list *options);
+
+/* One run of the tool. main() flushes @out, prints @err, and turns damage into the exit status. */
+struct invocation {
+	int argc;
+	char **argv; /* starts at the subcommand's name; options__parse() leaves only the operands */
+	char *const *command_line; /* all of it, as typed */
+	const struct command *command;
+	describe_t *describe; /* if set, options__parse() only calls it, and ends the run */
+	struct out out; /* standard output */
+	struct pager pager;
+	struct notes notes;
+	struct error err;
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage; /* what follows "faultline NAME" */
+	const char *examples; /* lines, each with its line end */
+
+	/* perf's flags that we lack, as "-A,--append -T --long-only": each is refused by name. */
+	const char *refused;
+
+	/* Gives the exit status (a workload's, if it ran one), or -1 with @run->err set. */
+	int (*run)(struct invocation *run);
+};
+
+describe_t options__print_help;
+
+extern const struct command buildid_list_command;
+extern const struct command diff_command;
+extern const struct command doctor_command;
+extern const struct command evlist_command;
+extern const struct command export_command;
+extern const struct command faults_command;
+extern const struct command list_command;
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command script_command;
+extern const struct command stat_command;
+extern const struct command top_command;
+extern const struct command trace_command;
+extern const struct command version_command;
+
+#endif /* FAULTLINE_CLI_COMMAND_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options that say how a profile is shown, for report and top. */
+#ifndef FAULTLINE_CLI_VIEW_OPTIONS_H
+#define FAULTLINE_CLI_VIEW_OPTIONS_H
+
+#include "cli/filter_options.h"
+#include "report/text.h"
+
+struct view_choice {
+	bool stdio, tui;
+};
+
+struct report_style view_options__default_style(void);
+/* Gives 1 for the browser, 0 for text, or -1. */
+int view_options__wants_browser(const struct view_choice *choice, struct error *err);
+
+int view_options__parse_percent_limit(void *target, const char *value, struct error *err);
+int view_options__parse_max_stack(void *max_stack, const char *value, struct error *err);
+int view_options__parse_colour(void *colour, const char *value, struct error *err);
+
+/* clang-format off */
+#define OPT_MAX_STACK(max_stack) \
+	OPT_CALL(0, "max-stack", max_stack, "N", "keep the innermost N frames", \
+		 view_options__parse_max_stack)
+
+#define OPT_ROWS(report, style) \
+	OPT_CALL(0, "percent-limit", style, "PERCENT", "hide smaller rows and branches", \
+		 view_options__parse_percent_limit), \
+	OPT_PERCENTAGE(&(report)->relative), \
+	OPT_FLAG('n', "show-nr-samples", &(report)->layout.show_samples, "add a column of samples"), \
+	OPT_FLAG(0, "show-total-period", &(report)->layout.show_period, "add a column of periods")
+
+#define OPT_VIEW(choice, style) \
+	OPT_FLAG(0, "stdio", &(choice)->stdio, "print text, also on a terminal"), \
+	OPT_FLAG(0, "tui", &(choice)->tui, "open the browser, as it does on a terminal"), \
+	OPT_CALL_OPTIONAL(0, "stdio-color", &(style)->colour, "WHEN", \
+			  "colour the text: always, never or auto", view_options__parse_colour)
+/* clang-format on */
+
+#endif /* FAULTLINE_CLI_VIEW_OPTIONS_H */

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The file formats of `faultline export`. Documentation/using/export.md describes them. */
+#ifndef FAULTLINE_EXPORT_EXPORT_H
+#define FAULTLINE_EXPORT_EXPORT_H
+
+#include "base/json.h"
+#include "export/named_stacks.h"
+
+void export__folded(struct out *out, struct named_stacks *stacks);
+void export__svg(struct out *out, struct named_stacks *stacks);
+void export__pprof(struct out *out, struct named_stacks *stacks);
+void export__json(struct out *out, struct named_stacks *stacks);
+
+/* The sums must have kept their moments. */
+void export__firefox(struct out *out, struct named_stacks *stacks);
+
+/* The members of export__json()'s object, but for the stacks. */
+void export__json_summary(struct json_stream *json, struct named_stacks *stacks);
+
+#endif /* FAULTLINE_EXPORT_EXPORT_H */

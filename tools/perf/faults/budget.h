@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Limits on a run's faults, such as p99>2ms, which hold when the comparison is false. */
+#ifndef FAULTLINE_FAULTS_BUDGET_H
+#define FAULTLINE_FAULTS_BUDGET_H
+
+#include "faults/summary.h"
+
+enum budget_figure {
+	BUDGET_PERCENTILE,
+	BUDGET_MAX,
+	BUDGET_TOTAL,
+
+	/* The rest are counts. */
+	BUDGET_FAULTS,
+	BUDGET_MAJOR,
+	BUDGET_LOST,
+};
+
+struct fault_limit {
+	char *text; /* as typed */
+	enum budget_figure figure;
+	unsigned int percent;
+	u64 bound;
+	bool or_equal;
+};
+
+/* All zeroes is a budget without limits. */
+struct fault_budget {
+	struct fault_limit *items;
+	size_t count, capacity;
+};
+
+/* Adds limits that commas separate. */
+int fault_budget__parse(struct fault_budget *budget, const char *list, struct error *err);
+void fault_budget__exit(struct fault_budget *budget);
+
+/* Sets *@measured to the figure that @limit is about. */
+bool fault_limit__is_broken(const struct fault_limit *limit, struct fault_profile *faults,
+			    u64 *measured);
+
+static inline bool fault_limit__is_time(const struct fault_limit *limit)
+{
+	return limit->figure < BUDGET_FAULTS;
+}
+
+#endif /* FAULTLINE_FAULTS_BUDGET_H */

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "faults/memory/anon_map.h"
+
+#include <sys/mman.h>
+
+#include "base/text.h"
+
+/* The values of pieces that are not regions. One is made when a fault first needs it. */
+#define PIECE_UNTOUCHED 0
+#define PIECE_RESERVED U32_MAX
+
+/* Linux puts the break at random, up to 1 GiB above the bss. glibc first moves it by 132 KiB. */
+#define FURTHEST_BREAK (1056 * MIB)
+#define USUAL_FIRST_BREAK (132 * 1024ULL)
+
+/* Memory without a guard is taken for a stack only if the pointer is this near to its top. */
+#define UNGUARDED_STACK_DEPTH (64 * 1024ULL)
+
+/* Linux reports a named area whole each time it grows. One of more pieces becomes one piece. */
+#define MOST_NAMED_PIECES 64
+
+struct unnamed_key {
+	const struct program *program;
+	u64 start, end;
+	u64 tid; /* 0 unless it is a stack */
+};
+
+void region_pool__init(struct region_pool *pool)
+{
+	*pool = (struct region_pool){};
+	vec__push(&pool->list, NULL);
+	table__init(&pool->unnamed, sizeof(struct unnamed_key), sizeof(u32));
+}
+
+void region_pool__exit(struct region_pool *pool)
+{
+	table__exit(&pool->unnamed);
+	vec__exit(&pool->list);
+	arena__exit(&pool->arena);
+}
+
+static struct region *region_at(const struct layout *layout, u32 number)
+{
+	return number == PIECE_RESERVED ? NULL : layout->pool->list.items[number];
+}
+
+static u32 add_region(struct layout *layout, struct region model)
+{
+	struct region *region = arena__alloc(&layout->pool->arena, sizeof(*region));
+
+	*region = model;
+	region->program = layout->program;
+	vec__push(&layout->pool->list, region);
+	return layout->pool->list.count - 1;
+}
+
+/* A child inherits its parent's regions, and gets its own copy of one when it first uses it. */
+static struct region *own_region(struct layout *layout, u32 *number)
+{
+	const struct region *region = region_at(layout, *number);
+
+	if (region && region->program != layout->program) {
+		u32 *role = region->kind == REGION_HEAP	 ? &layout->heap :
+			    region->kind == REGION_STACK ? &layout->stack :
+							   number;
+
+		if (!*role || region_at(layout, *role)->program != layout->program)
+			*role = add_region(layout, *region);
+		*number = *role;
+	}
+	return region_at(layout, *number);
+}
+
+static u32 unnamed_region(struct layout *layout, const struct extent *piece, s32 tid)
+{
+	struct unnamed_key key = { layout->program, piece->start, piece->end, tid };
+	struct region model = { .kind = tid ? REGION_THREAD_STACK : REGION_UNNAMED, .tid = tid };
+	u32 *number = table__get(&layout->pool->unnamed, &key, NULL);
+	const struct region *known = region_at(layout, *number);
+
+	model.start = piece->start;
+	model.end = piece->end;
+	/* The one that had this extent may have been named or have grown since. */
+	if (!known || known->kind != model.kind || known->end != model.end)
+		*number = add_region(layout, model);
+	return *number;
+}
+
+static struct region *piece_region(struct layout *layout, struct extent *piece)
+{
+	if (piece->value == PIECE_UNTOUCHED)
+		piece->value = unnamed_region(layout, piece, 0);
+	return own_region(layout, &piece->value);
+}
+
+void layout__init(struct layout *layout, struct region_pool *pool, s32 pid, const char *comm,
+		  const struct layout *parent)
+{
+	*layout = parent ? *parent : (struct layout){ .pool = pool };
+	layout->program = arena__alloc(&pool->arena, sizeof(*layout->program));
+	*layout->program = (struct program){ pid, comm };
+	if (!parent)
+		return;
+	layout->areas = (struct extents){};
+	layout->pieces = (struct extents){};
+	layout->used = (struct extents){};
+	extents__copy(&layout->areas, &parent->areas);
+	extents__copy(&layout->pieces, &parent->pieces);
+}
+
+void layout__exit(struct layout *layout)
+{
+	extents__exit(&layout->areas);
+	extents__exit(&layout->pieces);
+	extents__exit(&layout->used);
+}
+
+/* The heap and the main stack are each one region, however they grow. */
+static void grow_role(struct layout *layout, u32 *role, enum region_kind kind, u64 start, u64 end)
+{
+	struct region *region;
+
+	if (!*role)
+		*role = add_region(layout, (struct region){ kind, .start = start, .end = end });
+	region = own_region(layout, role);
+	region->start = min_u64(region->start, start);
+	region->end = max_u64(region->end, end);
+	extents__set(&layout->pieces, start, end, *role);
+}
+
+/* The kernel's word confirms our guess at the heap, makes up for a missing one, or corrects it. */
+static void map_heap(struct layout *layout, u64 start, u64 end)
+{
+	struct extent *first = extents__find(&layout->pieces, start);
+	struct region *guess = own_region(layout, &layout->heap);
+
+	if (guess && layout->executable_end && (guess->end < start || guess->start > end)) {
+		guess->kind = REGION_UNNAMED;
+		layout->heap = 0;
+	}
+	if (!layout->heap && first && first->value != PIECE_RESERVED &&
+	    piece_region(layout, first)->kind == REGION_UNNAMED) {
+		layout->heap = first->value;
+		region_at(layout, layout->heap)->kind = REGION_HEAP;
+	}
+	layout->executable_end = 0;
+	grow_role(layout, &layout->heap, REGION_HEAP, start, end);
+}
+
+/* A program that picks an address for itself picks a round one. */
+static bool is_first_break(const struct layout *layout, const struct extent *piece)
+{
+	return !layout->heap && layout->executable_end && piece->start >= layout->executable_end &&
+	       piece->start - layout->executable_end < FURTHEST_BREAK &&
+	       (piece->start % MIB || piece->end - piece->start == USUAL_FIRST_BREAK);
+}
+
+/* Gives the name of @area to its pieces in [@start, @end). */
+static void name_pieces(struct layout *layout, const struct region *area, u64 start, u64 end)
+{
+	struct region model = *area;
+
+	for (model.start = start; model.start < end; model.start = model.end) {
+		struct extent *piece = extents__find(&layout->pieces, model.start);
+		struct region *region;
+
+		model.end = piece ? min_u64(piece->end, end) : end;
+		region = piece && piece->value != PIECE_RESERVED ? piece_region(layout, piece) :
+								   NULL;
+		if (region && region->start >= area->start && region->end <= area->end &&
+		    (region->kind == REGION_UNNAMED || region->kind == REGION_SHARED)) {
+			region->kind = REGION_NAMED;
+			region->name = area->name;
+		} else if (!region || region->name != area->name) {
+			extents__set(&layout->pieces, model.start, model.end,
+				     add_region(layout, model));
+		}
+	}
+}
+
+static bool is_fragmented(struct layout *layout, u64 start, u64 end)
+{
+	for (int i = 0; i < MOST_NAMED_PIECES; i++) {
+		const struct extent *piece = extents__find(&layout->pieces, start);
+
+		if (!piece || piece->end >= end)
+			return false;
+		start = piece->end;
+	}
+	return true;
+}
+
+/* A name comes after the memory, and perhaps after its faults, so it renames what is there. */
+static void map_named(struct layout *layout, u64 start, u64 end, const char *name)
+{
+	struct region area = { .kind = REGION_NAMED, .name = name, .start = start, .end = end };
+
+	if (!is_fragmented(layout, start, end)) {
+		name_pieces(layout, &area, start, end);
+		return;
+	}
+	/* Many children may inherit the same pieces, so each visits only those that it has used. */
+	for (const struct extent *used = extents__from(&layout->used, start);
+	     used && used->start < end; used = extents__from(&layout->used, used->end))
+		name_pieces(layout, &area, max_u64(used->start, start), min_u64(used->end, end));
+	extents__clear(&layout->used, start, end);
+	extents__set(&layout->pieces, start, end, add_region(layout, area));
+}
+
+/* The part of a reported area that is not a neighbour which it was merged with. */
+static struct extent new_part(struct layout *layout, struct extent area)
+{
+	const struct extent *below = extents__find(&layout->areas, area.start);
+	const struct extent *above = extents__find(&layout->areas, area.end - 1);
+	struct extent part = area;
+
+	if (below && below->value == area.value && below->start == area.start &&
+	    below->end < area.end)
+		part.start = below->end;
+	if (!above || above->value != area.value || above->end != area.end)
+		return part;
+	if (above->start > area.start) {
+		part.end = above->start;
+	} else {
+		/* The low end of a known area was unmapped, and some or all of that is mapped anew. */
+		const struct extent *lowest = extents__find(&layout->pieces, area.start);
+
+		if (lowest)
+			part.end = min_u64(lowest->end, area.end);
+	}
+	return part;
+}
+
+/* An arena grows by making the next part of its reservation accessible. */
+static bool extend_arena(struct layout *layout, const struct extent *part)
+{
+	const struct extent *reserved = extents__find(&layout->pieces, part->start);
+	struct extent *below = extents__find(&layout->pieces, part->start - 1);
+	struct region *region;
+
+	if (!reserved || reserved->value != PIECE_RESERVED || !below ||
+	    below->value == PIECE_RESERVED)
+		return false;
+	region = own_region(layout, &below->value);
+	if (region)
+		region->end = max_u64(region->end, part->end);
+	extents__set(&layout->pieces, below->start, part->end, below->value);
+	return true;
+}
+
+static void map_private(struct layout *layout, struct extent area)
+{
+	struct extent part = new_part(layout, area);
+	struct region bss = { REGION_BSS, layout->data_file, .start = part.start, .end = part.end };
+
+	extents__set(&layout->areas, area.start, area.end, area.value);
+	if (area.value == PROT_NONE) {
+		extents__set(&layout->pieces, area.start, area.end, PIECE_RESERVED);
+	} else if (layout->data_file && area.start == layout->data_end) {
+		extents__set(&layout->pieces, part.start, part.end, add_region(layout, bss));
+		if (area.start == layout->executable_end)
+			layout->executable_end = part.end;
+	} else if (area.value == (PROT_READ | PROT_WRITE) && is_first_break(layout, &part)) {
+		grow_role(layout, &layout->heap, REGION_HEAP, part.start, part.end);
+	} else if (part.start == area.start || !extend_arena(layout, &part)) {
+		extents__set(&layout->pieces, part.start, part.end, PIECE_UNTOUCHED);
+	}
+}
+
+static void map_file(struct layout *layout, const struct mmap_record *mmap, const char *name)
+{
+	u64 end = mmap->start + mmap->length;
+
+	extents__clear(&layout->pieces, mmap->start, end);
+	if (name[0] != '/')
+		return;
+	/* exec maps the executable first, and its interpreter next. */
+	if (layout->fresh && !layout->executable)
+		layout->executable = name;
+	layout->fresh = layout->fresh && name == layout->executable;
+	if (layout->fresh)
+		layout->executable_end = end;
+}
+
+static bool is_named(const char *name)
+{
+	return text__after(name, "[anon:") || text__after(name, "[anon_shmem:");
+}
+
+/* Shared and huge anonymous memory, for which the kernel makes up a file. */
+static bool has_hidden_file(const char *name)
+{
+	return text__after(name, "/dev/zero") || text__after(name, "/anon_hugepage");
+}
+
+bool layout__is_anonymous(const char *name)
+{
+	return !strcmp(name, "//anon") || !strcmp(name, "[heap]") || !strcmp(name, "[stack]") ||
+	       is_named(name) || has_hidden_file(name);
+}
+
+void layout__map(struct layout *layout, const struct mmap_record *mmap, const char *name)
+{
+	u64 start = mmap->start, end = start + mmap->length;
+	bool is_data = false;
+
+	if (end <= start)
+		return;
+	if (!strcmp(name, "//anon")) {
+		map_private(layout, (struct extent){ start, end, mmap->prot });
+		layout->data_file = NULL;
+		return;
+	}
+
+	extents__clear(&layout->areas, start, end);
+	if (!strcmp(name, "[heap]")) {
+		map_heap(layout, start, end);
+	} else if (!strcmp(name, "[stack]")) {
+		grow_role(layout, &layout->stack, REGION_STACK, start, end);
+	} else if (is_named(name)) {
+		map_named(layout, start, end, name);
+	} else if (has_hidden_file(name)) {
+		struct region model = { REGION_UNNAMED, .start = start, .end = end };
+
+		if (mmap->flags & MAP_SHARED)
+			model.kind = REGION_SHARED;
+		extents__set(&layout->pieces, start, end, add_region(layout, model));
+	} else {
+		map_file(layout, mmap, name);
+		is_data = mmap->prot & PROT_WRITE && !(mmap->flags & MAP_SHARED) &&
+			  (mmap->offset || layout->fresh);
+	}
+	layout->data_file = is_data ? name : NULL;
+	layout->data_end = end;
+}
+
+struct region *layout__find(struct layout *layout, u64 address)
+{
+	struct extent *piece = extents__find(&layout->pieces, address);
+	struct region *region = piece ? piece_region(layout, piece) : NULL;
+
+	if (piece && !extents__find(&layout->used, address))
+		extents__set(&layout->used, piece->start, piece->end, 0);
+	/* A reservation stays one, so that it can still be told for a guard or an arena's room. */
+	if (piece && !region)
+		return region_at(layout, unnamed_region(layout, piece, 0));
+	return region;
+}
+
+void layout__claim_stack(struct layout *layout, s32 tid, u64 pointer)
+{
+	struct extent *piece = extents__find(&layout->pieces, pointer);
+	struct region *region = piece ? piece_region(layout, piece) : NULL;
+	const struct extent *guard;
+
+	if (!region || region->tid == tid)
+		return;
+	/* The C library keeps the stacks of threads that have ended, and gives them to new ones. */
+	if (region->kind == REGION_THREAD_STACK) {
+		piece->value = unnamed_region(layout, piece, tid);
+		return;
+	}
+	if (region->kind != REGION_UNNAMED)
+		return;
+	guard = extents__find(&layout->pieces, piece->start - 1);
+	if (piece->end - pointer <= UNGUARDED_STACK_DEPTH ||
+	    (guard && guard->value == PIECE_RESERVED && guard->end - guard->start <= MIB)) {
+		region->kind = REGION_THREAD_STACK;
+		region->tid = tid;
+	}
+}

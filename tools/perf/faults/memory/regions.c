@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "faults/memory/regions.h"
+
+#include "faults/memory/anon_map.h"
+
+struct process {
+	struct layout layout;
+	u64 threads;
+};
+
+struct file_key {
+	const char *name;
+	u64 offset;
+};
+
+struct regions {
+	struct region_pool pool;
+	struct table processes; /* by pid */
+	struct table files;
+	struct region unknown, kernel;
+};
+
+struct regions *regions__new(void)
+{
+	struct regions *regions = xcalloc(1, sizeof(*regions));
+
+	region_pool__init(&regions->pool);
+	table__init(&regions->processes, sizeof(u64), sizeof(struct process));
+	table__init(&regions->files, sizeof(struct file_key), sizeof(struct region *));
+	regions->kernel.kind = REGION_KERNEL;
+	return regions;
+}
+
+void regions__delete(struct regions *regions)
+{
+	struct process *process;
+
+	if (!regions)
+		return;
+	table__for_each(&regions->processes, process)
+		layout__exit(&process->layout);
+	table__exit(&regions->processes);
+	table__exit(&regions->files);
+	region_pool__exit(&regions->pool);
+	free(regions);
+}
+
+static struct process *find_process(const struct regions *regions, s32 pid)
+{
+	return table__find(&regions->processes, &(u64){ pid });
+}
+
+static struct process *start_program(struct regions *regions, const struct thread *thread,
+				     const struct process *parent)
+{
+	struct process *process, started = { .threads = 1 };
+
+	layout__init(&started.layout, &regions->pool, thread->pid, thread->comm,
+		     parent ? &parent->layout : NULL);
+	process = table__get(&regions->processes, &(u64){ thread->pid }, NULL);
+	layout__exit(&process->layout);
+	*process = started;
+	return process;
+}
+
+static struct process *process_of(struct regions *regions, const struct thread *thread)
+{
+	return find_process(regions, thread->pid) ?: start_program(regions, thread, NULL);
+}
+
+static void apply_mmap(struct regions *regions, const struct item *item)
+{
+	const struct mapping *mapping;
+	struct mmap_record mmap;
+
+	if (record__cpumode(&item->record) != PERF_RECORD_MISC_USER ||
+	    !record__mmap(&item->record, &mmap))
+		return;
+	mapping = space__find(item->thread->space, mmap.start);
+	if (mapping)
+		layout__map(&process_of(regions, item->thread)->layout, &mmap, mapping->name);
+}
+
+static void apply_comm(struct regions *regions, const struct item *item)
+{
+	struct comm_record comm;
+
+	if (!record__comm(&item->record, &comm))
+		return;
+	if (comm.exec)
+		start_program(regions, item->thread, NULL)->layout.fresh = true;
+	else if (comm.pid == comm.tid)
+		process_of(regions, item->thread)->layout.program->comm = item->thread->comm;
+}
+
+static void apply_fork(struct regions *regions, const struct item *item)
+{
+	bool made_up = item->record.header->misc & PERF_RECORD_MISC_FORK_EXEC;
+	struct task_record task;
+
+	if (!record__task(&item->record, &task))
+		return;
+	if (task.pid != task.tid)
+		process_of(regions, item->thread)->threads++;
+	else
+		start_program(regions, item->thread,
+			      made_up ? NULL : find_process(regions, task.ppid));
+}
+
+static void apply_exit(struct regions *regions, const struct item *item)
+{
+	struct process *process = find_process(regions, item->thread->pid);
+
+	if (!process || --process->threads)
+		return;
+	layout__exit(&process->layout);
+	table__remove(&regions->processes, &(u64){ item->thread->pid });
+}
+
+void regions__apply(struct regions *regions, const struct item *item)
+{
+	if (!item->thread)
+		return;
+	switch (item->record.header->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		apply_mmap(regions, item);
+		break;
+	case PERF_RECORD_COMM:
+		apply_comm(regions, item);
+		break;
+	case PERF_RECORD_FORK:
+		apply_fork(regions, item);
+		break;
+	case PERF_RECORD_EXIT:
+		apply_exit(regions, item);
+		break;
+	}
+}
+
+static struct region *file_region(struct regions *regions, const struct mapping *mapping)
+{
+	bool is_special = mapping->name[0] == '[';
+	struct file_key key = { mapping->name, is_special ? 0 : mapping->offset };
+	struct region **region = table__get(&regions->files, &key, NULL);
+
+	if (!*region) {
+		*region = arena__alloc(&regions->pool.arena, sizeof(**region));
+		(*region)->kind = is_special ? REGION_SPECIAL : REGION_FILE;
+		(*region)->name = key.name;
+		(*region)->offset = key.offset;
+	}
+	return *region;
+}
+
+struct region *regions__find(struct regions *regions, const struct thread *thread,
+			     const struct mapping *mapping, u64 address)
+{
+	struct layout *layout;
+	struct region *region;
+
+	if (!mapping)
+		return (s64)address < 0 ? &regions->kernel : &regions->unknown;
+	layout = &process_of(regions, thread)->layout;
+	region = layout__find(layout, address);
+	if (!region && layout__is_anonymous(mapping->name)) {
+		/* A process can outlive our count of its threads, when a FORK record is missing. */
+		struct mmap_record mmap = { .start = mapping->start, .prot = mapping->prot };
+
+		mmap.length = mapping->end - mapping->start;
+		mmap.flags = mapping->flags;
+		layout__map(layout, &mmap, mapping->name);
+		return layout__find(layout, address) ?: &regions->unknown;
+	}
+	return region ?: file_region(regions, mapping);
+}
+
+void regions__claim_stack(struct regions *regions, const struct thread *thread, u64 pointer)
+{
+	/* The main thread's stack has its name from the kernel. */
+	if (thread->tid != thread->pid)
+		layout__claim_stack(&process_of(regions, thread)->layout, thread->tid, pointer);
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "faults/text.h"
+
+#include "faults/source/cause.h"
+#include "faults/names.h"
+#include "base/units.h"
+
+#define LINE_WIDTH 100
+#define BAR_WIDTH 40
+
+/* Of a stack, over at most this many lines. */
+#define STACK_LINES 2
+#define STACK_INDENT 27
+
+static const char *plural(u64 count, const char *one, const char *several)
+{
+	return count == 1 ? one : several;
+}
+
+/* Prints @before, and "1.20 ms in direct reclaim, 300 us in compaction". False if there was none. */
+static bool print_stalls(struct out *out, const char *before, const struct stall_time *stalls)
+{
+	static const char *const names[STALL_KINDS] = {
+		[STALL_RECLAIM] = "direct reclaim",
+		[STALL_COMPACTION] = "compaction",
+	};
+	bool any = false;
+
+	for (int kind = 0; kind < STALL_KINDS; kind++) {
+		if (!stalls->ns[kind])
+			continue;
+		out__format(out, "%s%s in %s", any ? ", " : before,
+			    units__time(stalls->ns[kind]).text, names[kind]);
+		any = true;
+	}
+	return any;
+}
+
+static void print_totals(struct out *out, const struct fault_profile *faults)
+{
+	const struct fault_ledger *ledger = &faults->ledger;
+	u64 total = faults->all.total_ns, off_cpu = faults->blocked_ns + faults->preempted_ns;
+
+	out__format(out, "%s page %s", units__count(faults->all.count).text,
+		    plural(faults->all.count, "fault", "faults"));
+	if (ledger->threshold_ns)
+		out__format(out, " of %s or more", units__time(ledger->threshold_ns).text);
+	out__format(out, " took %s, %s of the %s run", units__time(total).text,
+		    units__share(total, ledger->elapsed_ns).text,
+		    units__time(ledger->elapsed_ns).text);
+	if (faults->threads.count > 1)
+		out__format(out, " (summed over %s threads)",
+			    units__count(faults->threads.count).text);
+	out__string(out, ".\n");
+	if (!total)
+		return;
+
+	out__format(out, "%s major", units__count(faults->major).text);
+	if (ledger->sees_kernel)
+		out__format(out, ", %s in kernel mode", units__count(faults->in_kernel).text);
+	if (faults->unsplit_ns < total)
+		out__format(out, "; %s running, %s blocked, %s preempted",
+			    units__share(total - faults->unsplit_ns - off_cpu, total).text,
+			    units__share(faults->blocked_ns, total).text,
+			    units__share(faults->preempted_ns, total).text);
+	if (faults->unsplit_ns && faults->unsplit_ns < total)
+		out__format(out, ", %s not known", units__share(faults->unsplit_ns, total).text);
+	out__string(out, ".\n");
+	if (print_stalls(out, "The faults spent ", &faults->stalls))
+		out__string(out, ".\n");
+}
+
+static void print_ledger(struct out *out, const struct fault_ledger *ledger)
+{
+	out__format(out, "Source: %s, %s. Lost: %s%s. Unfinished: %s.",
+		    ledger->tracepoints ? "tracepoints" : "software events",
+		    !ledger->sees_kernel ? "user mode only" :
+		    !ledger->sees_user	 ? "kernel mode only" :
+					   "user and kernel mode",
+		    ledger->lost_is_estimate ? "about " : "", units__count(ledger->lost).text,
+		    units__count(ledger->unfinished).text);
+	if (ledger->invisible_is_known)
+		out__format(out, " Invisible: %s.", units__count(ledger->invisible).text);
+	if (ledger->threshold_ns)
+		out__format(out, " Quicker: %s.", units__count(ledger->quick).text);
+	out__char(out, '\n');
+	if (ledger->overhead_ns)
+		out__format(out, "Watching added about %s to the run.\n",
+			    units__time(ledger->overhead_ns).text);
+	if (ledger->lost)
+		out__string(
+			out,
+			"The lost faults are in no figure here. Larger buffers (-m, ulimit -l) would keep them.\n");
+}
+
+/* "1 us" rather than "1.00 us". */
+static void print_bound(struct out *out, u64 ns)
+{
+	u64 unit = ns >= NSEC_PER_SEC  ? NSEC_PER_SEC :
+		   ns >= NSEC_PER_MSEC ? NSEC_PER_MSEC :
+					 NSEC_PER_USEC;
+
+	out__format(out, "%3llu %-2s", ns / unit,
+		    unit == NSEC_PER_SEC  ? "s" :
+		    unit == NSEC_PER_MSEC ? "ms" :
+					    "us");
+}
+
+static void print_sum(struct out *out, u64 total_ns, u64 count, u64 whole_ns)
+{
+	out__format(out, "%8s %6s %9s", units__time(total_ns).text,
+		    units__share(total_ns, whole_ns).text, units__count(count).text);
+}
+
+static void print_histogram(struct out *out, const struct fault_profile *faults)
+{
+	u64 tallest = 1;
+
+	for (size_t i = 0; i < FAULT_BUCKETS; i++)
+		tallest = max_u64(tallest, faults->buckets[i].total_ns);
+	out__format(out, "\n%8s %6s %9s  LATENCY\n", "total", "share", "faults");
+	for (size_t i = 0; i < FAULT_BUCKETS; i++) {
+		const struct fault_bucket *bucket = &faults->buckets[i];
+		long bar = (long)((double)bucket->total_ns / (double)tallest * BAR_WIDTH);
+
+		if (!bucket->faults)
+			continue;
+		print_sum(out, bucket->total_ns, bucket->faults, faults->all.total_ns);
+		out__string(out, "  ");
+		print_bound(out, fault_bucket__start(i));
+		out__string(out, " to ");
+		if (i + 1 < FAULT_BUCKETS)
+			print_bound(out, fault_bucket__start(i + 1));
+		else
+			out__string(out, "more  ");
+		out__string(out, " |");
+		out__repeat(out, '#', bar);
+		out__char(out, '\n');
+	}
+}
+
+typedef void name_row_t(struct out *out, const struct fault_profile *faults,
+			const struct fault_row *row);
+
+static void name_function(struct out *out, __maybe_unused const struct fault_profile *faults,
+			  const struct fault_row *row)
+{
+	fault_names__function(out, row->function);
+	if (!row->function.symbol)
+		return;
+	out__string(out, " (");
+	out__text(out, binary__name(row->function.binary));
+	out__char(out, ')');
+}
+
+static void name_mapping(struct out *out, const struct fault_profile *faults,
+			 const struct fault_row *row)
+{
+	fault_names__region(out, row->region, faults->processes.count > 1);
+}
+
+static void name_cause(struct out *out, __maybe_unused const struct fault_profile *faults,
+		       const struct fault_row *row)
+{
+	out__string(out, fault_cause__name(row->cause));
+}
+
+static void print_heading(struct out *out, const char *title, size_t shown, size_t all)
+{
+	out__format(out, "  %s", title);
+	if (shown < all)
+		out__format(out, " (%zu of %s)", shown, units__count(all).text);
+	out__char(out, '\n');
+}
+
+static void print_table(struct out *out, struct fault_profile *faults, struct fault_rows *rows,
+			size_t most, const char *title, name_row_t *name_row)
+{
+	size_t shown = min_u64(most, rows->list.count);
+
+	out__format(out, "\n%8s %6s %9s %8s %8s %8s", "total", "share", "faults", "p50", "p99",
+		    "max");
+	print_heading(out, title, shown, rows->list.count);
+	for (size_t i = 0; i < shown; i++) {
+		struct latency *latency = &rows->list.items[i].latency;
+
+		print_sum(out, latency->total_ns, latency->count, faults->all.total_ns);
+		out__format(out, " %8s %8s %8s  ",
+			    units__time(latency__percentile(latency, 50)).text,
+			    units__time(latency__percentile(latency, 99)).text,
+			    units__time(latency->max_ns).text);
+		name_row(out, faults, &rows->list.items[i]);
+		out__char(out, '\n');
+	}
+}
+
+/* Names the function at the top of *@stack, and steps over it and its calls of itself. */
+static void take_function(struct out *out, struct profile *profile, u32 *stack)
+{
+	struct function function = function__of(profile, profile__stack(profile, *stack).frame);
+
+	fault_names__function(out, function);
+	while (*stack != STACK_EMPTY) {
+		struct stack top = profile__stack(profile, *stack);
+		struct function next = function__of(profile, top.frame);
+
+		if (next.binary != function.binary || next.symbol != function.symbol)
+			break;
+		*stack = top.callers;
+	}
+}
+
+static void print_stack(struct out *out, struct profile *profile, u32 stack)
+{
+	struct out name __cleanup(out__exit) = OUT_MEMORY;
+	size_t column = STACK_INDENT, lines = 1;
+
+	for (bool first = true; stack != STACK_EMPTY; first = false) {
+		name.size = 0;
+		out__string(&name, first ? "" : " < ");
+		take_function(&name, profile, &stack);
+		if (!first && column + name.size > LINE_WIDTH - strlen(" < ...")) {
+			if (lines++ == STACK_LINES) {
+				out__string(out, " < ...");
+				break;
+			}
+			out__format(out, "\n%*s", STACK_INDENT, "");
+			column = STACK_INDENT;
+		}
+		out__bytes(out, name.bytes, name.size);
+		column += name.size;
+	}
+	out__char(out, '\n');
+}
+
+static void print_stacks(struct out *out, const struct fault_profile *faults, size_t most)
+{
+	size_t shown = min_u64(most, faults->stacks.count);
+	u64 dropped = faults->ledger.stacks_dropped;
+
+	if (!shown && !dropped)
+		return;
+	out__format(out, "\n%8s %6s %9s", "total", "share", "faults");
+	print_heading(out, "CALL STACK, callee < caller", shown, faults->stacks.count);
+	for (size_t i = 0; i < shown; i++) {
+		const struct fault_stack *stack = &faults->stacks.items[i];
+
+		print_sum(out, stack->total_ns, stack->faults, faults->all.total_ns);
+		out__string(out, "  ");
+		print_stack(out, faults->profile, stack->stack);
+	}
+	if (dropped)
+		out__format(out, "%25s  had their stacks dropped, and count everywhere else\n",
+			    units__count(dropped).text);
+	if (faults->truncated_stacks)
+		out__format(out, "%25s  had stacks that lack their outermost frames\n",
+			    units__count(faults->truncated_stacks).text);
+}
+
+static void print_slow_fault(struct out *out, const struct fault_profile *faults,
+			     const struct fault *fault)
+{
+	const struct off_cpu_time *off = &fault->off_cpu;
+
+	out__format(out, "%8s", units__time(fault->duration_ns).text);
+	if (off->known)
+		out__format(
+			out, " %8s %8s %9s",
+			units__time(fault->duration_ns - off->blocked_ns - off->preempted_ns).text,
+			units__time(off->blocked_ns).text, units__time(off->preempted_ns).text);
+	else
+		out__format(out, " %8s %8s %9s", "?", "?", "?");
+	out__format(out, "  %-13s  ", fault_cause__name(fault->cause));
+	fault_names__function(out, function__of(faults->profile, fault->frame));
+	out__format(out, " at 0x%llx in ", fault->address);
+	out__text(out, fault->comm);
+	out__format(out, "/%d\n", fault->tid);
+	if (print_stalls(out, "          of which ", &fault->stalls))
+		out__char(out, '\n');
+}
+
+void fault_report__print(struct out *out, struct fault_profile *faults, size_t rows)
+{
+	print_totals(out, faults);
+	print_ledger(out, &faults->ledger);
+	if (!faults->all.count)
+		return;
+	print_histogram(out, faults);
+	print_table(out, faults, &faults->by_function, rows, "FUNCTION", name_function);
+	print_table(out, faults, &faults->by_mapping, rows, "MAPPING", name_mapping);
+	print_table(out, faults, &faults->by_cause, CAUSES, "CAUSE", name_cause);
+	print_stacks(out, faults, rows);
+
+	out__format(out, "\n%8s %8s %8s %9s  %-13s  SLOWEST FAULTS\n", "total", "running",
+		    "blocked", "preempted", "cause");
+	for (size_t i = 0; i < min_u64(rows, faults->slowest.count); i++)
+		print_slow_fault(out, faults, &faults->slowest.items[i]);
+	out__format(out, "\nAdvice (%s): %s\n",
+		    fault_cause__name(faults->by_cause.list.items[0].cause),
+		    fault_names__advice(faults));
+}

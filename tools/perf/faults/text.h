@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The screen that `faultline faults` prints. */
+#ifndef FAULTLINE_FAULTS_TEXT_H
+#define FAULTLINE_FAULTS_TEXT_H
+
+#include "faults/summary.h"
+#include "base/out.h"
+
+/* Each table gets at most @rows rows. */
+void fault_report__print(struct out *out, struct fault_profile *faults, size_t rows);
+
+#endif /* FAULTLINE_FAULTS_TEXT_H */

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The two ends of a branch, each in its own address space. */
+#ifndef FAULTLINE_RESOLVE_BRANCH_H
+#define FAULTLINE_RESOLVE_BRANCH_H
+
+#include "arch/branch_kind.h"
+#include "resolve/resolver.h"
+
+struct branch {
+	u32 from, to; /* frames */
+	enum branch_kind kind;
+};
+
+/* The frame of one end of a branch, which does not say which mode it is in. */
+u32 profile__branch_frame(struct profile *profile, const struct item *item, u64 address);
+
+/* For a sample of an event that traces branches. */
+struct branch profile__sample_branch(struct profile *profile, const struct item *item);
+
+#endif /* FAULTLINE_RESOLVE_BRANCH_H */

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Samples as text, byte for byte as `perf script` prints them. */
+#ifndef FAULTLINE_SCRIPT_SCRIPT_H
+#define FAULTLINE_SCRIPT_SCRIPT_H
+
+#include "aggregate/filter.h"
+#include "base/out.h"
+#include "script/fields.h"
+
+/* The records other than samples that are printed too. */
+struct shown_records {
+	bool tasks, mmaps, switches, namespaces, cgroups, lost, rounds, bpf, text_pokes;
+};
+
+struct script_options {
+	struct script_fields fields;
+	struct shown_records show;
+	bool hide_call_graphs, inlines, full_paths;
+	bool call_trace;
+	bool nanoseconds;
+	bool relative_time; /* to the first line */
+	bool delta_time; /* to the line before */
+};
+
+/* Prints what is left of @profile, which reads @source, as far as @filter accepts it. */
+int script__print(struct out *out, struct profile *profile, struct source *source,
+		  struct filter *filter, const struct script_options *options, struct error *err);
+
+#endif /* FAULTLINE_SCRIPT_SCRIPT_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counts events over one run of a target, in one piece or in intervals. */
+#ifndef FAULTLINE_STAT_COUNTING_H
+#define FAULTLINE_STAT_COUNTING_H
+
+#include "capture/open/counters.h"
+#include "host/workload.h"
+
+struct reading {
+	const struct event_request *request;
+	s32 cpu; /* -1 for the sum over all */
+	struct count count;
+};
+
+/* What happened in one span of time. Each call of a run has the same rows in the same order. */
+struct readings {
+	VEC(struct reading) rows;
+	u64 start_ns, end_ns; /* since counting began */
+	const struct run_result *result; /* NULL until the run is over */
+};
+
+struct tally_options {
+	const struct target *target;
+	bool per_cpu;
+	u64 delay_ns, timeout_ns; /* 0 for none */
+	u64 interval_ns, interval_count; /* likewise */
+
+	/* Called after each interval, and at the end. */
+	int (*report)(void *context, const struct readings *readings, struct error *err);
+	void *context;
+};
+
+/* Events that the machine lacks end up marked as unsupported, and do not stop it. */
+int tally__run(struct requests *requests, const struct tally_options *options,
+	       struct run_result *result, struct notes *notes, struct error *err);
+
+#endif /* FAULTLINE_STAT_COUNTING_H */

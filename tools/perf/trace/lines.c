@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/lines.h"
+
+#define COMM_WIDTH 14
+#define TIME_WIDTH 10
+#define DURATION_WIDTH 6
+#define STACK_INDENT 39
+
+/* Rounded to three decimals, in @width columns. */
+static size_t print_milliseconds(struct out *out, u64 ns, int width)
+{
+	u64 us = ns / NSEC_PER_USEC + (ns % NSEC_PER_USEC >= NSEC_PER_USEC / 2);
+
+	width = out__decimal(out, us / 1000, width - 4, ' ');
+	out__char(out, '.');
+	return width + 1 + out__decimal(out, us % 1000, 3, '0');
+}
+
+/* Things are printed at their end, so one that began before the first has a negative time. */
+static size_t print_time(struct trace_lines *lines, u64 time)
+{
+	if (time == TRACE_UNKNOWN) {
+		out__format(lines->out, "%*s", TIME_WIDTH, "?");
+		return TIME_WIDTH;
+	}
+	if (!lines->has_begun && !lines->full_time)
+		lines->first_time = time;
+	lines->has_begun = true;
+	if (time >= lines->first_time)
+		return print_milliseconds(lines->out, time - lines->first_time, TIME_WIDTH);
+	out__format(lines->out, "%*.3f", TIME_WIDTH,
+		    -(double)(lines->first_time - time) / NSEC_PER_MSEC);
+	return TIME_WIDTH;
+}
+
+size_t trace_lines__begin(struct trace_lines *lines, u64 time, u64 duration_ns, const char *comm,
+			  s32 tid)
+{
+	struct out *out = lines->out;
+	size_t width = print_time(lines, time) + strlen(" ( ms): ");
+
+	out__string(out, " (");
+	if (duration_ns == TRACE_UNKNOWN) {
+		out__repeat(out, ' ', DURATION_WIDTH + strlen(" ms"));
+		width += DURATION_WIDTH;
+	} else {
+		width += print_milliseconds(out, duration_ns, DURATION_WIDTH);
+		out__string(out, " ms");
+	}
+	out__string(out, "): ");
+	if (!lines->no_comm) {
+		width += out__text_bytes(out, comm, strnlen(comm, COMM_WIDTH)) + 1;
+		out__char(out, '/');
+	}
+	if (tid < 0)
+		out__char(out, '-');
+	width += out__decimal(out, tid < 0 ? -(s64)tid : tid, 0, ' ');
+	out__char(out, ' ');
+	return width + 1;
+}
+
+void trace_lines__stack(struct trace_lines *lines, u32 id)
+{
+	struct out *out = lines->out;
+
+	while (id != STACK_EMPTY) {
+		struct stack stack = profile__stack(lines->profile, id);
+		struct frame frame = profile__frame(lines->profile, stack.frame);
+		const char *name = profile__symbol_name(lines->profile, stack.frame);
+
+		out__repeat(out, ' ', STACK_INDENT);
+		if (name)
+			out__text(out, name);
+		else
+			out__format(out, "[0x%llx]", frame.offset);
+		out__string(out, " (");
+		out__text(out, frame.binary ? binary__path(frame.binary) : "[unknown]");
+		out__string(out, ")\n");
+		id = stack.callers;
+	}
+}

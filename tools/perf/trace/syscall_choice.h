@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The system calls that `trace -e` asks for. */
+#ifndef FAULTLINE_TRACE_SYSCALL_CHOICE_H
+#define FAULTLINE_TRACE_SYSCALL_CHOICE_H
+
+#include "arch/syscalls.h"
+#include "base/error.h"
+#include "base/string_list.h"
+
+struct syscall_choice {
+	struct string_list patterns; /* names and globs; none means every call */
+	bool negated; /* all calls but those */
+
+	/* From syscall_choice__resolve(). The last stands for every number beyond the others. */
+	bool chosen[SYSCALL_LIMIT + 1];
+};
+
+/* "read,write", "open*" or "!futex,poll". */
+int syscall_choice__add(struct syscall_choice *choice, const char *list, struct error *err);
+
+/* Fails if a pattern matches no call of @arch. */
+int syscall_choice__resolve(struct syscall_choice *choice, const struct arch *arch,
+			    struct error *err);
+
+static inline bool syscall_choice__has(const struct syscall_choice *choice, s64 number)
+{
+	return choice->chosen[min_u64(number, SYSCALL_LIMIT)];
+}
+
+/* A tracepoint filter for the chosen calls of all threads but @hidden_tid, to be freed. */
+char *syscall_choice__filter(const struct syscall_choice *choice, s32 hidden_tid);
+
+void syscall_choice__exit(struct syscall_choice *choice);
+
+#endif /* FAULTLINE_TRACE_SYSCALL_CHOICE_H */

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/syscall_sums.h"
+
+#include <math.h>
+
+struct call_key {
+	u64 tid, number, is_32_bit;
+};
+
+void syscall_tally__init(struct syscall_tally *tally)
+{
+	*tally = (struct syscall_tally){};
+	table__init(&tally->thread_positions, sizeof(u64), sizeof(size_t));
+	table__init(&tally->call_positions, sizeof(struct call_key), sizeof(size_t));
+}
+
+void syscall_tally__exit(struct syscall_tally *tally)
+{
+	vec__for_each(&tally->threads, thread) {
+		vec__for_each(&thread->calls, sum)
+			vec__exit(&sum->errnos);
+		vec__exit(&thread->calls);
+	}
+	vec__exit(&tally->threads);
+	table__exit(&tally->thread_positions);
+	table__exit(&tally->call_positions);
+}
+
+static struct thread_sums *add_events(struct syscall_tally *tally, s32 tid, const char *comm,
+				      u64 events)
+{
+	bool added;
+	size_t *position = table__get(&tally->thread_positions, &(u64){ tid }, &added);
+	struct thread_sums *thread;
+
+	if (added) {
+		*position = tally->threads.count;
+		vec__push(&tally->threads, { .tid = tid });
+	}
+	thread = &tally->threads.items[*position];
+	thread->comm = comm;
+	thread->events += events;
+	tally->events += events;
+	return thread;
+}
+
+static double mean(const struct syscall_sum *sum)
+{
+	return sum->timed ? (double)sum->total_ns / (double)sum->timed : 0;
+}
+
+/* Welford's update, which keeps its precision when the durations are nearly equal. */
+static void add_duration(struct syscall_sum *sum, u64 ns)
+{
+	double from_old_mean = (double)ns - mean(sum);
+
+	sum->min_ns = sum->timed++ ? min_u64(sum->min_ns, ns) : ns;
+	sum->max_ns = max_u64(sum->max_ns, ns);
+	sum->total_ns += ns;
+	sum->squares += from_old_mean * ((double)ns - mean(sum));
+}
+
+static void add_errno(struct syscall_sum *sum, int number)
+{
+	sum->errors++;
+	vec__for_each(&sum->errnos, seen) {
+		if (seen->number == number) {
+			seen->count++;
+			return;
+		}
+	}
+	vec__push(&sum->errnos, { number, 1 });
+}
+
+void syscall_tally__add_call(struct syscall_tally *tally, const struct syscall *call)
+{
+	struct thread_sums *thread =
+		add_events(tally, call->tid, call->comm, call->has_entry + call->has_exit);
+	struct call_key key = { call->tid, call->number, call->is_32_bit };
+	struct syscall_sum *sum;
+	size_t *position;
+	bool added;
+
+	if (!call->has_exit)
+		return;
+	position = table__get(&tally->call_positions, &key, &added);
+	if (added) {
+		*position = thread->calls.count;
+		vec__push(&thread->calls, { .number = call->number, .is_32_bit = call->is_32_bit });
+	}
+	sum = &thread->calls.items[*position];
+	sum->calls++;
+	if (call->is_timed)
+		add_duration(sum, call->duration_ns);
+	if (syscall__failed(call))
+		add_errno(sum, (int)-call->result);
+}
+
+void syscall_tally__add_fault(struct syscall_tally *tally, s32 tid, const char *comm, bool major)
+{
+	struct thread_sums *thread = add_events(tally, tid, comm, 1);
+
+	++*(major ? &thread->major_faults : &thread->minor_faults);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread_sums *a = left, *b = right;
+
+	return compare_u64(a->events, b->events) ?: compare_u64(a->tid, b->tid);
+}
+
+static int compare_sums(const void *left, const void *right)
+{
+	const struct syscall_sum *a = left, *b = right;
+
+	return compare_u64(b->total_ns, a->total_ns) ?: compare_u64(a->number, b->number);
+}
+
+void syscall_tally__rank(struct syscall_tally *tally)
+{
+	vec__sort(&tally->threads, compare_threads);
+	vec__for_each(&tally->threads, thread)
+		vec__sort(&thread->calls, compare_sums);
+}
+
+double syscall_sum__spread(const struct syscall_sum *sum)
+{
+	double count = (double)sum->timed;
+
+	if (sum->timed < 2 || !sum->total_ns || sum->squares <= 0)
+		return 0;
+	return 100 * sqrt(sum->squares / (count - 1) / count) / mean(sum);
+}
