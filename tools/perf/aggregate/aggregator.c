@@ -141,25 +141,25 @@ static int set_up(struct report *report, const struct recording *recording,
 		return -1;
 	layout.children = report->view.children;
 	layout.default_sort = layout.default_sort ?: default_sort(report, &survey);
-	if (report_layout__init(&report->layout, &layout, report->events, err) ||
+	if (layout__init(&report->layout, &layout, report->events, err) ||
 	    check_keys(report, &survey, notes, err))
 		return -1;
 	if (report->view.graphs)
-		profile__show_boundaries(report->profile, asks_for_contexts(report, options));
-	report->filter = filter__new(&options->filter, report->profile, recording, err);
+		resolver__show_boundaries(report->resolver, asks_for_contexts(report, options));
+	report->filter = filter__new(&options->filter, report->resolver, recording, err);
 	return report->filter ? 0 : -1;
 }
 
-struct report *report__new(struct profile *profile, const struct recording *recording,
+struct report *report__new(struct resolver *resolver, const struct recording *recording,
 			   const struct report_options *options, struct notes *notes,
 			   struct error *err)
 {
 	struct report *report = xcalloc(1, sizeof(*report));
 
-	report->profile = profile;
+	report->resolver = resolver;
 	report->recording = recording;
 	report->events = &recording->events;
-	key_store__init(&report->store, sites__new(profile, &options->sites));
+	key_store__init(&report->store, sites__new(resolver, &options->sites));
 	labels__init(&report->labels, report->store.sites, options->label_detail);
 	if (!set_up(report, recording, options, notes, err))
 		return report;
@@ -176,7 +176,7 @@ void report__delete(struct report *report)
 	vec__exit(&report->tallies);
 	vec__exit(&report->group_ends);
 	filter__delete(report->filter);
-	report_layout__exit(&report->layout);
+	layout__exit(&report->layout);
 	labels__exit(&report->labels);
 	sites__delete(report->store.sites);
 	key_store__exit(&report->store);
@@ -222,8 +222,8 @@ static void add_branches(struct report *report, const struct item *item)
 		const struct occurrence occurrence = {
 			.item = item,
 			.branch = branch,
-			.from_frame = profile__branch_frame(report->profile, item, branch->from),
-			.to_frame = profile__branch_frame(report->profile, item, branch->to),
+			.from_frame = resolver__branch_frame(report->resolver, item, branch->from),
+			.to_frame = resolver__branch_frame(report->resolver, item, branch->to),
 		};
 
 		tally__add(tally, &report->store, &occurrence,
@@ -240,11 +240,11 @@ static void add_sample(struct report *report, const struct item *item)
 	weight__add(&tally->total, (struct weight){ period, 1 });
 	if (!is_accepted(report, item))
 		return;
-	key.frame = profile__sample_frame(report->profile, item);
+	key.frame = resolver__sample_frame(report->resolver, item);
 	if (report->view.children || report->view.graphs) {
-		struct chain chain = profile__sample_chain(report->profile, item);
+		struct chain chain = resolver__sample_chain(report->resolver, item);
 
-		key.stack = profile__intern_chain(report->profile, &chain);
+		key.stack = resolver__intern_chain(report->resolver, &chain);
 		key.truncated = chain.truncated;
 	}
 	tally__add(tally, &report->store, &(struct occurrence){ .item = item }, key, period);
@@ -325,6 +325,6 @@ void report__note_gaps(const struct report *report, struct notes *notes)
 			notes,
 			"%llu samples were lost while recording, so the shares may be skewed.\nRecord with a larger -m or a lower -F.",
 			lost);
-	profile__note_truncation(report->profile);
-	profile__note_contexts(report->profile);
+	resolver__note_truncation(report->resolver);
+	resolver__note_contexts(report->resolver);
 }

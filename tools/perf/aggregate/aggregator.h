@@ -28,13 +28,13 @@ struct report_options {
 };
 
 struct report {
-	struct profile *profile;
+	struct resolver *resolver;
 	const struct recording *recording;
 	const struct events *events;
 	struct filter *filter;
 	struct key_store store;
 	struct labels labels;
-	struct report_layout layout;
+	struct layout layout;
 	struct histogram_options view;
 	bool branches, by_weight;
 	enum choice grouped;
@@ -45,7 +45,7 @@ struct report {
 	u64 without_branches; /* samples that were left out for that */
 };
 
-struct report *report__new(struct profile *profile, const struct recording *recording,
+struct report *report__new(struct resolver *resolver, const struct recording *recording,
 			   const struct report_options *options, struct notes *notes,
 			   struct error *err);
 void report__delete(struct report *report);

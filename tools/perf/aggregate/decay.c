@@ -122,7 +122,7 @@ static union key_value copy_value(struct key_store *to, const struct key_store *
 static void move_contexts(struct report *report, const struct key_store *old_store,
 			  struct tally *tally, const struct sums *sums)
 {
-	const struct report_layout *layout = &report->layout;
+	const struct layout *layout = &report->layout;
 	struct tally old = *tally;
 
 	tally__init(tally, layout);
@@ -150,7 +150,7 @@ static void sweep_profile(struct report *report, const struct sums *sums)
 			vec__push(&survivors.stacks, &sum->key.stack);
 		}
 	}
-	profile__sweep(report->profile, &survivors);
+	resolver__sweep(report->resolver, &survivors);
 	filter__forget_frames(report->filter);
 	vec__exit(&survivors.frames);
 	vec__exit(&survivors.stacks);
@@ -164,7 +164,7 @@ void decay__step(struct decay *decay, u32 parts)
 	struct key_store old_store = report->store;
 
 	decay->latest = (struct weight){};
-	key_store__init(&report->store, sites__new(report->profile, &decay->sites));
+	key_store__init(&report->store, sites__new(report->resolver, &decay->sites));
 	labels__exit(&report->labels);
 	labels__init(&report->labels, report->store.sites, detail);
 	for (size_t i = 0; i < report->tallies.count; i++) {

@@ -28,7 +28,7 @@ int decay__init(struct decay *decay, struct report *report, const struct report_
 void decay__exit(struct decay *decay);
 
 /*
- * Leaves @parts of every sum, adds what has arrived since, and calls profile__sweep(). No histogram
+ * Leaves @parts of every sum, adds what has arrived since, and calls resolver__sweep(). No histogram
  * of the report may exist.
  */
 void decay__step(struct decay *decay, u32 parts);

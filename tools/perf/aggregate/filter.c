@@ -18,7 +18,7 @@ struct name_list {
 };
 
 struct filter {
-	struct profile *profile;
+	struct resolver *resolver;
 	struct name_list comms, dsos, symbols;
 	struct ranges pids, tids, cpus, times;
 	u32 contexts; /* a bit for each, or 0 for all */
@@ -122,12 +122,12 @@ static int parse_options(struct filter *filter, const struct filter_options *opt
 	return require_field(recording, "--time", PERF_SAMPLE_TIME, "-T", err);
 }
 
-struct filter *filter__new(const struct filter_options *options, struct profile *profile,
+struct filter *filter__new(const struct filter_options *options, struct resolver *resolver,
 			   const struct recording *recording, struct error *err)
 {
 	struct filter *filter = xcalloc(1, sizeof(*filter));
 
-	filter->profile = profile;
+	filter->resolver = resolver;
 	if (!parse_options(filter, options, recording, err))
 		return filter;
 	filter__delete(filter);
@@ -168,13 +168,13 @@ bool filter__accepts_thread(struct filter *filter, const struct thread *thread)
 
 static bool judge_frame(const struct filter *filter, u32 frame)
 {
-	const struct binary *binary = profile__frame(filter->profile, frame).binary;
+	const struct binary *binary = resolver__frame(filter->resolver, frame).binary;
 
 	if (!name_list__has(&filter->dsos, binary ? binary__name(binary) : "[unknown]") &&
 	    !(binary && name_list__has(&filter->dsos, binary__path(binary))))
 		return false;
 	return !filter->symbols.names.count ||
-	       name_list__has(&filter->symbols, profile__symbol_name(filter->profile, frame));
+	       name_list__has(&filter->symbols, resolver__symbol_name(filter->resolver, frame));
 }
 
 static bool looks_at_frames(const struct filter *filter)
@@ -199,7 +199,7 @@ bool filter__accepts_frame(struct filter *filter, u32 frame)
 bool filter__accepts_context(struct filter *filter, const struct item *item)
 {
 	return !filter->contexts ||
-	       filter->contexts & 1U << profile__sample_context(filter->profile, item);
+	       filter->contexts & 1U << resolver__sample_context(filter->resolver, item);
 }
 
 bool filter__accepts(struct filter *filter, const struct item *item)
@@ -208,7 +208,7 @@ bool filter__accepts(struct filter *filter, const struct item *item)
 	    !filter__accepts_thread(filter, item->thread) || !filter__accepts_context(filter, item))
 		return false;
 	return !looks_at_frames(filter) ||
-	       filter__accepts_frame(filter, profile__sample_frame(filter->profile, item));
+	       filter__accepts_frame(filter, resolver__sample_frame(filter->resolver, item));
 }
 
 void filter__forget_frames(struct filter *filter)

@@ -14,7 +14,7 @@ struct filter_options {
 	const char *contexts;
 };
 
-struct filter *filter__new(const struct filter_options *options, struct profile *profile,
+struct filter *filter__new(const struct filter_options *options, struct resolver *resolver,
 			   const struct recording *recording, struct error *err);
 void filter__delete(struct filter *filter);
 

@@ -59,14 +59,14 @@ static bool accepts_site(const struct builder *builder, const struct site *site)
 {
 	const char *binary = builder->histogram->options.focus.binary;
 
-	return !profile__frame(sites__profile(builder->sites), site->frame).boundary &&
+	return !resolver__frame(sites__profile(builder->sites), site->frame).boundary &&
 	       filter__accepts_frame(builder->histogram->filter, site->frame) &&
 	       (!binary || !strcmp(binary, sites__binary_name(builder->sites, site)));
 }
 
 static u32 find_row(struct builder *builder, struct site *site)
 {
-	const struct report_layout *layout = builder->histogram->layout;
+	const struct layout *layout = builder->histogram->layout;
 	union key_value values[MOST_KEYS];
 	u32 *number;
 	bool added;
@@ -74,7 +74,7 @@ static u32 find_row(struct builder *builder, struct site *site)
 	if (!accepts_site(builder, site))
 		return NO_ROW;
 	memcpy(values, tally__context(builder->tally, builder->context),
-	       report_layout__row_size(layout) * sizeof(*values));
+	       layout__row_size(layout) * sizeof(*values));
 	for (size_t i = 0; i < layout->keys.count; i++) {
 		if (layout->keys.items[i].subject == KEY_SITE)
 			values[i] = layout->keys.items[i].of_site(builder->sites, site);
@@ -133,12 +133,12 @@ static u32 path_start(struct builder *builder, bool truncated)
 /* Goes outwards to a stack whose path is known, and adds the frames from there. */
 static u32 path_of(struct builder *builder, const struct sum_key *key)
 {
-	const struct profile *profile = sites__profile(builder->sites);
+	const struct resolver *resolver = sites__profile(builder->sites);
 	struct memos *nodes = &builder->nodes[key->truncated];
 	u32 stack = key->stack, stamp = path_stamp(builder), node;
 
 	for (; stack != STACK_EMPTY && memos__at(nodes, stack)->stamp != stamp;
-	     stack = profile__stack(profile, stack).callers)
+	     stack = resolver__stack(resolver, stack).callers)
 		vec__push(&builder->pending, stack);
 	node = stack == STACK_EMPTY ? path_start(builder, key->truncated) :
 				      nodes->items[stack].answer;
@@ -146,7 +146,7 @@ static u32 path_of(struct builder *builder, const struct sum_key *key)
 		struct site *site;
 
 		stack = builder->pending.items[--builder->pending.count];
-		site = sites__outermost(builder->sites, profile__stack(profile, stack).frame);
+		site = sites__outermost(builder->sites, resolver__stack(resolver, stack).frame);
 		for (; site; site = site->callee)
 			node = call_paths__extend(builder->paths, node, step_of(builder, site));
 		nodes->items[stack] = (struct memo){ stamp, node };
@@ -282,8 +282,7 @@ void histogram__build(struct histogram *histogram)
 {
 	struct table row_numbers;
 
-	table__init(&row_numbers,
-		    report_layout__row_size(histogram->layout) * sizeof(union key_value),
+	table__init(&row_numbers, layout__row_size(histogram->layout) * sizeof(union key_value),
 		    sizeof(u32));
 	/* The first member comes last, so that its paths know of every row. */
 	for (size_t i = histogram->members.count; i--;)

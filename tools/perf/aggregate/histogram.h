@@ -45,7 +45,7 @@ struct member {
 
 /* The caller sets the first six members, and the rest start as zeroes. */
 struct histogram {
-	const struct report_layout *layout;
+	const struct layout *layout;
 	struct key_store *store;
 	struct labels *labels;
 	struct filter *filter;

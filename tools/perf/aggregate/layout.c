@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 struct parser {
-	struct report_layout *layout;
+	struct layout *layout;
 	const struct events *events;
 	bool children;
 	struct columns *columns; /* the list that is being read */
@@ -47,7 +47,7 @@ static void add_metric(struct parser *parser, enum metric metric)
 /* The strings of equal keys have equal addresses. */
 static void add_key(struct parser *parser, const struct sort_key *key)
 {
-	struct report_layout *layout = parser->layout;
+	struct layout *layout = parser->layout;
 	u32 index = 0;
 
 	vec__for_each(&layout->keys, known) {
@@ -213,7 +213,7 @@ static void set_order(struct parser *parser, const struct layout_options *option
 		      const struct columns *sorted)
 {
 	static const enum metric leading[] = { METRIC_CHILDREN, METRIC_OVERHEAD };
-	struct report_layout *layout = parser->layout;
+	struct layout *layout = parser->layout;
 
 	parser->columns = &layout->order;
 	for (size_t i = 0; i < ARRAY_SIZE(leading) && !replaces_default(options->fields); i++) {
@@ -225,14 +225,14 @@ static void set_order(struct parser *parser, const struct layout_options *option
 	columns__add_all(&layout->shown, sorted);
 }
 
-int report_layout__init(struct report_layout *layout, const struct layout_options *options,
-			const struct events *events, struct error *err)
+int layout__init(struct layout *layout, const struct layout_options *options,
+		 const struct events *events, struct error *err)
 {
 	struct parser parser = { layout, events, options->children, NULL };
 	struct columns sorted = {};
 	int failed;
 
-	*layout = (struct report_layout){};
+	*layout = (struct layout){};
 	if (parse_shown(&parser, options, err))
 		return -1;
 	parser.columns = &sorted;
@@ -245,7 +245,7 @@ int report_layout__init(struct report_layout *layout, const struct layout_option
 	return failed;
 }
 
-void report_layout__exit(struct report_layout *layout)
+void layout__exit(struct layout *layout)
 {
 	vec__exit(&layout->keys);
 	vec__exit(&layout->shown);

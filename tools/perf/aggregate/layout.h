@@ -36,7 +36,7 @@ struct layout_options {
 	bool show_samples, show_period, show_modes;
 };
 
-struct report_layout {
+struct layout {
 	VEC(struct sort_key) keys;
 	bool has_thread_key; /* the last key is the thread, and does not tell rows apart */
 	struct columns shown;
@@ -44,13 +44,13 @@ struct report_layout {
 	struct names names;
 };
 
-/* Call report_layout__exit() whether it fails or not. */
-int report_layout__init(struct report_layout *layout, const struct layout_options *options,
-			const struct events *events, struct error *err);
-void report_layout__exit(struct report_layout *layout);
+/* Call layout__exit() whether it fails or not. */
+int layout__init(struct layout *layout, const struct layout_options *options,
+		 const struct events *events, struct error *err);
+void layout__exit(struct layout *layout);
 
 /* The number of values that name a row. A table's key cannot be empty. */
-static inline size_t report_layout__row_size(const struct report_layout *layout)
+static inline size_t layout__row_size(const struct layout *layout)
 {
 	return layout->keys.count ?: 1;
 }

@@ -18,7 +18,7 @@ struct collector {
 
 static bool has_context(const struct collector *collector, const union key_value *context)
 {
-	const struct report_layout *layout = collector->histogram->layout;
+	const struct layout *layout = collector->histogram->layout;
 
 	for (size_t i = 0; i < layout->keys.count - layout->has_thread_key; i++) {
 		if (layout->keys.items[i].subject != KEY_SITE &&
@@ -30,7 +30,7 @@ static bool has_context(const struct collector *collector, const union key_value
 
 static bool has_site(const struct collector *collector, struct site *site)
 {
-	const struct report_layout *layout = collector->histogram->layout;
+	const struct layout *layout = collector->histogram->layout;
 	const struct site_function *function = collector->function;
 
 	/* A call graph has one label for a function, wherever it is inlined. */
@@ -50,20 +50,20 @@ static bool has_site(const struct collector *collector, struct site *site)
 /* Goes outwards to a stack whose answer is known, and works out the rest from there. */
 static struct site *site_in_stack(struct collector *collector, u32 stack)
 {
-	const struct profile *profile = sites__profile(collector->sites);
+	const struct resolver *resolver = sites__profile(collector->sites);
 	struct site *found;
 
 	while (collector->answers.count <= stack)
 		vec__add(&collector->answers);
 	for (; stack != STACK_EMPTY && !collector->answers.items[stack].known;
-	     stack = profile__stack(profile, stack).callers)
+	     stack = resolver__stack(resolver, stack).callers)
 		vec__push(&collector->pending, stack);
 	found = collector->answers.items[stack].site;
 	while (collector->pending.count) {
 		struct site *site;
 
 		stack = collector->pending.items[--collector->pending.count];
-		site = sites__outermost(collector->sites, profile__stack(profile, stack).frame);
+		site = sites__outermost(collector->sites, resolver__stack(resolver, stack).frame);
 		for (; site; site = site->callee)
 			found = has_site(collector, site) ? site : found;
 		collector->answers.items[stack] = (struct stack_answer){ found, true };

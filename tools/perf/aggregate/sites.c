@@ -16,7 +16,7 @@ struct frame_sites {
 };
 
 struct sites {
-	struct profile *profile;
+	struct resolver *resolver;
 	struct sites_options options;
 	VEC(struct frame_sites) by_frame;
 	struct table functions;
@@ -25,11 +25,11 @@ struct sites {
 	u32 count;
 };
 
-struct sites *sites__new(struct profile *profile, const struct sites_options *options)
+struct sites *sites__new(struct resolver *resolver, const struct sites_options *options)
 {
 	struct sites *sites = xcalloc(1, sizeof(*sites));
 
-	sites->profile = profile;
+	sites->resolver = resolver;
 	sites->options = *options;
 	table__init(&sites->functions, sizeof(struct function_key), sizeof(struct site_function *));
 	return sites;
@@ -49,16 +49,16 @@ const char *sites__intern(struct sites *sites, const char *text)
 	return names__intern(&sites->names, text);
 }
 
-struct profile *sites__profile(const struct sites *sites)
+struct resolver *sites__profile(const struct sites *sites)
 {
-	return sites->profile;
+	return sites->resolver;
 }
 
 static const struct site_function *find_function(struct sites *sites, u32 number,
 						 const char *inlined_name)
 {
-	const struct symbol *symbol = profile__symbol(sites->profile, number);
-	struct frame frame = profile__frame(sites->profile, number);
+	const struct symbol *symbol = resolver__symbol(sites->resolver, number);
+	struct frame frame = resolver__frame(sites->resolver, number);
 	const struct function_key key = {
 		.binary = frame.binary,
 		.symbol = symbol,
@@ -71,7 +71,7 @@ static const struct site_function *find_function(struct sites *sites, u32 number
 	if (!*function) {
 		*function = arena__alloc(&sites->arena, sizeof(**function));
 		**function = (struct site_function){
-			.name = key.inlined_name ?: profile__symbol_name(sites->profile, number),
+			.name = key.inlined_name ?: resolver__symbol_name(sites->resolver, number),
 			.offset = symbol ? symbol->start : key.offset,
 			.cpumode = frame.cpumode,
 			.inlined = inlined_name,
@@ -108,7 +108,7 @@ struct site *sites__whole(struct sites *sites, u32 frame)
 
 static size_t find_lines(const struct sites *sites, u32 number, struct source_line *lines)
 {
-	struct frame frame = profile__frame(sites->profile, number);
+	struct frame frame = resolver__frame(sites->resolver, number);
 
 	if (!frame.binary)
 		return 0;
@@ -128,7 +128,7 @@ static void set_line(struct sites *sites, struct site *site, const struct source
 static bool expands(const struct sites *sites, u32 frame)
 {
 	if (sites->options.inlining == INLINE_UNWOUND)
-		return profile__frame(sites->profile, frame).unwound;
+		return resolver__frame(sites->resolver, frame).unwound;
 	return sites->options.inlining == INLINE_ALL;
 }
 
@@ -171,7 +171,7 @@ bool sites__locate(struct sites *sites, struct site *site)
 
 const char *sites__source_line(struct sites *sites, struct site *site)
 {
-	struct frame frame = profile__frame(sites->profile, site->frame);
+	struct frame frame = resolver__frame(sites->resolver, site->frame);
 	const struct site_function *function = site->function;
 
 	if (sites__locate(sites, site))
@@ -187,7 +187,7 @@ const char *sites__source_line(struct sites *sites, struct site *site)
 
 const char *sites__binary_name(struct sites *sites, const struct site *site)
 {
-	const struct binary *binary = profile__frame(sites->profile, site->frame).binary;
+	const struct binary *binary = resolver__frame(sites->resolver, site->frame).binary;
 
 	return sites__intern(sites, binary ? binary__name(binary) : UNKNOWN_NAME);
 }

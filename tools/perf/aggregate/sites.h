@@ -37,7 +37,7 @@ struct sites_options {
 	bool full_paths; /* of source files */
 };
 
-struct sites *sites__new(struct profile *profile, const struct sites_options *options);
+struct sites *sites__new(struct resolver *resolver, const struct sites_options *options);
 void sites__delete(struct sites *sites);
 
 /* All that these give lives as long as @sites. Equal strings have one address. */
@@ -57,7 +57,7 @@ const char *sites__source_line(struct sites *sites, struct site *site);
 const char *sites__binary_name(struct sites *sites, const struct site *site);
 const char *sites__intern(struct sites *sites, const char *text);
 
-struct profile *sites__profile(const struct sites *sites);
+struct resolver *sites__profile(const struct sites *sites);
 
 #define UNKNOWN_NAME "[unknown]"
 

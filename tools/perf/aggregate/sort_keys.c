@@ -75,7 +75,7 @@ READER(read_cpu)
 READER(read_context)
 {
 	enum context context =
-		profile__sample_context(sites__profile(store->sites), occurrence->item);
+		resolver__sample_context(sites__profile(store->sites), occurrence->item);
 
 	return TEXT(sites__intern(store->sites, context__name(context)));
 }
@@ -135,7 +135,7 @@ static union key_value site_file(struct sites *sites, struct site *site)
 
 static union key_value site_address(struct sites *sites, struct site *site)
 {
-	return NUMBER(profile__frame(sites__profile(sites), site->frame).address);
+	return NUMBER(resolver__frame(sites__profile(sites), site->frame).address);
 }
 
 /* clang-format off */

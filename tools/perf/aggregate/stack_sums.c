@@ -38,26 +38,26 @@ static void add_fault(struct fault_sink *sink, const struct fault *fault)
 
 void stack_sums__add_sample(struct stack_sums *sums, const struct item *item)
 {
-	u32 frame = profile__sample_frame(sums->profile, item);
-	struct chain chain = profile__sample_chain(sums->profile, item);
+	u32 frame = resolver__sample_frame(sums->resolver, item);
+	struct chain chain = resolver__sample_chain(sums->resolver, item);
 	const struct stack_key key = {
 		.event = item->record.event,
 		.comm = item->thread->comm,
 		.pid = item->thread->pid,
 		.tid = item->thread->tid,
 		.frame = frame,
-		.stack = profile__intern_chain(sums->profile, &chain),
+		.stack = resolver__intern_chain(sums->resolver, &chain),
 		.truncated = chain.truncated,
 	};
 
 	add(sums, &key, item->record.time, item->sample.period);
 }
 
-void stack_sums__init(struct stack_sums *sums, struct profile *profile)
+void stack_sums__init(struct stack_sums *sums, struct resolver *resolver)
 {
 	*sums = (struct stack_sums){
 		.sink.fault = add_fault,
-		.profile = profile,
+		.resolver = resolver,
 		.first_time = U64_MAX,
 	};
 	table__init(&sums->positions, sizeof(struct stack_key), sizeof(u32));
@@ -102,12 +102,12 @@ void stack_sums__keep_event(struct stack_sums *sums, const struct recording *rec
 }
 
 void stack_sums__settle_faults(struct stack_sums *sums, const struct recording *recording,
-			       const struct fault_ledger *ledger)
+			       const struct fault_coverage *coverage)
 {
 	stack_sums__keep_event(sums, recording, NULL);
 	vec__for_each(&sums->list, sum) {
 		sum->key.cause = fault_cause__settle(sum->key.cause, recording);
-		sum->key.truncated |= ledger->stacks_dropped && sum->key.stack == STACK_EMPTY;
+		sum->key.truncated |= coverage->stacks_dropped && sum->key.stack == STACK_EMPTY;
 	}
 }
 

@@ -30,7 +30,7 @@ struct moment {
 
 struct stack_sums {
 	struct fault_sink sink;
-	struct profile *profile;
+	struct resolver *resolver;
 	bool keeps_moments; /* memory then grows with the number of samples */
 	bool by_count; /* the user wants samples or faults counted, not weighed */
 
@@ -45,7 +45,7 @@ struct stack_sums {
 	struct weight total;
 };
 
-void stack_sums__init(struct stack_sums *sums, struct profile *profile);
+void stack_sums__init(struct stack_sums *sums, struct resolver *resolver);
 void stack_sums__exit(struct stack_sums *sums);
 
 /* Faults come through @sums->sink. */
@@ -55,7 +55,7 @@ void stack_sums__add_sample(struct stack_sums *sums, const struct item *item);
 void stack_sums__keep_event(struct stack_sums *sums, const struct recording *recording,
 			    const struct event *event);
 void stack_sums__settle_faults(struct stack_sums *sums, const struct recording *recording,
-			       const struct fault_ledger *ledger);
+			       const struct fault_coverage *coverage);
 
 bool stack_sums__period_is_time(const struct stack_sums *sums);
 

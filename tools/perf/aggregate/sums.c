@@ -6,10 +6,10 @@ struct sum_value {
 	u64 arrival;
 };
 
-void tally__init(struct tally *tally, const struct report_layout *layout)
+void tally__init(struct tally *tally, const struct layout *layout)
 {
 	*tally = (struct tally){ .layout = layout };
-	table__init(&tally->contexts, report_layout__row_size(layout) * sizeof(union key_value),
+	table__init(&tally->contexts, layout__row_size(layout) * sizeof(union key_value),
 		    sizeof(u32));
 	table__init(&tally->sums, sizeof(struct sum_key), sizeof(struct sum_value));
 }
@@ -28,7 +28,7 @@ u32 tally__number_context(struct tally *tally, const union key_value *values)
 
 	if (added) {
 		*context = tally->contexts.count - 1;
-		for (size_t i = 0; i < report_layout__row_size(tally->layout); i++)
+		for (size_t i = 0; i < layout__row_size(tally->layout); i++)
 			vec__push(&tally->context_values, values[i]);
 	}
 	return *context;
@@ -47,7 +47,7 @@ void tally__add_sum(struct tally *tally, const struct sum *more)
 static u32 find_context(struct tally *tally, struct key_store *store,
 			const struct occurrence *occurrence)
 {
-	const struct report_layout *layout = tally->layout;
+	const struct layout *layout = tally->layout;
 	union key_value values[MOST_KEYS];
 
 	values[0].number = 0;

@@ -21,14 +21,14 @@ struct sum {
 };
 
 struct tally {
-	const struct report_layout *layout;
+	const struct layout *layout;
 	struct table contexts; /* a value for each key -> a number */
 	VEC(union key_value) context_values; /* a value for each key, for each context */
 	struct table sums;
 	struct weight total; /* with the samples that a filter kept out of the sums */
 };
 
-void tally__init(struct tally *tally, const struct report_layout *layout);
+void tally__init(struct tally *tally, const struct layout *layout);
 void tally__exit(struct tally *tally);
 
 /* It fills in @key.context. */
@@ -45,8 +45,7 @@ struct sum *tally__list(const struct tally *tally);
 /* Those of KEY_SITE keys are zero. */
 static inline const union key_value *tally__context(const struct tally *tally, u32 context)
 {
-	return tally->context_values.items +
-	       (size_t)context * report_layout__row_size(tally->layout);
+	return tally->context_values.items + (size_t)context * layout__row_size(tally->layout);
 }
 
 #endif /* FAULTLINE_AGGREGATE_SUMS_H */

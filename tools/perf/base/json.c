@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/json.h"
 
-static void start_value(struct json_stream *json, const char *key)
+static void start_value(struct json *json, const char *key)
 {
 	if (json->needs_comma)
 		out__char(json->out, ',');
@@ -10,26 +10,26 @@ static void start_value(struct json_stream *json, const char *key)
 	json->needs_comma = true;
 }
 
-void json_stream__open(struct json_stream *json, const char *key, char bracket)
+void json__open(struct json *json, const char *key, char bracket)
 {
 	start_value(json, key);
 	out__char(json->out, bracket);
 	json->needs_comma = false;
 }
 
-void json_stream__close(struct json_stream *json, char bracket)
+void json__close(struct json *json, char bracket)
 {
 	out__char(json->out, bracket);
 	json->needs_comma = true;
 }
 
-void json_stream__number(struct json_stream *json, const char *key, u64 value)
+void json__number(struct json *json, const char *key, u64 value)
 {
 	start_value(json, key);
 	out__decimal(json->out, value, 0, ' ');
 }
 
-void json_stream__text(struct json_stream *json, const char *key, const char *text)
+void json__text(struct json *json, const char *key, const char *text)
 {
 	struct out shown __cleanup(out__exit) = OUT_MEMORY;
 
@@ -48,7 +48,7 @@ void json_stream__text(struct json_stream *json, const char *key, const char *te
 	out__char(json->out, '"');
 }
 
-void json_stream__raw(struct json_stream *json, const char *key, const char *format, ...)
+void json__raw(struct json *json, const char *key, const char *format, ...)
 {
 	va_list arguments;
 
@@ -58,12 +58,12 @@ void json_stream__raw(struct json_stream *json, const char *key, const char *for
 	va_end(arguments);
 }
 
-void json_stream__repeat(struct json_stream *json, const char *key, const char *value, size_t count)
+void json__repeat(struct json *json, const char *key, const char *value, size_t count)
 {
-	json_stream__open(json, key, '[');
+	json__open(json, key, '[');
 	while (count--) {
 		start_value(json, NULL);
 		out__string(json->out, value);
 	}
-	json_stream__close(json, ']');
+	json__close(json, ']');
 }

@@ -8,26 +8,24 @@
 
 #include "base/out.h"
 
-struct json_stream {
+struct json {
 	struct out *out;
 	bool needs_comma;
 };
 
 /* @bracket is one of {[ to open and one of }] to close. */
-void json_stream__open(struct json_stream *json, const char *key, char bracket);
-void json_stream__close(struct json_stream *json, char bracket);
+void json__open(struct json *json, const char *key, char bracket);
+void json__close(struct json *json, char bracket);
 
-void json_stream__number(struct json_stream *json, const char *key, u64 value);
+void json__number(struct json *json, const char *key, u64 value);
 
 /* Text from outside, as out__text() shows it. NULL gives null. */
-void json_stream__text(struct json_stream *json, const char *key, const char *text);
+void json__text(struct json *json, const char *key, const char *text);
 
 /* A value that is JSON already. */
-__printf(3, 4) void json_stream__raw(struct json_stream *json, const char *key, const char *format,
-				     ...);
+__printf(3, 4) void json__raw(struct json *json, const char *key, const char *format, ...);
 
 /* An array of @count times the same @value, which is JSON already. */
-void json_stream__repeat(struct json_stream *json, const char *key, const char *value,
-			 size_t count);
+void json__repeat(struct json *json, const char *key, const char *value, size_t count);
 
 #endif /* FAULTLINE_BASE_JSON_H */

@@ -30,7 +30,7 @@ struct kept {
 	s32 last_pid; /* the last process that it was sought through */
 };
 
-struct keeper {
+struct collector {
 	struct recording *recording;
 	struct notes *notes;
 	char *folder; /* NULL to write nothing */
@@ -40,21 +40,21 @@ struct keeper {
 	size_t next_copy;
 };
 
-struct keeper *keeper__new(struct recording *recording, bool use_cache, struct notes *notes)
+struct collector *collector__new(struct recording *recording, bool use_cache, struct notes *notes)
 {
-	struct keeper *keeper = xcalloc(1, sizeof(*keeper));
+	struct collector *collector = xcalloc(1, sizeof(*collector));
 
-	keeper->recording = recording;
-	keeper->notes = notes;
-	keeper->folder = use_cache ? cache__folder() : NULL;
-	if (use_cache && !keeper->folder)
+	collector->recording = recording;
+	collector->notes = notes;
+	collector->folder = use_cache ? cache__folder() : NULL;
+	if (use_cache && !collector->folder)
 		notes__add(notes,
 			   "binaries are not cached: the home folder is unset or another user's.\n"
 			   "Set XDG_CACHE_HOME to keep their names for when they change.");
 	rewrite__survive_truncation();
-	table__init(&keeper->kept, sizeof(struct mapped_key), sizeof(struct kept));
+	table__init(&collector->kept, sizeof(struct mapped_key), sizeof(struct kept));
 	recording__set_fact(recording, BOOT_FACT, host__boot());
-	return keeper;
+	return collector;
 }
 
 static void finish_copy(struct copy *copy)
@@ -67,16 +67,16 @@ static void finish_copy(struct copy *copy)
 	copy->entry = NULL;
 }
 
-void keeper__delete(struct keeper *keeper)
+void collector__delete(struct collector *collector)
 {
-	if (!keeper)
+	if (!collector)
 		return;
 	for (size_t i = 0; i < MOST_COPIERS; i++)
-		finish_copy(&keeper->copies[i]);
-	table__exit(&keeper->kept);
-	names__exit(&keeper->names);
-	free(keeper->folder);
-	free(keeper);
+		finish_copy(&collector->copies[i]);
+	table__exit(&collector->kept);
+	names__exit(&collector->names);
+	free(collector->folder);
+	free(collector);
 }
 
 static void check_stored(struct notes *notes, int result)
@@ -97,13 +97,13 @@ static void *run_copy(void *argument)
 	return NULL;
 }
 
-static bool start_copy(struct keeper *keeper, const char *entry, int fd)
+static bool start_copy(struct collector *collector, const char *entry, int fd)
 {
-	struct copy *copy = &keeper->copies[keeper->next_copy++ % MOST_COPIERS];
+	struct copy *copy = &collector->copies[collector->next_copy++ % MOST_COPIERS];
 	sigset_t all, old;
 
 	finish_copy(copy);
-	*copy = (struct copy){ keeper->notes, xstrdup(entry), fcntl(fd, F_DUPFD_CLOEXEC, 0), 0 };
+	*copy = (struct copy){ collector->notes, xstrdup(entry), fcntl(fd, F_DUPFD_CLOEXEC, 0), 0 };
 	/* Signals are for the thread that records. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
@@ -124,10 +124,10 @@ static bool is_cached(const char *entry, const struct image *image)
 	return !stat(entry, &status) && (u64)status.st_size >= image->size;
 }
 
-static void store_file(struct keeper *keeper, const char *path, const struct image *image,
+static void store_file(struct collector *collector, const char *path, const struct image *image,
 		       u64 fingerprint, int fd)
 {
-	char *entry __autofree = cache__entry(keeper->folder, &image->id, fingerprint);
+	char *entry __autofree = cache__entry(collector->folder, &image->id, fingerprint);
 	struct stat status;
 
 	if (!entry || is_cached(entry, image) || fstat(fd, &status))
@@ -137,23 +137,23 @@ static void store_file(struct keeper *keeper, const char *path, const struct ima
 	    !cache__link(entry, fd))
 		return;
 	if (!image->mapped && image->size <= LARGEST_QUICK_COPY)
-		check_stored(keeper->notes, cache__write(entry, image->bytes, image->size));
+		check_stored(collector->notes, cache__write(entry, image->bytes, image->size));
 	else if (status.st_size > LARGEST_COPY)
-		notes__add(keeper->notes, "%s is too large to cache. Keep it to see its names.",
+		notes__add(collector->notes, "%s is too large to cache. Keep it to see its names.",
 			   path);
-	else if (status.st_size <= LARGEST_QUICK_COPY || !start_copy(keeper, entry, fd))
-		check_stored(keeper->notes, cache__copy(entry, fd));
+	else if (status.st_size <= LARGEST_QUICK_COPY || !start_copy(collector, entry, fd))
+		check_stored(collector->notes, cache__copy(entry, fd));
 }
 
-static void list_binary(struct keeper *keeper, const char *name, const struct build_id *id,
+static void list_binary(struct collector *collector, const char *name, const struct build_id *id,
 			u32 cpumode)
 {
 	if (id->size)
-		recording__add_binary(keeper->recording, name, id, cpumode);
+		recording__add_binary(collector->recording, name, id, cpumode);
 }
 
-static void keep_file(struct keeper *keeper, struct kept *kept, const struct mmap_record *mmap,
-		      u32 cpumode)
+static void keep_file(struct collector *collector, struct kept *kept,
+		      const struct mmap_record *mmap, u32 cpumode)
 {
 	int fd __autoclose = mapped__open(mmap);
 	struct image *image = rewrite__snapshot(mmap, fd);
@@ -161,17 +161,17 @@ static void keep_file(struct keeper *keeper, struct kept *kept, const struct mma
 	kept->fingerprint = image ? image__fingerprint(image) : 0;
 	/* Afterwards, so that a write while we read is noticed too. */
 	kept->written_at = rewrite__written_at(mmap, fd, image);
-	list_binary(keeper, mmap->name, image ? &image->id : &mmap->build_id, cpumode);
-	if (image && keeper->folder)
-		store_file(keeper, mmap->name, image, kept->fingerprint, fd);
+	list_binary(collector, mmap->name, image ? &image->id : &mmap->build_id, cpumode);
+	if (image && collector->folder)
+		store_file(collector, mmap->name, image, kept->fingerprint, fd);
 	image__delete(image);
 }
 
 /* Mappings come here out of order, and each may be of other contents than we found. */
-static void save_fingerprint(struct keeper *keeper, struct kept *kept,
+static void save_fingerprint(struct collector *collector, struct kept *kept,
 			     const struct mmap_record *mmap, u64 time)
 {
-	u64 mapped_by = rewrite__mapped_by(keeper->recording, time);
+	u64 mapped_by = rewrite__mapped_by(collector->recording, time);
 	u64 fingerprint = kept->written_at > mapped_by ? FINGERPRINT_GONE : kept->fingerprint;
 	char fact[FACT_NAME_SIZE];
 
@@ -180,10 +180,10 @@ static void save_fingerprint(struct keeper *keeper, struct kept *kept,
 		kept->first_fingerprint = kept->fingerprint;
 	mapped__fact_name(mmap, fingerprint == kept->first_fingerprint ? FOR_FILE : FOR_MAPPING,
 			  time, fact);
-	recording__set_fact(keeper->recording, fact, fingerprint);
+	recording__set_fact(collector->recording, fact, fingerprint);
 }
 
-static void add_file(struct keeper *keeper, struct kept *kept, const struct mmap_record *mmap,
+static void add_file(struct collector *collector, struct kept *kept, const struct mmap_record *mmap,
 		     u32 cpumode, u64 time)
 {
 	u64 stamp = rewrite__stamp(mmap->name, mmap->inode);
@@ -192,47 +192,49 @@ static void add_file(struct keeper *keeper, struct kept *kept, const struct mmap
 	    (stamp && stamp != kept->stamp)) {
 		kept->last_pid = mmap->pid;
 		kept->stamp = stamp;
-		keep_file(keeper, kept, mmap, cpumode);
+		keep_file(collector, kept, mmap, cpumode);
 	}
 	if (!mmap->build_id.size && mmap->inode)
-		save_fingerprint(keeper, kept, mmap, time);
+		save_fingerprint(collector, kept, mmap, time);
 }
 
-static void add_vdso(struct keeper *keeper, u32 cpumode)
+static void add_vdso(struct collector *collector, u32 cpumode)
 {
 	struct image *image = image__own_vdso();
 	char *entry __autofree = NULL;
 
 	if (!image)
 		return;
-	list_binary(keeper, VDSO_NAME, &image->id, cpumode);
-	if (keeper->folder && image->id.size) {
-		entry = cache__entry(keeper->folder, &image->id, 0);
+	list_binary(collector, VDSO_NAME, &image->id, cpumode);
+	if (collector->folder && image->id.size) {
+		entry = cache__entry(collector->folder, &image->id, 0);
 		if (entry && !is_cached(entry, image))
-			check_stored(keeper->notes, cache__write(entry, image->bytes, image->size));
+			check_stored(collector->notes,
+				     cache__write(entry, image->bytes, image->size));
 	}
 	image__delete(image);
 }
 
-static void add_kernel(struct keeper *keeper, const char *module_path, u32 cpumode)
+static void add_kernel(struct collector *collector, const char *module_path, u32 cpumode)
 {
 	char *module __autofree = module_path ? module_name(module_path) : NULL;
 	struct build_id id = host__build_id(module);
 
-	list_binary(keeper, module_path ?: KERNEL_NAME, &id, cpumode);
+	list_binary(collector, module_path ?: KERNEL_NAME, &id, cpumode);
 }
 
-void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode, u64 time)
+void collector__add(struct collector *collector, const struct mmap_record *mmap, u32 cpumode,
+		    u64 time)
 {
 	enum mapped_kind kind = mapped__kind(mmap, cpumode);
-	struct mapped_key key = mapped__key(mmap, names__intern(&keeper->names, mmap->name));
+	struct mapped_key key = mapped__key(mmap, names__intern(&collector->names, mmap->name));
 	bool added;
-	struct kept *kept = table__get(&keeper->kept, &key, &added);
+	struct kept *kept = table__get(&collector->kept, &key, &added);
 
 	if (kind == MAPPED_FILE)
-		add_file(keeper, kept, mmap, cpumode, time);
+		add_file(collector, kept, mmap, cpumode, time);
 	else if (added && kind == MAPPED_VDSO)
-		add_vdso(keeper, cpumode);
+		add_vdso(collector, cpumode);
 	else if (added && cpumode == PERF_RECORD_MISC_KERNEL && kind != MAPPED_OTHER)
-		add_kernel(keeper, kind == MAPPED_MODULE ? mmap->name : NULL, cpumode);
+		add_kernel(collector, kind == MAPPED_MODULE ? mmap->name : NULL, cpumode);
 }

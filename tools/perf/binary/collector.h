@@ -11,10 +11,11 @@
 #include "perfdata/recording.h"
 
 /* Build IDs are added to @recording. Without @use_cache, nothing is written. */
-struct keeper *keeper__new(struct recording *recording, bool use_cache, struct notes *notes);
-void keeper__delete(struct keeper *keeper);
+struct collector *collector__new(struct recording *recording, bool use_cache, struct notes *notes);
+void collector__delete(struct collector *collector);
 
 /* Call it for each executable mapping as soon as that is seen, the kernel's included. */
-void keeper__add(struct keeper *keeper, const struct mmap_record *mmap, u32 cpumode, u64 time);
+void collector__add(struct collector *collector, const struct mmap_record *mmap, u32 cpumode,
+		    u64 time);
 
 #endif /* FAULTLINE_BINARY_COLLECTOR_H */

@@ -14,7 +14,7 @@
 #include "capture/sideband.h"
 #include "perfdata/writer.h"
 
-#define TRACKING_RING (512 * 1024ULL)
+#define SIDEBAND_RING (512 * 1024ULL)
 
 /* The reader is woken when a ring is this part full, and at the latest after the interval. */
 #define WAKEUP_FRACTION 8
@@ -29,16 +29,16 @@ struct capture {
 	struct notes *notes;
 	struct capture_summary summary;
 
-	struct run *run;
+	struct workload *workload;
 	struct live_events *live; /* or NULL */
 	struct hotplug hotplug;
 	struct counters samplers;
-	struct tracker tracker;
+	struct sideband sideband;
 	struct ring_set rings;
 	struct drain *drain;
-	struct intake *intake;
-	struct refiner *refiner; /* or NULL */
-	struct keeper *keeper;
+	struct merge *merge;
+	struct stages *stages; /* or NULL */
+	struct collector *collector;
 	struct writer *writer;
 	struct aux_writer aux; /* zeroes without an AUX area */
 	struct fault_facts *facts; /* or NULL */
@@ -67,7 +67,7 @@ static void size_rings(struct capture *capture, const struct events *events)
 
 	capture->rings.aux_type = capture->options.aux_type;
 	capture->rings.aux_size = capture->options.aux_pages * getpagesize();
-	sizes[LANE_TRACKING] = TRACKING_RING;
+	sizes[LANE_SIDEBAND] = SIDEBAND_RING;
 	vec__for_each(&events->list, event) {
 		enum lane lane = lane_of(capture, *event);
 
@@ -102,17 +102,17 @@ static void complete_attrs(struct capture *capture, struct events *events)
 static int open_events(struct capture *capture, struct requests *requests, struct error *err)
 {
 	const struct target *target = capture->options.target;
-	s32 pid = run__pid(capture->run);
+	s32 pid = workload__pid(capture->workload);
 	int failed;
 
 	requests->deferred = capture->options.delay_ns;
-	tracker__init(&capture->tracker, requests->events);
+	sideband__init(&capture->sideband, requests->events);
 	failed = counters__open(&capture->samplers, requests, target, pid, true, capture->notes,
 				err) ||
-		 tracker__open(&capture->tracker, requests->events, target, pid,
-			       capture->rings.sizes[LANE_TRACKING] / WAKEUP_FRACTION,
-			       capture->notes, err);
-	tracker__restore(&capture->tracker);
+		 sideband__open(&capture->sideband, requests->events, target, pid,
+				capture->rings.sizes[LANE_SIDEBAND] / WAKEUP_FRACTION,
+				capture->notes, err);
+	sideband__restore(&capture->sideband);
 	if (failed || events__prepare(requests->events, err))
 		return -1;
 
@@ -121,8 +121,8 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 		recording__set_fact(capture->source.recording, FACT_COST,
 				    fault_cost__measure(requests, capture->live));
 
-	vec__for_each(&capture->tracker.counters.list, counter)
-		ring_set__add(&capture->rings, LANE_TRACKING, counter);
+	vec__for_each(&capture->sideband.counters.list, counter)
+		ring_set__add(&capture->rings, LANE_SIDEBAND, counter);
 	vec__for_each(&capture->samplers.list, counter) {
 		const struct event *event = live_events__recorded(capture->live, counter->event);
 
@@ -147,10 +147,10 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 	const struct capture_options *options = &capture->options;
 	struct recording *recording = capture->source.recording;
 
-	capture->run = run__new(
+	capture->workload = workload__new(
 		options->target,
 		options->quiet_stdout || (options->output && !strcmp(options->output, "-")), err);
-	if (!capture->run)
+	if (!capture->workload)
 		return -1;
 	if (options->output) {
 		capture->writer =
@@ -166,21 +166,21 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 
 	synthesize__header(recording, options->command_line);
 	if (options->output && !options->no_build_ids)
-		capture->keeper =
-			keeper__new(recording, !options->no_build_id_cache, capture->notes);
-	capture->intake = intake__new(&(struct intake_plan){
+		capture->collector =
+			collector__new(recording, !options->no_build_id_cache, capture->notes);
+	capture->merge = merge__new(&(struct merge_plan){
 		.events = capture->live ? &capture->live->events : &recording->events,
 		.rings = &capture->rings,
-		.keeper = capture->keeper,
+		.collector = capture->collector,
 		.mark_blind_spells = options->time_faults,
 		.notes = capture->notes,
 	});
 	if (options->probe_mappings || capture->live)
-		capture->refiner = refiner__new(&(struct refiner_plan){
+		capture->stages = stages__new(&(struct stages_plan){
 			.recording = recording,
 			.probe_owner = options->probe_mappings ?
 					       live_events__recorded(capture->live,
-								     capture->tracker.owner) :
+								     capture->sideband.owner) :
 					       NULL,
 			.live = capture->live,
 			.stacks_apart = options->stack_events,
@@ -201,7 +201,7 @@ static bool sees_kernel(const struct events *events)
 
 static int describe_present(struct capture *capture, struct error *err)
 {
-	const struct event *owner = capture->tracker.owner;
+	const struct event *owner = capture->sideband.owner;
 	struct record stamp = { .event = owner, .id = owner->ids.items[0] };
 	struct out records __cleanup(out__exit) = OUT_MEMORY;
 
@@ -210,7 +210,7 @@ static int describe_present(struct capture *capture, struct error *err)
 	if (!target__is_command(capture->options.target))
 		synthesize__tasks(&records, &stamp, capture->options.target, owner->attr.mmap_data,
 				  capture->notes);
-	return intake__add_records(capture->intake, &records, err);
+	return merge__add_records(capture->merge, &records, err);
 }
 
 static void check_cpus(struct capture *capture)
@@ -237,23 +237,23 @@ static int take_pass(struct capture *capture, struct error *err)
 	capture->drained = pass->is_last;
 	capture->summary.wakeups += pass->batches.count > 0;
 	capture->in_round = capture->options.endless;
-	if (intake__add_pass(capture->intake, pass, err))
+	if (merge__add_pass(capture->merge, pass, err))
 		return -1;
-	return capture->drained ? intake__close(capture->intake, &capture->samplers, err) : 0;
+	return capture->drained ? merge__close(capture->merge, &capture->samplers, err) : 0;
 }
 
 static int finish(struct capture *capture, struct error *err)
 {
 	capture->finished = true;
-	capture->summary.lost = intake__lost(capture->intake);
+	capture->summary.lost = merge__lost(capture->merge);
 	capture->summary.aux_branches = capture->aux.branches;
 	capture->summary.aux_truncations = capture->aux.truncations;
 	/* The file is whole before we wait for a command, which may take long to end. */
 	if (fault_facts__count(capture->facts, &capture->samplers, capture->live, err) ||
 	    flush(capture, err))
 		return -1;
-	run__finish(capture->run, &capture->summary.run);
-	fault_facts__finish(capture->facts, &capture->summary.run);
+	workload__finish(capture->workload, &capture->summary.workload);
+	fault_facts__finish(capture->facts, &capture->summary.workload);
 	if (flush(capture, err))
 		return -1;
 	if (capture->writer)
@@ -285,8 +285,8 @@ static int next_record(struct source *source, struct record *record, struct erro
 	struct capture *capture = container_of(source, struct capture, source);
 
 	while (!capture->finished) {
-		if (capture->refiner ? refiner__next(capture->refiner, capture->intake, record) :
-				       intake__next(capture->intake, record))
+		if (capture->stages ? stages__next(capture->stages, capture->merge, record) :
+				      merge__next(capture->merge, record))
 			return deliver(capture, record, err);
 		if (capture->in_round) {
 			*record =
@@ -349,9 +349,9 @@ struct source *capture__start(struct capture *capture, struct error *err)
 	capture->drain = drain__new(
 		&(struct drain_plan){
 			.rings = &capture->rings,
-			.run = capture->run,
+			.workload = capture->workload,
 			.samplers = &capture->samplers,
-			.tracker = &capture->tracker.counters,
+			.sideband = &capture->sideband.counters,
 			.delay_ns = options->delay_ns,
 			.interval_ms = INTERVAL_MS,
 			.clock = capture->clock,
@@ -364,7 +364,7 @@ struct source *capture__start(struct capture *capture, struct error *err)
 		return NULL;
 
 	/* Tracking comes first, so that nothing falls between the description and the records. */
-	counters__enable(&capture->tracker.counters);
+	counters__enable(&capture->sideband.counters);
 	if (describe_present(capture, err))
 		return NULL;
 	capture->start_time = clock__now(capture->clock);
@@ -374,7 +374,7 @@ struct source *capture__start(struct capture *capture, struct error *err)
 		counters__enable(&capture->samplers);
 	if (options->time_faults)
 		capture->facts = fault_facts__new(capture->source.recording, options->target);
-	if (run__start(capture->run, err) || drain__start(capture->drain, err))
+	if (workload__start(capture->workload, err) || drain__start(capture->drain, err))
 		return NULL;
 
 	/* The old file gives way only once the command is known to run. */
@@ -409,18 +409,18 @@ void capture__delete(struct capture *capture)
 	if (!capture)
 		return;
 	drain__delete(capture->drain);
-	if (capture->run)
-		run__delete(capture->run);
+	if (capture->workload)
+		workload__delete(capture->workload);
 	if (capture->writer)
 		writer__delete(capture->writer);
 	fault_facts__delete(capture->facts);
 	aux_writer__exit(&capture->aux);
-	refiner__delete(capture->refiner);
-	intake__delete(capture->intake);
-	if (capture->keeper)
-		keeper__delete(capture->keeper);
+	stages__delete(capture->stages);
+	merge__delete(capture->merge);
+	if (capture->collector)
+		collector__delete(capture->collector);
 	ring_set__exit(&capture->rings);
-	tracker__exit(&capture->tracker);
+	sideband__exit(&capture->sideband);
 	counters__close(&capture->samplers);
 	hotplug__exit(&capture->hotplug);
 	live_events__delete(capture->live);

@@ -32,7 +32,7 @@ struct capture_options {
 };
 
 struct capture_summary {
-	struct run_result run;
+	struct workload_result workload;
 	u64 samples, lost;
 	u64 aux_branches, aux_truncations;
 	u64 wakeups;

@@ -86,7 +86,7 @@ struct live_events *live_events__new(const struct requests *asked, u64 ring_size
 			continue;
 		attr.sample_stack_user = LARGEST_STACK_COPY;
 		attr.context_switch = 0;
-		tracker__clear_bits(&attr);
+		sideband__clear_bits(&attr);
 		add_copy(live, request, &attr, LIVE_LARGE, leader);
 	}
 	return live;

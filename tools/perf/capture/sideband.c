@@ -17,17 +17,17 @@ static void copy_tracking(struct perf_event_attr *to, const struct perf_event_at
 	to->task = from->task;
 }
 
-void tracker__set_bits(struct perf_event_attr *attr)
+void sideband__set_bits(struct perf_event_attr *attr)
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 }
 
-void tracker__clear_bits(struct perf_event_attr *attr)
+void sideband__clear_bits(struct perf_event_attr *attr)
 {
 	copy_tracking(attr, &(const struct perf_event_attr){});
 }
 
-void tracker__init(struct tracker *tracker, struct events *events)
+void sideband__init(struct sideband *sideband, struct events *events)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -39,49 +39,49 @@ void tracker__init(struct tracker *tracker, struct events *events)
 		.watermark = 1,
 	};
 
-	*tracker = (struct tracker){ .owner = events->list.items[0] };
+	*sideband = (struct sideband){ .owner = events->list.items[0] };
 	vec__for_each(&events->list, event) {
 		if (tracks(&(*event)->attr)) {
-			tracker->owner = *event;
+			sideband->owner = *event;
 			break;
 		}
 	}
-	attr.sample_type = tracker->owner->attr.sample_type & SAMPLE_ID_FIELDS;
-	attr.use_clockid = tracker->owner->attr.use_clockid;
-	attr.clockid = tracker->owner->attr.clockid;
-	copy_tracking(&attr, &tracker->owner->attr);
-	tracker__clear_bits(&tracker->owner->attr);
+	attr.sample_type = sideband->owner->attr.sample_type & SAMPLE_ID_FIELDS;
+	attr.use_clockid = sideband->owner->attr.use_clockid;
+	attr.clockid = sideband->owner->attr.clockid;
+	copy_tracking(&attr, &sideband->owner->attr);
+	sideband__clear_bits(&sideband->owner->attr);
 
-	events__init(&tracker->events);
-	requests__init(&tracker->requests, &tracker->events);
-	requests__add(&tracker->requests, &attr, "dummy:u");
+	events__init(&sideband->events);
+	requests__init(&sideband->requests, &sideband->events);
+	requests__add(&sideband->requests, &attr, "dummy:u");
 }
 
-void tracker__restore(struct tracker *tracker)
+void sideband__restore(struct sideband *sideband)
 {
-	copy_tracking(&tracker->owner->attr, &tracker->events.list.items[0]->attr);
+	copy_tracking(&sideband->owner->attr, &sideband->events.list.items[0]->attr);
 }
 
-int tracker__open(struct tracker *tracker, struct events *events, const struct target *target,
-		  s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err)
+int sideband__open(struct sideband *sideband, struct events *events, const struct target *target,
+		   s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err)
 {
-	struct perf_event_attr *attr = &tracker->events.list.items[0]->attr;
+	struct perf_event_attr *attr = &sideband->events.list.items[0]->attr;
 
 	/* A binary must be kept before it is replaced. Data mappings are too many to wake up for. */
 	attr->wakeup_watermark = attr->mmap_data ? wakeup_bytes : 1;
-	if (counters__open(&tracker->counters, &tracker->requests, target, command_pid, true, notes,
-			   err))
+	if (counters__open(&sideband->counters, &sideband->requests, target, command_pid, true,
+			   notes, err))
 		return -1;
-	vec__for_each(&tracker->counters.list, counter)
-		events__add_id(events, tracker->owner, counter->id);
+	vec__for_each(&sideband->counters.list, counter)
+		events__add_id(events, sideband->owner, counter->id);
 	return 0;
 }
 
-void tracker__exit(struct tracker *tracker)
+void sideband__exit(struct sideband *sideband)
 {
-	if (!tracker->owner)
+	if (!sideband->owner)
 		return;
-	counters__close(&tracker->counters);
-	requests__exit(&tracker->requests);
-	events__exit(&tracker->events);
+	counters__close(&sideband->counters);
+	requests__exit(&sideband->requests);
+	events__exit(&sideband->events);
 }

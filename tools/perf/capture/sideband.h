@@ -14,7 +14,7 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-struct tracker {
+struct sideband {
 	struct events events;
 	struct requests requests;
 	struct counters counters;
@@ -22,18 +22,18 @@ struct tracker {
 };
 
 /* These make @attr ask for the usual ones of these records, and for none. */
-void tracker__set_bits(struct perf_event_attr *attr);
-void tracker__clear_bits(struct perf_event_attr *attr);
+void sideband__set_bits(struct perf_event_attr *attr);
+void sideband__clear_bits(struct perf_event_attr *attr);
 
 /* Takes the bits that ask for these records out of @events, so that they can be opened without. */
-void tracker__init(struct tracker *tracker, struct events *events);
+void sideband__init(struct sideband *sideband, struct events *events);
 
 /* Gives the bits back, as the kernel accepted them. */
-void tracker__restore(struct tracker *tracker);
+void sideband__restore(struct sideband *sideband);
 
-int tracker__open(struct tracker *tracker, struct events *events, const struct target *target,
-		  s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err);
+int sideband__open(struct sideband *sideband, struct events *events, const struct target *target,
+		   s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err);
 
-void tracker__exit(struct tracker *tracker);
+void sideband__exit(struct sideband *sideband);
 
 #endif /* FAULTLINE_CAPTURE_SIDEBAND_H */

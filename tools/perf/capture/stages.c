@@ -7,8 +7,8 @@
 
 #define SWEEP_INTERVAL NSEC_PER_SEC
 
-struct refiner {
-	struct refiner_plan plan;
+struct stages {
+	struct stages_plan plan;
 	struct binaries *binaries;
 	struct machine machine;
 	struct map_probe *probe;
@@ -21,84 +21,84 @@ struct refiner {
 	struct record waiting;
 };
 
-struct refiner *refiner__new(const struct refiner_plan *plan)
+struct stages *stages__new(const struct stages_plan *plan)
 {
-	struct refiner *refiner = xcalloc(1, sizeof(*refiner));
+	struct stages *stages = xcalloc(1, sizeof(*stages));
 
-	refiner->plan = *plan;
-	refiner->inserted = OUT_MEMORY;
-	refiner->binaries = binaries__new(plan->recording, &(struct binaries_options){}, plan->live,
-					  plan->notes);
-	machine__init(&refiner->machine, refiner->binaries);
+	stages->plan = *plan;
+	stages->inserted = OUT_MEMORY;
+	stages->binaries = binaries__new(plan->recording, &(struct binaries_options){}, plan->live,
+					 plan->notes);
+	machine__init(&stages->machine, stages->binaries);
 	if (plan->probe_owner)
-		refiner->probe = map_probe__new(plan->probe_owner);
+		stages->probe = map_probe__new(plan->probe_owner);
 	if (plan->live)
-		refiner->unwind = live_unwind__new(plan->live, plan->stacks_apart);
-	return refiner;
+		stages->unwind = live_unwind__new(plan->live, plan->stacks_apart);
+	return stages;
 }
 
-void refiner__delete(struct refiner *refiner)
+void stages__delete(struct stages *stages)
 {
-	if (!refiner)
+	if (!stages)
 		return;
-	live_unwind__delete(refiner->unwind);
-	map_probe__delete(refiner->probe);
-	machine__exit(&refiner->machine);
-	binaries__delete(refiner->binaries);
-	out__exit(&refiner->inserted);
-	free(refiner);
+	live_unwind__delete(stages->unwind);
+	map_probe__delete(stages->probe);
+	machine__exit(&stages->machine);
+	binaries__delete(stages->binaries);
+	out__exit(&stages->inserted);
+	free(stages);
 }
 
-static void give_inserted(struct refiner *refiner, struct record *record)
+static void give_inserted(struct stages *stages, struct record *record)
 {
-	const struct perf_event_header *header = (void *)(refiner->inserted.bytes + refiner->given);
+	const struct perf_event_header *header = (void *)(stages->inserted.bytes + stages->given);
 	const struct thread *thread;
 
-	if (refiner->given == refiner->inserted.size) {
-		*record = refiner->waiting;
-		refiner->inserted.size = 0;
-		refiner->given = 0;
+	if (stages->given == stages->inserted.size) {
+		*record = stages->waiting;
+		stages->inserted.size = 0;
+		stages->given = 0;
 		return;
 	}
-	refiner->given += header->size;
-	record__identify(record, header, &refiner->plan.recording->events);
-	machine__apply(&refiner->machine, record, &thread);
+	stages->given += header->size;
+	record__identify(record, header, &stages->plan.recording->events);
+	machine__apply(&stages->machine, record, &thread);
 }
 
-static void sweep(struct refiner *refiner, u64 now)
+static void sweep(struct stages *stages, u64 now)
 {
-	if (refiner->unwind)
-		live_unwind__forget(refiner->unwind, refiner->sweep_time);
-	machine__sweep(&refiner->machine);
-	refiner->sweep_time = now;
+	if (stages->unwind)
+		live_unwind__forget(stages->unwind, stages->sweep_time);
+	machine__sweep(&stages->machine);
+	stages->sweep_time = now;
 }
 
-static bool take(struct refiner *refiner, struct intake *intake, struct record *record)
+static bool take(struct stages *stages, struct merge *merge, struct record *record)
 {
 	const struct thread *thread;
 
 	do {
-		if (!intake__next(intake, record))
+		if (!merge__next(merge, record))
 			return false;
-		if (refiner->plan.endless && record->time > refiner->sweep_time + SWEEP_INTERVAL)
-			sweep(refiner, record->time);
-		if (!machine__apply(&refiner->machine, record, &thread))
+		if (stages->plan.endless && record->time > stages->sweep_time + SWEEP_INTERVAL)
+			sweep(stages, record->time);
+		if (!machine__apply(&stages->machine, record, &thread))
 			thread = NULL;
-	} while (refiner->unwind && !live_unwind__convert(refiner->unwind, record, thread));
-	if (refiner->probe)
-		map_probe__inspect(refiner->probe, record, thread, &refiner->inserted);
+	} while (stages->unwind && !live_unwind__convert(stages->unwind, record, thread));
+	if (stages->probe)
+		map_probe__inspect(stages->probe, record, thread, &stages->inserted);
 	return true;
 }
 
-bool refiner__next(struct refiner *refiner, struct intake *intake, struct record *record)
+bool stages__next(struct stages *stages, struct merge *merge, struct record *record)
 {
-	if (!refiner->inserted.size) {
-		if (!take(refiner, intake, record))
+	if (!stages->inserted.size) {
+		if (!take(stages, merge, record))
 			return false;
-		if (likely(!refiner->inserted.size))
+		if (likely(!stages->inserted.size))
 			return true;
-		refiner->waiting = *record;
+		stages->waiting = *record;
 	}
-	give_inserted(refiner, record);
+	give_inserted(stages, record);
 	return true;
 }

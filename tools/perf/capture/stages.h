@@ -9,7 +9,7 @@
 #include "capture/ring/merge.h"
 #include "capture/live_events.h"
 
-struct refiner_plan {
+struct stages_plan {
 	struct recording *recording;
 	const struct event
 		*probe_owner; /* the event that probed mappings go under; NULL for none */
@@ -19,10 +19,10 @@ struct refiner_plan {
 	struct notes *notes;
 };
 
-struct refiner *refiner__new(const struct refiner_plan *plan);
-void refiner__delete(struct refiner *refiner);
+struct stages *stages__new(const struct stages_plan *plan);
+void stages__delete(struct stages *stages);
 
-/* As intake__next(). */
-bool refiner__next(struct refiner *refiner, struct intake *intake, struct record *record);
+/* As merge__next(). */
+bool stages__next(struct stages *stages, struct merge *merge, struct record *record);
 
 #endif /* FAULTLINE_CAPTURE_STAGES_H */

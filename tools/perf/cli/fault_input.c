@@ -72,13 +72,13 @@ int fault_input__open(struct fault_input *input, struct invocation *run)
 	recording__init(&input->recording);
 	if (input->file ? open_file(input, run) : open_live(input, run))
 		return -1;
-	input->profile = profile__new(input->source, &input->resolving, &run->notes);
+	input->resolver = resolver__new(input->source, &input->resolving, &run->notes);
 	return input->session.no_faults ? 0 : fault_input__add_meter(input, run);
 }
 
 int fault_input__add_meter(struct fault_input *input, struct invocation *run)
 {
-	input->meter = fault_meter__new(input->profile, input->source->recording,
+	input->meter = fault_meter__new(input->resolver, input->source->recording,
 					input->session.threshold_ns,
 					call_graph__is_on(&input->session.stacks), &run->err);
 	if (input->meter)
@@ -88,14 +88,14 @@ int fault_input__add_meter(struct fault_input *input, struct invocation *run)
 
 int fault_input__status(const struct fault_input *input)
 {
-	return input->capture ? capture__summary(input->capture)->run.status : 0;
+	return input->capture ? capture__summary(input->capture)->workload.status : 0;
 }
 
 void fault_input__close(struct fault_input *input)
 {
 	fault_meter__delete(input->meter);
-	if (input->profile)
-		profile__delete(input->profile);
+	if (input->resolver)
+		resolver__delete(input->resolver);
 	if (input->capture)
 		capture__delete(input->capture);
 	else

@@ -15,12 +15,12 @@ struct fault_input {
 	const char *file;
 	struct target target;
 	struct fault_session_options session;
-	struct profile_options resolving;
+	struct resolver_options resolving;
 
 	struct recording recording; /* of a live session */
 	struct capture *capture;
 	struct source *source;
-	struct profile *profile;
+	struct resolver *resolver;
 	struct fault_meter *meter;
 };
 

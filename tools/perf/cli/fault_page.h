@@ -13,9 +13,9 @@ struct fault_page {
 	struct fault_timeline timeline;
 };
 
-/* Call it before fault_profile__collect(), and the next one after. */
-void fault_page__follow(struct fault_page *page, struct fault_profile *faults);
-int fault_page__write(struct fault_page *page, struct fault_profile *faults,
+/* Call it before fault_summary__collect(), and the next one after. */
+void fault_page__follow(struct fault_page *page, struct fault_summary *faults);
+int fault_page__write(struct fault_page *page, struct fault_summary *faults,
 		      const struct recording *recording, struct error *err);
 void fault_page__exit(struct fault_page *page);
 

@@ -7,18 +7,18 @@
 #define SLOWEST_FAULTS 100
 
 int weighed_input__open(struct weighed_input *input, const char *path,
-			const struct profile_options *options, bool stacks, struct invocation *run)
+			const struct resolver_options *options, bool stacks, struct invocation *run)
 {
 	struct error no_faults;
 
 	input->source = reader__open(path, &run->notes, &run->err);
 	if (!input->source)
 		return -1;
-	input->profile = profile__new(input->source, options, &run->notes);
+	input->resolver = resolver__new(input->source, options, &run->notes);
 	input->meter =
-		fault_meter__new(input->profile, input->source->recording, 0, stacks, &no_faults);
-	fault_profile__init(&input->faults, input->profile, SLOWEST_FAULTS);
-	stack_sums__init(&input->sums, input->profile);
+		fault_meter__new(input->resolver, input->source->recording, 0, stacks, &no_faults);
+	fault_summary__init(&input->faults, input->resolver, SLOWEST_FAULTS);
+	stack_sums__init(&input->sums, input->resolver);
 	return 0;
 }
 
@@ -27,10 +27,10 @@ void weighed_input__close(struct weighed_input *input)
 	if (!input->source)
 		return;
 	stack_sums__exit(&input->sums);
-	fault_profile__exit(&input->faults);
+	fault_summary__exit(&input->faults);
 	filter__delete(input->filter);
 	fault_meter__delete(input->meter);
-	profile__delete(input->profile);
+	resolver__delete(input->resolver);
 	source__close(&input->source);
 }
 
@@ -38,21 +38,21 @@ int weighed_input__read_faults(struct weighed_input *input, const struct filter_
 			       struct invocation *run)
 {
 	const struct recording *recording = input->source->recording;
-	struct fault_profile *faults = &input->faults;
+	struct fault_summary *faults = &input->faults;
 
 	if (filter->cpus)
 		return error__usage(
 			&run->err,
 			"--cpu cannot choose faults: one may begin and end on different CPUs.");
-	faults->filter = input->filter = filter__new(filter, input->profile, recording, &run->err);
+	faults->filter = input->filter = filter__new(filter, input->resolver, recording, &run->err);
 	vec__push(&faults->followers, &input->sums.sink);
-	if (!input->filter || fault_profile__collect(faults, input->meter, recording, &run->err))
+	if (!input->filter || fault_summary__collect(faults, input->meter, recording, &run->err))
 		return -1;
-	stack_sums__settle_faults(&input->sums, recording, &faults->ledger);
-	if (faults->ledger.lost)
+	stack_sums__settle_faults(&input->sums, recording, &faults->coverage);
+	if (faults->coverage.lost)
 		notes__add(&run->notes,
 			   "%s lost %llu faults while recording. They are in no figure.",
-			   recording->file.name, faults->ledger.lost);
+			   recording->file.name, faults->coverage.lost);
 	return 0;
 }
 
@@ -110,7 +110,7 @@ static int add_samples(struct weighed_input *input, const struct event *only,
 	struct item item;
 	int found;
 
-	while ((found = profile__next(input->profile, &item, &run->err)) > 0) {
+	while ((found = resolver__next(input->resolver, &item, &run->err)) > 0) {
 		u32 type = item.record.header->type;
 
 		if (type == PERF_RECORD_SAMPLE && (!only || item.record.event == only) &&
@@ -136,7 +136,7 @@ int weighed_input__read_samples(struct weighed_input *input, const struct filter
 
 	if (name && !event)
 		return -1;
-	input->filter = filter__new(filter, input->profile, recording, &run->err);
+	input->filter = filter__new(filter, input->resolver, recording, &run->err);
 	if (!input->filter || add_samples(input, event, run))
 		return -1;
 	if (!recording->events.list.count)

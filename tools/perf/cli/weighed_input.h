@@ -10,16 +10,17 @@
 
 struct weighed_input {
 	struct source *source;
-	struct profile *profile;
+	struct resolver *resolver;
 	struct fault_meter *meter; /* NULL if the events cannot time faults */
 	struct filter *filter;
-	struct fault_profile faults;
+	struct fault_summary faults;
 	struct stack_sums sums;
 };
 
 /* Call weighed_input__close() whether it fails or not. Faults get their stacks only if @stacks. */
 int weighed_input__open(struct weighed_input *input, const char *path,
-			const struct profile_options *options, bool stacks, struct invocation *run);
+			const struct resolver_options *options, bool stacks,
+			struct invocation *run);
 
 /* All zeroes is an input that was never opened. */
 void weighed_input__close(struct weighed_input *input);

@@ -17,7 +17,7 @@ struct side {
 };
 
 struct diff {
-	struct profile_options resolving;
+	struct resolver_options resolving;
 	struct report_options report;
 	struct comparison_options comparing;
 	struct comparison_style style;
@@ -167,7 +167,7 @@ static int open_sides(struct diff *diff, struct invocation *run)
 	return 0;
 }
 
-static bool sees_alike(const struct fault_ledger *a, const struct fault_ledger *b)
+static bool sees_alike(const struct fault_coverage *a, const struct fault_coverage *b)
 {
 	return a->tracepoints == b->tracepoints && a->sees_user == b->sees_user &&
 	       a->sees_kernel == b->sees_kernel && a->threshold_ns == b->threshold_ns;
@@ -184,7 +184,7 @@ static int compare_faults(struct diff *diff, struct invocation *run)
 		    fault_keys__add_rows(&comparison, side - base, &side->input.sums,
 					 diff->report.layout.sort, &run->err))
 			return -1;
-		if (!sees_alike(&side->input.faults.ledger, &base->input.faults.ledger))
+		if (!sees_alike(&side->input.faults.coverage, &base->input.faults.coverage))
 			notes__add(
 				&run->notes,
 				"%s and %s differ in source, privilege or --duration, so they do not hold the same kinds of fault.",
@@ -208,11 +208,11 @@ static int read_report(struct side *side, struct report_options options, struct 
 	int found;
 
 	options.filter = side->filter;
-	side->report = report__new(side->input.profile, side->input.source->recording, &options,
+	side->report = report__new(side->input.resolver, side->input.source->recording, &options,
 				   &run->notes, &run->err);
 	if (!side->report)
 		return -1;
-	while ((found = profile__next(side->input.profile, &item, &run->err)) > 0)
+	while ((found = resolver__next(side->input.resolver, &item, &run->err)) > 0)
 		report__add(side->report, &item);
 	if (!found)
 		report__note_gaps(side->report, &run->notes);

@@ -31,7 +31,7 @@ enum weighting {
 struct export
 {
 	struct input_options file;
-	struct profile_options resolving;
+	struct resolver_options resolving;
 	struct filter_options filter;
 	enum format format;
 	enum weighting weighting;
@@ -181,7 +181,7 @@ static int run_export(struct invocation *run)
 			sums->event->name);
 	if (!sums->total.samples)
 		notes__add(&run->notes, "there are no samples to export.");
-	profile__note_truncation(export.input.profile);
+	resolver__note_truncation(export.input.resolver);
 	return write_output(&export, run);
 }
 

@@ -71,58 +71,58 @@ static int check_outputs(struct faults *faults, struct error *err)
 	return 0;
 }
 
-static int print_results(struct faults *faults, struct fault_profile *profile,
+static int print_results(struct faults *faults, struct fault_summary *resolver,
 			 struct invocation *run)
 {
 	if (faults->json_to_stdout) {
-		fault_json__print(&run->out, profile, profile->most_slowest);
+		fault_json__print(&run->out, resolver, resolver->most_slowest);
 		return 0;
 	}
-	fault_report__print(&run->out, profile, faults->rows);
+	fault_report__print(&run->out, resolver, faults->rows);
 	if (!faults->json.path)
 		return 0;
 	if (result_file__begin(&faults->json, &run->err))
 		return -1;
-	fault_json__print(&faults->json.out, profile, profile->most_slowest);
+	fault_json__print(&faults->json.out, resolver, resolver->most_slowest);
 	return result_file__flush(&faults->json, &run->err);
 }
 
-static bool is_over_budget(const struct fault_budget *budget, struct fault_profile *profile,
+static bool is_over_budget(const struct fault_budget *budget, struct fault_summary *resolver,
 			   struct notes *notes)
 {
 	bool over = false;
 	u64 measured;
 
 	vec__for_each(budget, limit) {
-		if (!fault_limit__is_broken(limit, profile, &measured))
+		if (!fault_limit__is_broken(limit, resolver, &measured))
 			continue;
 		notes__add(
 			notes, "over budget: %s, at %s.", limit->text,
 			(fault_limit__is_time(limit) ? units__time : units__count)(measured).text);
 		over = true;
 	}
-	if (budget->count && !over && profile->ledger.lost)
+	if (budget->count && !over && resolver->coverage.lost)
 		notes__add(
 			notes,
 			"the budget holds, but %llu lost faults had no part in it. Add 'lost>0' to fail on that.",
-			profile->ledger.lost);
+			resolver->coverage.lost);
 	return over;
 }
 
 static int analyse(struct faults *faults, struct invocation *run)
 {
 	struct fault_input *input = &faults->input;
-	struct fault_profile profile __cleanup(fault_profile__exit);
+	struct fault_summary resolver __cleanup(fault_summary__exit);
 	bool over;
 
-	fault_profile__init(&profile, input->profile, max_u64(faults->rows, JSON_ROWS));
-	fault_page__follow(&faults->page, &profile);
-	if (fault_profile__collect(&profile, input->meter, input->source->recording, &run->err) ||
-	    print_results(faults, &profile, run) ||
-	    fault_page__write(&faults->page, &profile, input->source->recording, &run->err) ||
+	fault_summary__init(&resolver, input->resolver, max_u64(faults->rows, JSON_ROWS));
+	fault_page__follow(&faults->page, &resolver);
+	if (fault_summary__collect(&resolver, input->meter, input->source->recording, &run->err) ||
+	    print_results(faults, &resolver, run) ||
+	    fault_page__write(&faults->page, &resolver, input->source->recording, &run->err) ||
 	    out__flush(&run->out, &run->err))
 		return -1;
-	over = is_over_budget(&faults->budget, &profile, &run->notes);
+	over = is_over_budget(&faults->budget, &resolver, &run->notes);
 	return fault_input__status(input) ?: over ? STATUS_ERROR : STATUS_OK;
 }
 

@@ -199,7 +199,7 @@ static int record(struct invocation *run, struct record_job *job)
 	status = capture__record(capture, &run->err);
 	if (!status) {
 		print_summary(run, job, capture__summary(capture));
-		status = capture__summary(capture)->run.status;
+		status = capture__summary(capture)->workload.status;
 	}
 	capture__delete(capture);
 	return status;

@@ -16,7 +16,7 @@
 
 struct settings {
 	struct input_options input;
-	struct profile_options profile;
+	struct resolver_options resolver;
 	struct report_options report;
 	struct report_style style;
 	bool header, header_only, stats, dump;
@@ -62,12 +62,12 @@ static int parse_options(struct invocation *run, struct settings *settings)
 				  parse_graph),
 		OPT_CALL('G', "inverted", &report->inward, NULL, "graphs start at the caller",
 			 say_yes),
-		OPT_MAX_STACK(&settings->profile.max_stack),
+		OPT_MAX_STACK(&settings->resolver.max_stack),
 		OPT_CALL(0, "inline", &inlines, NULL, "show inlined functions in all stacks",
 			 say_yes),
 		OPT_CALL(0, "no-inline", &inlines, NULL, "not even in DWARF stacks", say_no),
 		OPT_FILTER(&report->filter, 'd'),
-		OPT_CONTEXTS(&settings->profile.contexts),
+		OPT_CONTEXTS(&settings->resolver.contexts),
 		OPT_ROWS(report, style),
 		OPT_FLAG(0, "show-cpu-utilization", &layout->show_modes,
 			 "add columns for kernel and user mode"),
@@ -85,7 +85,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 		OPT_FLAG(0, "mem-mode", &report->by_weight, "count samples by their weight"),
 		OPT_FLAG(0, "full-source-path", &report->sites.full_paths,
 			 "show the folders of source files"),
-		OPT_SYMBOLS(&settings->profile.binaries),
+		OPT_SYMBOLS(&settings->resolver.binaries),
 		OPT_FLAG(0, "header", &settings->header, "start with the recording's header"),
 		OPT_FLAG(0, "header-only", &settings->header_only, "print only that"),
 		OPT_FLAG(0, "stats", &settings->stats, "count the records of each type"),
@@ -98,7 +98,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 		return -1;
 	if (style->separator && !strcmp(style->separator, "."))
 		return error__usage(&run->err, "-t: a dot cannot separate columns that hold dots.");
-	settings->profile.binaries.force = settings->input.force;
+	settings->resolver.binaries.force = settings->input.force;
 	if (inlines != CHOICE_DEFAULT)
 		report->sites.inlining = inlines == CHOICE_YES ? INLINE_ALL : INLINE_NONE;
 	return 0;
@@ -129,7 +129,7 @@ static int read_and_print(struct invocation *run, const struct settings *setting
 	struct item item;
 	int found;
 
-	while ((found = profile__next(report->profile, &item, &run->err)) > 0)
+	while ((found = resolver__next(report->resolver, &item, &run->err)) > 0)
 		report__add(report, &item);
 	if (found < 0)
 		return -1;
@@ -152,13 +152,13 @@ static int read_and_print(struct invocation *run, const struct settings *setting
 static int make_report(struct invocation *run, const struct settings *settings,
 		       struct source *source)
 {
-	struct profile *profile = profile__new(source, &settings->profile, &run->notes);
+	struct resolver *resolver = resolver__new(source, &settings->resolver, &run->notes);
 	struct report *report =
-		report__new(profile, source->recording, &settings->report, &run->notes, &run->err);
+		report__new(resolver, source->recording, &settings->report, &run->notes, &run->err);
 	int status = report ? read_and_print(run, settings, source, report) : -1;
 
 	report__delete(report);
-	profile__delete(profile);
+	resolver__delete(resolver);
 	return status;
 }
 

@@ -11,7 +11,7 @@
 
 struct script_request {
 	struct input_options input;
-	struct profile_options profile;
+	struct resolver_options resolver;
 	struct filter_options filter;
 	struct script_options script;
 	bool header, header_only, dump, dump_unsorted;
@@ -30,7 +30,7 @@ static int parse_options(struct invocation *run, struct script_request *request)
 			 "print only each sample's IP"),
 		OPT_FLAG(0, "inline", &script->inlines,
 			 "show inlined functions in DWARF stacks (default)"),
-		OPT_NUMBER(0, "max-stack", &request->profile.max_stack, "N",
+		OPT_NUMBER(0, "max-stack", &request->resolver.max_stack, "N",
 			   "print at most N frames"),
 		OPT_FLAG(0, "full-source-path", &script->full_paths,
 			 "print source files with their folders"),
@@ -58,8 +58,8 @@ static int parse_options(struct invocation *run, struct script_request *request)
 		OPT_FLAG(0, "show-text-poke-events", &show->text_pokes,
 			 "print changes to the kernel's code"),
 		OPT_FILTER(&request->filter, 0),
-		OPT_CONTEXTS(&request->profile.contexts),
-		OPT_SYMBOLS(&request->profile.binaries),
+		OPT_CONTEXTS(&request->resolver.contexts),
+		OPT_SYMBOLS(&request->resolver.binaries),
 		OPT_END(),
 	};
 
@@ -68,26 +68,26 @@ static int parse_options(struct invocation *run, struct script_request *request)
 		return -1;
 	if (script->relative_time && script->delta_time)
 		return error__usage(&run->err, "--reltime and --deltatime cannot go together.");
-	request->profile.binaries.force = request->input.force;
+	request->resolver.binaries.force = request->input.force;
 	return 0;
 }
 
 static int print_samples(struct invocation *run, struct source *source,
 			 const struct script_request *request)
 {
-	struct profile *profile = profile__new(source, &request->profile, &run->notes);
+	struct resolver *resolver = resolver__new(source, &request->resolver, &run->notes);
 	struct filter *filter =
-		filter__new(&request->filter, profile, source->recording, &run->err);
-	int result = filter ? script__print(&run->out, profile, source, filter, &request->script,
+		filter__new(&request->filter, resolver, source->recording, &run->err);
+	int result = filter ? script__print(&run->out, resolver, source, filter, &request->script,
 					    &run->err) :
 			      -1;
 
 	if (!result && !out__flush(&run->out, &run->err)) {
-		profile__note_truncation(profile);
-		profile__note_contexts(profile);
+		resolver__note_truncation(resolver);
+		resolver__note_contexts(resolver);
 	}
 	filter__delete(filter);
-	profile__delete(profile);
+	resolver__delete(resolver);
 	return result;
 }
 

@@ -27,7 +27,7 @@ struct stat_job {
 	struct events events;
 	struct requests requests;
 	struct target target;
-	struct tally_options tally;
+	struct counting_options counting;
 	struct counts counts;
 	struct counts_style style;
 	u64 runs, detail, intervals;
@@ -60,7 +60,7 @@ static int add_detail(void *detail, const char *text __maybe_unused,
 
 static int parse_options(struct invocation *run, struct stat_job *job)
 {
-	struct tally_options *tally = &job->tally;
+	struct counting_options *counting = &job->counting;
 	/* clang-format off */
 	const struct option options[] = {
 		OPT_EVENTS(&job->requests),
@@ -68,15 +68,15 @@ static int parse_options(struct invocation *run, struct stat_job *job)
 			 add_detail),
 		OPT_FLAG('n', "null", &job->no_events, "count nothing, and only take the time"),
 		OPT_TARGET(&job->target),
-		OPT_FLAG('A', "no-aggr", &tally->per_cpu, "show each CPU apart (with -a or -C)"),
+		OPT_FLAG('A', "no-aggr", &counting->per_cpu, "show each CPU apart (with -a or -C)"),
 		OPT_FLAG('i', "no-inherit", &job->target.no_inherit,
 			 "do not follow new threads and children"),
 		OPT_NUMBER('r', "repeat", &job->runs, "N", "run N times; show means and their errors"),
-		OPT_MILLISECONDS('I', "interval-print", &tally->interval_ns,
+		OPT_MILLISECONDS('I', "interval-print", &counting->interval_ns,
 				 "show the counts of each interval"),
-		OPT_NUMBER(0, "interval-count", &tally->interval_count, "N", "stop after N intervals"),
-		OPT_MILLISECONDS(0, "timeout", &tally->timeout_ns, "stop after this long"),
-		OPT_MILLISECONDS('D', "delay", &tally->delay_ns, "start counting after this long"),
+		OPT_NUMBER(0, "interval-count", &counting->interval_count, "N", "stop after N intervals"),
+		OPT_MILLISECONDS(0, "timeout", &counting->timeout_ns, "stop after this long"),
+		OPT_MILLISECONDS('D', "delay", &counting->delay_ns, "start counting after this long"),
 		OPT_FLAG(0, "no-scale", &job->counts.unscaled,
 			 "do not scale up events that shared a counter"),
 		OPT_FLAG('B', "big-num", &job->style.thousands, "group digits in thousands"),
@@ -110,13 +110,13 @@ static int check_options(const struct stat_job *job, struct error *err)
 		return error__usage(
 			err,
 			"-r needs at least 1 run. To count until Ctrl-C, give a large number.");
-	if (job->runs > 1 && (!job->target.command || job->tally.interval_ns))
+	if (job->runs > 1 && (!job->target.command || job->counting.interval_ns))
 		return error__usage(err, "-r repeats a command: give one, and no -I.");
-	if (job->tally.interval_ns && job->tally.interval_ns < NSEC_PER_MSEC)
+	if (job->counting.interval_ns && job->counting.interval_ns < NSEC_PER_MSEC)
 		return error__usage(err, "-I needs at least 1 ms.");
-	if (job->tally.interval_count && !job->tally.interval_ns)
+	if (job->counting.interval_count && !job->counting.interval_ns)
 		return error__usage(err, "--interval-count needs -I.");
-	if (job->tally.per_cpu && !target__is_cpus(&job->target))
+	if (job->counting.per_cpu && !target__is_cpus(&job->target))
 		return error__usage(err, "-A shows CPUs apart, so it needs -a or -C.");
 	if (job->no_events && (job->requests.list.count || job->detail))
 		return error__usage(err, "-n counts nothing, so it cannot go with -e or -d.");
@@ -195,7 +195,7 @@ static int take_readings(void *context, const struct readings *readings, struct 
 	counts__add(&job->counts, readings);
 	if (begin_output(job, err))
 		return -1;
-	if (!job->tally.interval_ns)
+	if (!job->counting.interval_ns)
 		return 0;
 	counts_table__print_interval(&job->file.out, &job->style, &job->counts, readings->end_ns,
 				     job->intervals++);
@@ -205,15 +205,15 @@ static int take_readings(void *context, const struct readings *readings, struct 
 
 static int count(struct invocation *run, struct stat_job *job)
 {
-	struct run_result result = {};
+	struct workload_result result = {};
 	int status = 0;
 
 	for (u64 i = 0; i < job->runs && !result.interrupted; i++) {
-		if (tally__run(&job->requests, &job->tally, &result, &run->notes, &run->err))
+		if (counting__run(&job->requests, &job->counting, &result, &run->notes, &run->err))
 			return -1;
 		status = result.status ?: status;
 	}
-	if (!job->tally.interval_ns)
+	if (!job->counting.interval_ns)
 		counts_table__print(&job->file.out, &job->style, &job->counts, &job->target,
 				    &result);
 	return flush_output(job, &run->err) ?: status;
@@ -222,7 +222,7 @@ static int count(struct invocation *run, struct stat_job *job)
 static int run_stat(struct invocation *run)
 {
 	struct stat_job job __cleanup(stat_job__exit) = {
-		.tally = { .target = &job.target, .report = take_readings, .context = &job },
+		.counting = { .target = &job.target, .report = take_readings, .context = &job },
 		.runs = 1,
 		.log_fd = STDERR_FILENO,
 	};

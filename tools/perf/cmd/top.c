@@ -131,10 +131,10 @@ static int parse_options(struct invocation *run, struct top_job *job)
 /* The keys come before the events, since they say what the samples must hold. */
 static int ask_for_fields(struct top_job *job, struct error *err)
 {
-	struct report_layout layout __cleanup(report_layout__exit);
+	struct layout layout __cleanup(layout__exit);
 	u64 needs = 0;
 
-	if (report_layout__init(&layout, &job->options.layout, &job->recording.events, err))
+	if (layout__init(&layout, &job->options.layout, &job->recording.events, err))
 		return -1;
 	vec__for_each(&layout.keys, key) {
 		if (job->faults && !report__can_sort_faults(key))
@@ -203,7 +203,7 @@ static int start_sampling(struct top_job *job, struct invocation *run)
 	input->source = capture__start(input->capture, &run->err);
 	if (!input->source)
 		return -1;
-	input->profile = profile__new(input->source, &input->resolving, &run->notes);
+	input->resolver = resolver__new(input->source, &input->resolving, &run->notes);
 	return 0;
 }
 
@@ -228,7 +228,7 @@ static int run_top(struct invocation *run)
 
 	job.live.meter = input->meter;
 	job.style.shares_terminal = run->argc;
-	job.report = report__new(input->profile, input->source->recording, &job.options,
+	job.report = report__new(input->resolver, input->source->recording, &job.options,
 				 &run->notes, &run->err);
 	if (!job.report || decay__init(&job.live.decay, job.report, &job.options, &run->err) ||
 	    top__show(&run->out, &job.live, &job.style, &run->notes, &run->err))

@@ -9,7 +9,7 @@
 
 struct trace {
 	struct fault_input input;
-	struct tracer_options printing;
+	struct trace_printer_options printing;
 	struct syscall_choice syscalls;
 	char *filter;
 	struct result_file output;
@@ -35,7 +35,7 @@ static int parse_kinds(void *target, const char *value, struct error *err)
 	};
 	static const char *const names[] = { [ALL] = "all", [MAJOR] = "maj", [MINOR] = "min" };
 	int kind = value ? text__choose(value, names, ARRAY_SIZE(names), err) : MAJOR;
-	struct tracer_options *printing = target;
+	struct trace_printer_options *printing = target;
 
 	if (kind < 0)
 		return -1;
@@ -62,7 +62,7 @@ static int parse_syscalls(void *choice, const char *list, struct error *err)
 
 static int settle_options(struct trace *trace, struct error *err)
 {
-	struct tracer_options *printing = &trace->printing;
+	struct trace_printer_options *printing = &trace->printing;
 
 	trace->input.session.no_faults = !printing->major && !printing->minor;
 	if (trace->no_syscalls && trace->input.session.no_faults)
@@ -138,9 +138,9 @@ static int print_trace(struct trace *trace, struct invocation *run)
 	if (!trace->output.path)
 		notes__end_progress(&run->notes);
 	lines->out = trace->output.path ? &trace->output.out : &trace->standard_error;
-	lines->profile = trace->input.profile;
-	if (tracer__run(&trace->printing, &trace->input.source->recording->events,
-			trace->input.meter, &run->notes, &run->err))
+	lines->resolver = trace->input.resolver;
+	if (trace_printer__run(&trace->printing, &trace->input.source->recording->events,
+			       trace->input.meter, &run->notes, &run->err))
 		return -1;
 	return fault_input__status(&trace->input);
 }
@@ -148,7 +148,7 @@ static int print_trace(struct trace *trace, struct invocation *run)
 static int run_trace(struct invocation *run)
 {
 	struct trace trace __cleanup(trace__exit) = { .standard_error = OUT_FD(STDERR_FILENO) };
-	struct tracer_options *printing = &trace.printing;
+	struct trace_printer_options *printing = &trace.printing;
 	const struct option options[] = {
 		OPT_CALL('e', "event", &trace.syscalls, "CALL,...",
 			 "only these system calls, or after ! all others", parse_syscalls),

@@ -28,10 +28,10 @@ static void hits__exit(struct hits *hits)
 	vec__exit(&hits->in_order);
 }
 
-static void hits__add(struct hits *hits, struct profile *profile, const struct item *item)
+static void hits__add(struct hits *hits, struct resolver *resolver, const struct item *item)
 {
 	struct binary *binary =
-		profile__frame(profile, profile__sample_frame(profile, item)).binary;
+		resolver__frame(resolver, resolver__sample_frame(resolver, item)).binary;
 	const char *path;
 	bool added;
 
@@ -72,7 +72,7 @@ static void print_list(struct out *out, const struct recording *recording, struc
 int build_ids__print(struct out *out, struct source *source, bool only_hit, struct notes *notes,
 		     struct error *err)
 {
-	struct profile *profile = profile__new(source, &(struct profile_options){}, notes);
+	struct resolver *resolver = resolver__new(source, &(struct resolver_options){}, notes);
 	struct hits hits __cleanup(hits__exit) = {};
 	struct cursor section;
 	struct item item;
@@ -80,13 +80,13 @@ int build_ids__print(struct out *out, struct source *source, bool only_hit, stru
 
 	only_hit |= !features__find(source->recording, FEATURE_BUILD_ID, &section);
 	table__init(&hits.listed, sizeof(const char *), sizeof(bool));
-	while ((got = profile__next(profile, &item, err)) > 0) {
+	while ((got = resolver__next(resolver, &item, err)) > 0) {
 		if (item.record.header->type == PERF_RECORD_MMAP2)
 			add_mapped(source->recording, &item.record);
 		else if (item.record.header->type == PERF_RECORD_SAMPLE && only_hit)
-			hits__add(&hits, profile, &item);
+			hits__add(&hits, resolver, &item);
 	}
-	profile__delete(profile);
+	resolver__delete(resolver);
 	print_list(out, source->recording, &hits, only_hit);
 	return got;
 }

@@ -15,6 +15,6 @@ void export__json(struct out *out, struct named_stacks *stacks);
 void export__firefox(struct out *out, struct named_stacks *stacks);
 
 /* The members of export__json()'s object, but for the stacks. */
-void export__json_summary(struct json_stream *json, struct named_stacks *stacks);
+void export__json_summary(struct json *json, struct named_stacks *stacks);
 
 #endif /* FAULTLINE_EXPORT_EXPORT_H */

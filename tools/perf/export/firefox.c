@@ -117,31 +117,31 @@ static u32 stack_index(struct thread_tables *tables, const struct stack_sum *sum
 }
 
 /* @constants are the columns that have one value throughout: a name and its JSON, by turns. */
-static void print_table(struct json_stream *json, const char *key, const struct columns *table,
+static void print_table(struct json *json, const char *key, const struct columns *table,
 			const char *const *constants)
 {
 	size_t rows = table->cells.count / MOST_COLUMNS;
 
-	json_stream__open(json, key, '{');
+	json__open(json, key, '{');
 	for (size_t column = 0; column < MOST_COLUMNS && table->names[column]; column++) {
-		json_stream__open(json, table->names[column], '[');
+		json__open(json, table->names[column], '[');
 		for (size_t i = column; i < table->cells.count; i += MOST_COLUMNS) {
 			if (table->cells.items[i] == NONE)
-				json_stream__text(json, NULL, NULL);
+				json__text(json, NULL, NULL);
 			else
-				json_stream__raw(json, NULL, "%lld", table->cells.items[i]);
+				json__raw(json, NULL, "%lld", table->cells.items[i]);
 		}
-		json_stream__close(json, ']');
+		json__close(json, ']');
 	}
 	for (; *constants; constants += 2)
-		json_stream__repeat(json, constants[0], constants[1], rows);
-	json_stream__number(json, "length", rows);
-	json_stream__close(json, '}');
+		json__repeat(json, constants[0], constants[1], rows);
+	json__number(json, "length", rows);
+	json__close(json, '}');
 }
 
 #define CONSTANTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-static void print_tables(struct json_stream *json, const struct thread_tables *tables)
+static void print_tables(struct json *json, const struct thread_tables *tables)
 {
 	const struct columns empty = {};
 
@@ -162,15 +162,15 @@ static void print_tables(struct json_stream *json, const struct thread_tables *t
 		    CONSTANTS("data", "", "name", "", "startTime", "", "endTime", "", "phase", "",
 			      "category", ""));
 	/* clang-format on */
-	json_stream__open(json, "stringArray", '[');
+	json__open(json, "stringArray", '[');
 	vec__for_each(&tables->strings, text)
-		json_stream__text(json, NULL, *text);
-	json_stream__close(json, ']');
+		json__text(json, NULL, *text);
+	json__close(json, ']');
 }
 
-static void print_milliseconds(struct json_stream *json, const char *key, u64 ns)
+static void print_milliseconds(struct json *json, const char *key, u64 ns)
 {
-	json_stream__raw(json, key, "%llu.%06llu", ns / NSEC_PER_MSEC, ns % NSEC_PER_MSEC);
+	json__raw(json, key, "%llu.%06llu", ns / NSEC_PER_MSEC, ns % NSEC_PER_MSEC);
 }
 
 /* One thread's moments, in time order. */
@@ -179,51 +179,51 @@ struct span {
 };
 
 /* @stack_of_sum holds an index plus one, or 0. Each sum belongs to one thread. */
-static void print_samples(struct json_stream *json, struct thread_tables *tables, struct span span,
+static void print_samples(struct json *json, struct thread_tables *tables, struct span span,
 			  u32 *stack_of_sum)
 {
 	const struct stack_sums *sums = tables->names->sums;
 	bool is_time = stack_sums__value_is_time(sums);
 
-	json_stream__open(json, "samples", '{');
-	json_stream__open(json, "stack", '[');
+	json__open(json, "samples", '{');
+	json__open(json, "stack", '[');
 	for (const struct moment *at = span.first; at < span.end; at++) {
 		if (!stack_of_sum[at->sum])
 			stack_of_sum[at->sum] = stack_index(tables, &sums->list.items[at->sum]) + 1;
-		json_stream__number(json, NULL, stack_of_sum[at->sum] - 1);
+		json__number(json, NULL, stack_of_sum[at->sum] - 1);
 	}
-	json_stream__close(json, ']');
-	json_stream__open(json, "time", '[');
+	json__close(json, ']');
+	json__open(json, "time", '[');
 	for (const struct moment *at = span.first; at < span.end; at++)
 		print_milliseconds(json, NULL, at->time - sums->first_time);
-	json_stream__close(json, ']');
-	json_stream__open(json, "weight", '[');
+	json__close(json, ']');
+	json__open(json, "weight", '[');
 	for (const struct moment *at = span.first; at < span.end; at++) {
 		if (is_time)
 			print_milliseconds(json, NULL, at->period);
 		else
-			json_stream__number(json, NULL, sums->by_count ? 1 : at->period);
+			json__number(json, NULL, sums->by_count ? 1 : at->period);
 	}
-	json_stream__close(json, ']');
-	json_stream__text(json, "weightType", is_time ? "tracing-ms" : "samples");
-	json_stream__number(json, "length", span.end - span.first);
-	json_stream__close(json, '}');
+	json__close(json, ']');
+	json__text(json, "weightType", is_time ? "tracing-ms" : "samples");
+	json__number(json, "length", span.end - span.first);
+	json__close(json, '}');
 }
 
-static void print_identity(struct json_stream *json, const struct stack_key *key)
+static void print_identity(struct json *json, const struct stack_key *key)
 {
-	json_stream__text(json, "name", key->comm);
+	json__text(json, "name", key->comm);
 	if (key->pid == key->tid)
-		json_stream__text(json, "processName", key->comm);
-	json_stream__raw(json, "isMainThread", key->pid == key->tid ? "true" : "false");
-	json_stream__raw(json, "pid", "\"%d\"", key->pid);
-	json_stream__raw(json, "tid", "%d", key->tid);
-	json_stream__text(json, "processType", "default");
-	json_stream__number(json, "processStartupTime", 0);
-	json_stream__text(json, "processShutdownTime", NULL);
-	json_stream__number(json, "registerTime", 0);
-	json_stream__text(json, "unregisterTime", NULL);
-	json_stream__raw(json, "pausedRanges", "[]");
+		json__text(json, "processName", key->comm);
+	json__raw(json, "isMainThread", key->pid == key->tid ? "true" : "false");
+	json__raw(json, "pid", "\"%d\"", key->pid);
+	json__raw(json, "tid", "%d", key->tid);
+	json__text(json, "processType", "default");
+	json__number(json, "processStartupTime", 0);
+	json__text(json, "processShutdownTime", NULL);
+	json__number(json, "registerTime", 0);
+	json__text(json, "unregisterTime", NULL);
+	json__raw(json, "pausedRanges", "[]");
 }
 
 static const struct stack_key *key_of(const struct stack_sums *sums, const struct moment *moment)
@@ -231,8 +231,8 @@ static const struct stack_key *key_of(const struct stack_sums *sums, const struc
 	return &sums->list.items[moment->sum].key;
 }
 
-static void print_thread(struct json_stream *json, struct named_stacks *names,
-			 struct libraries *libraries, struct span span, u32 *stack_of_sum)
+static void print_thread(struct json *json, struct named_stacks *names, struct libraries *libraries,
+			 struct span span, u32 *stack_of_sum)
 {
 	struct thread_tables tables = {
 		.names = names,
@@ -249,11 +249,11 @@ static void print_thread(struct json_stream *json, struct named_stacks *names,
 		numbering__init(&all[i]->numbers);
 	numbering__init(&tables.string_numbers);
 
-	json_stream__open(json, NULL, '{');
+	json__open(json, NULL, '{');
 	print_identity(json, key_of(names->sums, span.end - 1));
 	print_samples(json, &tables, span, stack_of_sum);
 	print_tables(json, &tables);
-	json_stream__close(json, '}');
+	json__close(json, '}');
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
 		table__exit(&all[i]->numbers);
@@ -279,7 +279,7 @@ static int compare_moments(const void *left, const void *right, void *names)
 		       compare_u64(a->time, b->time);
 }
 
-static void print_threads(struct json_stream *json, struct named_stacks *names,
+static void print_threads(struct json *json, struct named_stacks *names,
 			  struct libraries *libraries)
 {
 	const struct stack_sums *sums = names->sums;
@@ -288,7 +288,7 @@ static void print_threads(struct json_stream *json, struct named_stacks *names,
 
 	if (sums->moments.count)
 		qsort_r(moments, sums->moments.count, sizeof(*moments), compare_moments, names);
-	json_stream__open(json, "threads", '[');
+	json__open(json, "threads", '[');
 	for (size_t first = 0, end = 0; first < sums->moments.count; first = end) {
 		while (end < sums->moments.count &&
 		       !compare_threads(sums, &moments[first], &moments[end]))
@@ -296,7 +296,7 @@ static void print_threads(struct json_stream *json, struct named_stacks *names,
 		print_thread(json, names, libraries,
 			     (struct span){ &moments[first], &moments[end] }, stack_of_sum);
 	}
-	json_stream__close(json, ']');
+	json__close(json, ']');
 }
 
 /* The first 16 bytes of the build ID, read as a little-endian GUID, and an age of 0. */
@@ -309,26 +309,26 @@ static void print_breakpad_id(struct out *out, const struct build_id *id)
 	out__char(out, '0');
 }
 
-static void print_library(struct json_stream *json, struct binary *binary, const char *arch)
+static void print_library(struct json *json, struct binary *binary, const char *arch)
 {
 	struct out text __cleanup(out__exit) = OUT_MEMORY;
 	struct build_id id = binary__build_id(binary);
 
-	json_stream__open(json, NULL, '{');
-	json_stream__text(json, "arch", arch ?: "");
-	json_stream__text(json, "name", binary__name(binary));
-	json_stream__text(json, "path", binary__path(binary));
-	json_stream__text(json, "debugName", binary__name(binary));
-	json_stream__text(json, "debugPath", binary__path(binary));
+	json__open(json, NULL, '{');
+	json__text(json, "arch", arch ?: "");
+	json__text(json, "name", binary__name(binary));
+	json__text(json, "path", binary__path(binary));
+	json__text(json, "debugName", binary__name(binary));
+	json__text(json, "debugPath", binary__path(binary));
 	build_id__print(&text, &id);
-	json_stream__text(json, "codeId", id.size ? out__terminate(&text) : NULL);
+	json__text(json, "codeId", id.size ? out__terminate(&text) : NULL);
 	text.size = 0;
 	print_breakpad_id(&text, &id);
-	json_stream__text(json, "breakpadId", out__terminate(&text));
-	json_stream__close(json, '}');
+	json__text(json, "breakpadId", out__terminate(&text));
+	json__close(json, '}');
 }
 
-static void print_meta(struct json_stream *json, struct named_stacks *names)
+static void print_meta(struct json *json, struct named_stacks *names)
 {
 	static const char *const categories[][2] = {
 		[CATEGORY_OTHER] = { "Other", "grey" },
@@ -339,42 +339,42 @@ static void print_meta(struct json_stream *json, struct named_stacks *names)
 	u64 amount = stack_sums__period_is_time(sums) ? sums->total.period :
 							sums->last_time - sums->first_time;
 
-	json_stream__open(json, "meta", '{');
-	json_stream__number(json, "version", GECKO_VERSION);
-	json_stream__number(json, "preprocessedProfileVersion", PROCESSED_VERSION);
-	json_stream__text(json, "product", named_stacks__title(names));
-	json_stream__text(json, "importedFrom", "faultline");
+	json__open(json, "meta", '{');
+	json__number(json, "version", GECKO_VERSION);
+	json__number(json, "preprocessedProfileVersion", PROCESSED_VERSION);
+	json__text(json, "product", named_stacks__title(names));
+	json__text(json, "importedFrom", "faultline");
 	print_milliseconds(json, "interval", amount / (sums->total.samples ?: 1) ?: 1);
 	print_milliseconds(json, "startTime", stack_sums__start_date(sums));
-	json_stream__number(json, "processType", 0);
-	json_stream__number(json, "stackwalk", 1);
-	json_stream__raw(json, "symbolicated", "true");
-	json_stream__raw(json, "usesOnlyOneStackType", "true");
-	json_stream__raw(json, "markerSchema", "[]");
-	json_stream__open(json, "categories", '[');
+	json__number(json, "processType", 0);
+	json__number(json, "stackwalk", 1);
+	json__raw(json, "symbolicated", "true");
+	json__raw(json, "usesOnlyOneStackType", "true");
+	json__raw(json, "markerSchema", "[]");
+	json__open(json, "categories", '[');
 	for (size_t i = 0; i < ARRAY_SIZE(categories); i++)
-		json_stream__raw(json, NULL,
-				 "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-				 categories[i][0], categories[i][1]);
-	json_stream__close(json, ']');
-	json_stream__close(json, '}');
+		json__raw(json, NULL,
+			  "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+			  categories[i][0], categories[i][1]);
+	json__close(json, ']');
+	json__close(json, '}');
 }
 
 void export__firefox(struct out *out, struct named_stacks *stacks)
 {
-	struct json_stream json = { .out = out };
+	struct json json = { .out = out };
 	struct libraries libraries = {};
 
 	numbering__init(&libraries.numbers);
-	json_stream__open(&json, NULL, '{');
+	json__open(&json, NULL, '{');
 	print_meta(&json, stacks);
 	print_threads(&json, stacks, &libraries);
-	json_stream__open(&json, "libs", '[');
+	json__open(&json, "libs", '[');
 	vec__for_each(&libraries.list, binary)
 		print_library(&json, *binary, stacks->sums->recording->arch);
-	json_stream__close(&json, ']');
-	json_stream__raw(&json, "pages", "[]");
-	json_stream__close(&json, '}');
+	json__close(&json, ']');
+	json__raw(&json, "pages", "[]");
+	json__close(&json, '}');
 	out__char(out, '\n');
 	table__exit(&libraries.numbers);
 	vec__exit(&libraries.list);

@@ -10,7 +10,7 @@ void named_stacks__init(struct named_stacks *stacks, const struct stack_sums *su
 
 	*stacks = (struct named_stacks){
 		.sums = sums,
-		.sites = sites__new(sums->profile, &options),
+		.sites = sites__new(sums->resolver, &options),
 		.inlines = inlines,
 		.scratch = OUT_MEMORY,
 	};
@@ -74,7 +74,7 @@ static u32 number_function(struct named_stacks *stacks, struct named_function fu
 
 static struct named_function name_site(struct named_stacks *stacks, const struct site *site)
 {
-	struct function function = function__of(stacks->sums->profile, site->frame);
+	struct function function = function__of(stacks->sums->resolver, site->frame);
 	u8 mode = site->function->cpumode;
 
 	if (site->function->inlined)
@@ -103,16 +103,16 @@ static u32 function_of(struct named_stacks *stacks, const struct site *site)
 /* A chain need not start at the sample's own address: it may skid, or leave the kernel out. */
 static void list_frames(struct named_stacks *stacks, const struct stack_key *key)
 {
-	const struct profile *profile = stacks->sums->profile;
+	const struct resolver *resolver = stacks->sums->resolver;
 	u32 own = function_of(stacks, sites__whole(stacks->sites, key->frame)), id = key->stack;
 
 	stacks->frames.count = 0;
 	if (id == STACK_EMPTY ||
-	    function_of(stacks, sites__whole(stacks->sites, profile__stack(profile, id).frame)) !=
+	    function_of(stacks, sites__whole(stacks->sites, resolver__stack(resolver, id).frame)) !=
 		    own)
 		vec__push(&stacks->frames, key->frame);
-	for (; id != STACK_EMPTY; id = profile__stack(profile, id).callers)
-		vec__push(&stacks->frames, profile__stack(profile, id).frame);
+	for (; id != STACK_EMPTY; id = resolver__stack(resolver, id).callers)
+		vec__push(&stacks->frames, resolver__stack(resolver, id).frame);
 }
 
 void named_stacks__walk(struct named_stacks *stacks, const struct stack_sum *sum)

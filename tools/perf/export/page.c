@@ -44,7 +44,7 @@ static u64 narrowest_value(const struct flame *flame, const struct stack_sums *s
 	return values[MOST_BOXES] + 1;
 }
 
-static void print_flame(struct json_stream *json, struct named_stacks *stacks)
+static void print_flame(struct json *json, struct named_stacks *stacks)
 {
 	struct flame flame __cleanup(flame__exit);
 	struct table numbers __cleanup(table__exit);
@@ -54,9 +54,9 @@ static void print_flame(struct json_stream *json, struct named_stacks *stacks)
 	flame__init(&flame, stacks);
 	numbering__init(&numbers);
 	narrowest = narrowest_value(&flame, stacks->sums);
-	json_stream__open(json, "flame", '{');
-	json_stream__number(json, "narrowest", narrowest);
-	json_stream__open(json, "boxes", '[');
+	json__open(json, "flame", '{');
+	json__number(json, "narrowest", narrowest);
+	json__open(json, "boxes", '[');
 	vec__for_each(&flame, box) {
 		u64 value = stack_sums__value(stacks->sums, box->total);
 		u32 name;
@@ -65,75 +65,74 @@ static void print_flame(struct json_stream *json, struct named_stacks *stacks)
 			continue;
 		if (numbering__get(&numbers, (size_t)box->name, 0, &name))
 			vec__push(&names, box->name);
-		json_stream__raw(json, NULL, "[%u,%u,%u,%llu,%llu,%llu]", name, box->kind,
-				 box->depth, box->start, value, box->total.samples);
+		json__raw(json, NULL, "[%u,%u,%u,%llu,%llu,%llu]", name, box->kind, box->depth,
+			  box->start, value, box->total.samples);
 	}
-	json_stream__close(json, ']');
-	json_stream__open(json, "names", '[');
+	json__close(json, ']');
+	json__open(json, "names", '[');
 	vec__for_each(&names, name)
-		json_stream__text(json, NULL, *name);
-	json_stream__close(json, ']');
-	json_stream__close(json, '}');
+		json__text(json, NULL, *name);
+	json__close(json, ']');
+	json__close(json, '}');
 	vec__exit(&names);
 }
 
 /* Times count from @origin. Coordinates on the y axis are strings, since doubles would round them. */
-static void print_grid(struct json_stream *json, const char *key, const struct grid *grid,
-		       u64 origin)
+static void print_grid(struct json *json, const char *key, const struct grid *grid, u64 origin)
 {
 	u64 left = axis__first_cell(&grid->x), bottom = axis__first_cell(&grid->y);
 	const struct weight *weight;
 
-	json_stream__open(json, key, '{');
-	json_stream__raw(json, "start", "%lld", (s64)((left << grid->x.shift) - origin));
-	json_stream__number(json, "step", 1ULL << grid->x.shift);
-	json_stream__number(json, "columns", axis__last_cell(&grid->x) - left + 1);
-	json_stream__raw(json, "bottom", "\"%llu\"", bottom << grid->y.shift);
-	json_stream__raw(json, "rise", "\"%llu\"", 1ULL << grid->y.shift);
-	json_stream__number(json, "rows", axis__last_cell(&grid->y) - bottom + 1);
-	json_stream__open(json, "cells", '[');
+	json__open(json, key, '{');
+	json__raw(json, "start", "%lld", (s64)((left << grid->x.shift) - origin));
+	json__number(json, "step", 1ULL << grid->x.shift);
+	json__number(json, "columns", axis__last_cell(&grid->x) - left + 1);
+	json__raw(json, "bottom", "\"%llu\"", bottom << grid->y.shift);
+	json__raw(json, "rise", "\"%llu\"", 1ULL << grid->y.shift);
+	json__number(json, "rows", axis__last_cell(&grid->y) - bottom + 1);
+	json__open(json, "cells", '[');
 	table__for_each(&grid->cells, weight) {
 		const struct grid_cell *cell = table__key(&grid->cells, weight);
 
-		json_stream__raw(json, NULL, "[%llu,%llu,%llu,%llu]", cell->x - left,
-				 cell->y - bottom, weight->period, weight->samples);
+		json__raw(json, NULL, "[%llu,%llu,%llu,%llu]", cell->x - left, cell->y - bottom,
+			  weight->period, weight->samples);
 	}
-	json_stream__close(json, ']');
-	json_stream__close(json, '}');
+	json__close(json, ']');
+	json__close(json, '}');
 }
 
 /* The maps are in the order of the rows by mapping. */
-static void print_timeline(struct json_stream *json, const struct fault_profile *faults,
+static void print_timeline(struct json *json, const struct fault_summary *faults,
 			   struct fault_timeline *timeline)
 {
-	json_stream__number(json, "rows_per_octave", ROWS_PER_OCTAVE);
-	print_grid(json, "latency", &timeline->latency, faults->ledger.first_time);
-	json_stream__open(json, "maps", '[');
+	json__number(json, "rows_per_octave", ROWS_PER_OCTAVE);
+	print_grid(json, "latency", &timeline->latency, faults->coverage.first_time);
+	json__open(json, "maps", '[');
 	for (size_t i = 0; i < min_u64(faults->by_mapping.list.count, MOST_MAPS); i++) {
 		struct grid *grid =
 			fault_timeline__places(timeline, faults->by_mapping.list.items[i].region);
 
 		grid__align(grid, &timeline->latency, i < FINE_MAPS ? 1 : COARSENESS);
-		print_grid(json, NULL, grid, faults->ledger.first_time);
+		print_grid(json, NULL, grid, faults->coverage.first_time);
 	}
-	json_stream__close(json, ']');
+	json__close(json, ']');
 }
 
-static void print_data(struct out *out, struct named_stacks *stacks, struct fault_profile *faults,
+static void print_data(struct out *out, struct named_stacks *stacks, struct fault_summary *faults,
 		       struct fault_timeline *timeline)
 {
-	struct json_stream json = { .out = out };
+	struct json json = { .out = out };
 
-	json_stream__open(&json, NULL, '{');
+	json__open(&json, NULL, '{');
 	export__json_summary(&json, stacks);
 	print_flame(&json, stacks);
 	if (faults) {
-		json_stream__raw(&json, "faults", " ");
+		json__raw(&json, "faults", " ");
 		fault_json__print(out, faults, 0);
 		if (faults->all.count)
 			print_timeline(&json, faults, timeline);
 	}
-	json_stream__close(&json, '}');
+	json__close(&json, '}');
 }
 
 /* JSON has a '<' only inside a string. Without any, no name can end the element or start a tag. */
@@ -156,7 +155,7 @@ static const char *print_until(struct out *out, const char *template, const char
 	return found + strlen(mark);
 }
 
-void page__print(struct out *out, struct named_stacks *stacks, struct fault_profile *faults,
+void page__print(struct out *out, struct named_stacks *stacks, struct fault_summary *faults,
 		 struct fault_timeline *timeline)
 {
 	struct out data __cleanup(out__exit) = OUT_MEMORY;

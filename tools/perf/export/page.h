@@ -8,7 +8,7 @@
 #include "export/named_stacks.h"
 
 /* For the samples of an event, @faults and @timeline are NULL. It may be called once. */
-void page__print(struct out *out, struct named_stacks *stacks, struct fault_profile *faults,
+void page__print(struct out *out, struct named_stacks *stacks, struct fault_summary *faults,
 		 struct fault_timeline *timeline);
 
 #endif /* FAULTLINE_EXPORT_PAGE_H */

@@ -34,7 +34,7 @@ struct pprof_mapping {
 
 struct pprof {
 	struct named_stacks *stacks;
-	struct out profile;
+	struct out resolver;
 	struct table strings, functions, locations, binaries;
 	VEC(struct pprof_mapping) mappings;
 };
@@ -47,7 +47,7 @@ static u32 string_index(struct pprof *pprof, const char *text)
 
 	text = named_stacks__text(pprof->stacks, text ?: "");
 	if (numbering__get(&pprof->strings, (size_t)text, 0, &index))
-		protobuf__string(&pprof->profile, PROFILE_STRING, text);
+		protobuf__string(&pprof->resolver, PROFILE_STRING, text);
 	return index;
 }
 
@@ -58,7 +58,7 @@ static const char *mangled_name(const struct pprof *pprof, const struct call *ca
 	const struct symbol *symbol = NULL;
 
 	if (site && !site->function->inlined)
-		symbol = profile__symbol(pprof->stacks->sums->profile, site->frame);
+		symbol = resolver__symbol(pprof->stacks->sums->resolver, site->frame);
 	return symbol && strcmp(symbol->raw_name, site->function->name) != 0 ? symbol->raw_name :
 									       NULL;
 }
@@ -75,7 +75,7 @@ static u32 function_id(struct pprof *pprof, const struct call *call, const char 
 		protobuf__number(&function, FUNCTION_SYSTEM_NAME,
 				 string_index(pprof, mangled_name(pprof, call)));
 		protobuf__number(&function, FUNCTION_FILE, string_index(pprof, file));
-		protobuf__message(&pprof->profile, PROFILE_FUNCTION, &function);
+		protobuf__message(&pprof->resolver, PROFILE_FUNCTION, &function);
 	}
 	return number + 1;
 }
@@ -98,7 +98,7 @@ static struct pprof_mapping *mapping_of(struct pprof *pprof, struct binary *bina
 
 static void add_address(struct pprof *pprof, struct out *location, const struct site *site)
 {
-	struct frame frame = profile__frame(pprof->stacks->sums->profile, site->frame);
+	struct frame frame = resolver__frame(pprof->stacks->sums->resolver, site->frame);
 	u64 address = frame.address - frame.offset + frame__code_offset(&frame);
 
 	if (frame.binary) {
@@ -133,7 +133,7 @@ static u32 location_id(struct pprof *pprof, const struct call *outer, const stru
 		protobuf__number(&line, LINE_FUNCTION, function_id(pprof, &outer[i], file));
 		protobuf__message(&location, LOCATION_LINE, &line);
 	}
-	protobuf__message(&pprof->profile, PROFILE_LOCATION, &location);
+	protobuf__message(&pprof->resolver, PROFILE_LOCATION, &location);
 	return number + 1;
 }
 
@@ -185,7 +185,7 @@ static void add_sample(struct pprof *pprof, const struct stack_sum *sum)
 		add_label(pprof, &sample, "mapping",
 			  named_stacks__region(pprof->stacks, key->region));
 	}
-	protobuf__message(&pprof->profile, PROFILE_SAMPLE, &sample);
+	protobuf__message(&pprof->resolver, PROFILE_SAMPLE, &sample);
 }
 
 static void add_mapping(struct pprof *pprof, const struct pprof_mapping *known)
@@ -205,7 +205,7 @@ static void add_mapping(struct pprof *pprof, const struct pprof_mapping *known)
 	protobuf__number(&mapping, MAPPING_HAS_FILES, pprof->stacks->inlines);
 	protobuf__number(&mapping, MAPPING_HAS_LINES, pprof->stacks->inlines);
 	protobuf__number(&mapping, MAPPING_HAS_INLINES, pprof->stacks->inlines);
-	protobuf__message(&pprof->profile, PROFILE_MAPPING, &mapping);
+	protobuf__message(&pprof->resolver, PROFILE_MAPPING, &mapping);
 }
 
 static bool is_program(const struct binary *binary)
@@ -229,7 +229,7 @@ static void add_type(struct pprof *pprof, u32 field, const char *name, const cha
 
 	protobuf__number(&type, TYPE_NAME, string_index(pprof, name));
 	protobuf__number(&type, TYPE_UNIT, string_index(pprof, unit));
-	protobuf__message(&pprof->profile, field, &type);
+	protobuf__message(&pprof->resolver, field, &type);
 }
 
 /* Profiles merge only if their types are equal, so the clocks go by pprof's usual name. */
@@ -249,17 +249,17 @@ static void add_header(struct pprof *pprof)
 	add_type(pprof, PROFILE_SAMPLE_TYPE, counted, "count");
 	add_type(pprof, PROFILE_SAMPLE_TYPE, weighed, unit);
 	add_type(pprof, PROFILE_PERIOD_TYPE, weighed, unit);
-	protobuf__number(&pprof->profile, PROFILE_PERIOD,
+	protobuf__number(&pprof->resolver, PROFILE_PERIOD,
 			 sums->total.period / (sums->total.samples ?: 1));
-	protobuf__number(&pprof->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
+	protobuf__number(&pprof->resolver, PROFILE_DEFAULT_SAMPLE_TYPE,
 			 string_index(pprof, sums->by_count ? counted : weighed));
-	protobuf__number(&pprof->profile, PROFILE_TIME, stack_sums__start_date(sums));
-	protobuf__number(&pprof->profile, PROFILE_DURATION, sums->last_time - sums->first_time);
+	protobuf__number(&pprof->resolver, PROFILE_TIME, stack_sums__start_date(sums));
+	protobuf__number(&pprof->resolver, PROFILE_DURATION, sums->last_time - sums->first_time);
 }
 
 void export__pprof(struct out *out, struct named_stacks *stacks)
 {
-	struct pprof pprof = { .stacks = stacks, .profile = OUT_MEMORY };
+	struct pprof pprof = { .stacks = stacks, .resolver = OUT_MEMORY };
 	struct table *tables[] = { &pprof.strings, &pprof.functions, &pprof.locations,
 				   &pprof.binaries };
 
@@ -272,10 +272,10 @@ void export__pprof(struct out *out, struct named_stacks *stacks)
 	vec__sort(&pprof.mappings, compare_mappings);
 	vec__for_each(&pprof.mappings, mapping)
 		add_mapping(&pprof, mapping);
-	protobuf__compress(out, &pprof.profile);
+	protobuf__compress(out, &pprof.resolver);
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		table__exit(tables[i]);
 	vec__exit(&pprof.mappings);
-	out__exit(&pprof.profile);
+	out__exit(&pprof.resolver);
 }

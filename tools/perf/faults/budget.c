@@ -70,7 +70,7 @@ void fault_budget__exit(struct fault_budget *budget)
 	vec__exit(budget);
 }
 
-static u64 measure(const struct fault_limit *limit, struct fault_profile *faults)
+static u64 measure(const struct fault_limit *limit, struct fault_summary *faults)
 {
 	switch (limit->figure) {
 	case BUDGET_PERCENTILE:
@@ -84,11 +84,11 @@ static u64 measure(const struct fault_limit *limit, struct fault_profile *faults
 	case BUDGET_MAJOR:
 		return faults->major;
 	default:
-		return faults->ledger.lost;
+		return faults->coverage.lost;
 	}
 }
 
-bool fault_limit__is_broken(const struct fault_limit *limit, struct fault_profile *faults,
+bool fault_limit__is_broken(const struct fault_limit *limit, struct fault_summary *faults,
 			    u64 *measured)
 {
 	*measured = measure(limit, faults);

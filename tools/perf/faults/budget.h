@@ -35,7 +35,7 @@ int fault_budget__parse(struct fault_budget *budget, const char *list, struct er
 void fault_budget__exit(struct fault_budget *budget);
 
 /* Sets *@measured to the figure that @limit is about. */
-bool fault_limit__is_broken(const struct fault_limit *limit, struct fault_profile *faults,
+bool fault_limit__is_broken(const struct fault_limit *limit, struct fault_summary *faults,
 			    u64 *measured);
 
 static inline bool fault_limit__is_time(const struct fault_limit *limit)

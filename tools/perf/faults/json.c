@@ -62,7 +62,7 @@ static json_t *function_name(struct function function)
 	return take_string(&name);
 }
 
-static json_t *region_name(const struct fault_profile *faults, const struct region *region)
+static json_t *region_name(const struct fault_summary *faults, const struct region *region)
 {
 	struct out name = OUT_MEMORY;
 
@@ -83,7 +83,7 @@ static json_t *new_row(struct fault_row *row, json_t *name)
 	return object;
 }
 
-static json_t *by_function(struct fault_profile *faults)
+static json_t *by_function(struct fault_summary *faults)
 {
 	json_t *rows = json_array();
 
@@ -98,7 +98,7 @@ static json_t *by_function(struct fault_profile *faults)
 	return rows;
 }
 
-static json_t *by_mapping(struct fault_profile *faults)
+static json_t *by_mapping(struct fault_summary *faults)
 {
 	json_t *rows = json_array();
 
@@ -121,7 +121,7 @@ static json_t *by_mapping(struct fault_profile *faults)
 	return rows;
 }
 
-static json_t *by_cause(struct fault_profile *faults)
+static json_t *by_cause(struct fault_summary *faults)
 {
 	json_t *rows = json_array();
 
@@ -130,7 +130,7 @@ static json_t *by_cause(struct fault_profile *faults)
 	return rows;
 }
 
-static json_t *histogram(const struct fault_profile *faults)
+static json_t *histogram(const struct fault_summary *faults)
 {
 	json_t *buckets = json_array();
 
@@ -146,20 +146,20 @@ static json_t *histogram(const struct fault_profile *faults)
 	return buckets;
 }
 
-static json_t *frames(struct profile *profile, u32 id)
+static json_t *frames(struct resolver *resolver, u32 id)
 {
 	json_t *names = json_array();
 
 	while (id != STACK_EMPTY) {
-		struct stack stack = profile__stack(profile, id);
+		struct stack stack = resolver__stack(resolver, id);
 
-		append(names, function_name(function__of(profile, stack.frame)));
+		append(names, function_name(function__of(resolver, stack.frame)));
 		id = stack.callers;
 	}
 	return names;
 }
 
-static json_t *costliest_stacks(const struct fault_profile *faults, size_t most)
+static json_t *costliest_stacks(const struct fault_summary *faults, size_t most)
 {
 	json_t *stacks = json_array();
 
@@ -169,7 +169,7 @@ static json_t *costliest_stacks(const struct fault_profile *faults, size_t most)
 
 		set_number(object, "faults", stack->faults);
 		set_number(object, "total_ns", stack->total_ns);
-		set(object, "frames", frames(faults->profile, stack->stack));
+		set(object, "frames", frames(faults->resolver, stack->stack));
 		append(stacks, object);
 	}
 	return stacks;
@@ -182,7 +182,7 @@ static void set_stalls(json_t *object, const struct stall_time *stalls)
 		  stalls->ns[STALL_COMPACTION]);
 }
 
-static json_t *one_fault(const struct fault_profile *faults, const struct fault *fault)
+static json_t *one_fault(const struct fault_summary *faults, const struct fault *fault)
 {
 	const struct off_cpu_time *off = &fault->off_cpu;
 	json_t *object = json_object();
@@ -193,40 +193,40 @@ static json_t *one_fault(const struct fault_profile *faults, const struct fault 
 	set_known(object, "blocked_ns", off->known, off->blocked_ns);
 	set_known(object, "preempted_ns", off->known, off->preempted_ns);
 	set_stalls(object, &fault->stalls);
-	set_number(object, "start_ns", fault->start - faults->ledger.first_time);
+	set_number(object, "start_ns", fault->start - faults->coverage.first_time);
 	set(object, "comm", outside_text(fault->comm));
 	set(object, "pid", json_integer(fault->pid));
 	set(object, "tid", json_integer(fault->tid));
-	set(object, "function", function_name(function__of(faults->profile, fault->frame)));
+	set(object, "function", function_name(function__of(faults->resolver, fault->frame)));
 	set_address(object, "address", fault->address);
 	set(object, "mapping", region_name(faults, fault->region));
 	set(object, "cause", json_string(fault_cause__name(fault->cause)));
 	set(object, "result", json_string(fault_result__name(fault->result)));
 	set(object, "mode", json_string(fault->in_kernel ? "kernel" : "user"));
-	set(object, "frames", frames(faults->profile, fault->stack.id));
+	set(object, "frames", frames(faults->resolver, fault->stack.id));
 	return object;
 }
 
-static void set_totals(json_t *root, struct fault_profile *faults)
+static void set_totals(json_t *root, struct fault_summary *faults)
 {
-	const struct fault_ledger *ledger = &faults->ledger;
+	const struct fault_coverage *coverage = &faults->coverage;
 	bool split = faults->unsplit_ns < faults->all.total_ns || !faults->all.total_ns;
 
-	set(root, "source", json_string(ledger->tracepoints ? "tracepoint" : "software"));
+	set(root, "source", json_string(coverage->tracepoints ? "tracepoint" : "software"));
 	set_number(root, "faults", faults->all.count);
 	set_number(root, "total_ns", faults->all.total_ns);
-	set_number(root, "lost", ledger->lost);
-	set_number(root, "unfinished", ledger->unfinished);
-	set_known(root, "invisible", ledger->invisible_is_known, ledger->invisible);
-	set(root, "lost_is_estimate", json_boolean(ledger->lost_is_estimate));
-	set_number(root, "stacks_dropped", ledger->stacks_dropped);
+	set_number(root, "lost", coverage->lost);
+	set_number(root, "unfinished", coverage->unfinished);
+	set_known(root, "invisible", coverage->invisible_is_known, coverage->invisible);
+	set(root, "lost_is_estimate", json_boolean(coverage->lost_is_estimate));
+	set_number(root, "stacks_dropped", coverage->stacks_dropped);
 	set_number(root, "stacks_truncated", faults->truncated_stacks);
-	set_number(root, "threshold_ns", ledger->threshold_ns);
-	set_number(root, "below_threshold", ledger->quick);
-	set_number(root, "elapsed_ns", ledger->elapsed_ns);
-	set_known(root, "overhead_ns", ledger->overhead_ns, ledger->overhead_ns);
+	set_number(root, "threshold_ns", coverage->threshold_ns);
+	set_number(root, "below_threshold", coverage->quick);
+	set_number(root, "elapsed_ns", coverage->elapsed_ns);
+	set_known(root, "overhead_ns", coverage->overhead_ns, coverage->overhead_ns);
 	set_number(root, "major", faults->major);
-	set_known(root, "kernel_mode", ledger->sees_kernel, faults->in_kernel);
+	set_known(root, "kernel_mode", coverage->sees_kernel, faults->in_kernel);
 	set_number(root, "threads", faults->threads.count);
 	set_known(root, "blocked_ns", split, faults->blocked_ns);
 	set_known(root, "preempted_ns", split, faults->preempted_ns);
@@ -242,7 +242,7 @@ static int write_piece(const char *bytes, size_t size, void *out)
 	return 0;
 }
 
-void fault_json__print(struct out *out, struct fault_profile *faults, size_t stacks)
+void fault_json__print(struct out *out, struct fault_summary *faults, size_t stacks)
 {
 	json_t *root = json_object(), *slowest = json_array();
 	const char *advice = fault_names__advice(faults);

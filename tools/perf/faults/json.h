@@ -7,6 +7,6 @@
 #include "base/out.h"
 
 /* The tables are whole. Of the stacks, the costliest @stacks are given. */
-void fault_json__print(struct out *out, struct fault_profile *faults, size_t stacks);
+void fault_json__print(struct out *out, struct fault_summary *faults, size_t stacks);
 
 #endif /* FAULTLINE_FAULTS_JSON_H */

@@ -50,7 +50,7 @@ static void print_name(struct out *out, struct named_stacks *stacks, const struc
 						  sites__whole(stacks->sites, fault->frame)));
 		break;
 	case KEY_SYMBOL:
-		fault_names__function(out, function__of(stacks->sums->profile, fault->frame));
+		fault_names__function(out, function__of(stacks->sums->resolver, fault->frame));
 		break;
 	case KEY_MAPPING:
 		out__string(out, named_stacks__region(stacks, fault->region));

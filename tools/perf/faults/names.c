@@ -69,7 +69,7 @@ void fault_names__region(struct out *out, const struct region *region, bool owne
 	}
 }
 
-const char *fault_names__advice(const struct fault_profile *faults)
+const char *fault_names__advice(const struct fault_summary *faults)
 {
 	static const char *const advice[] = {
 		[PERF_FAULT_CAUSE_REFUSED] =

@@ -15,6 +15,6 @@ void fault_names__region(struct out *out, const struct region *region, bool owne
 const char *fault_names__region_kind(const struct region *region);
 
 /* One line for the cause that took the most time, without its end. */
-const char *fault_names__advice(const struct fault_profile *faults);
+const char *fault_names__advice(const struct fault_summary *faults);
 
 #endif /* FAULTLINE_FAULTS_NAMES_H */

@@ -17,10 +17,10 @@ u64 fault_bucket__start(size_t index)
 	return index ? start : 0;
 }
 
-struct function function__of(struct profile *profile, u32 frame)
+struct function function__of(struct resolver *resolver, u32 frame)
 {
-	return (struct function){ profile__frame(profile, frame).binary,
-				  profile__symbol(profile, frame) };
+	return (struct function){ resolver__frame(resolver, frame).binary,
+				  resolver__symbol(resolver, frame) };
 }
 
 static void rows__init(struct fault_rows *rows)
@@ -63,7 +63,7 @@ static void row__absorb(struct fault_row *row, struct fault_row *from)
 	row->cause = from->cause;
 }
 
-static void add_stack(struct fault_profile *faults, u64 key, struct fault_stack sum)
+static void add_stack(struct fault_summary *faults, u64 key, struct fault_stack sum)
 {
 	bool added;
 	size_t *position = table__get(&faults->stack_positions, &key, &added);
@@ -76,7 +76,7 @@ static void add_stack(struct fault_profile *faults, u64 key, struct fault_stack 
 	faults->stacks.items[*position].total_ns += sum.total_ns;
 }
 
-static void add_if_slow(struct fault_profile *faults, const struct fault *fault)
+static void add_if_slow(struct fault_summary *faults, const struct fault *fault)
 {
 	size_t place = faults->slowest.count;
 
@@ -89,7 +89,7 @@ static void add_if_slow(struct fault_profile *faults, const struct fault *fault)
 	faults->slowest.items[place] = *fault;
 }
 
-static void add_to_totals(struct fault_profile *faults, const struct fault *fault)
+static void add_to_totals(struct fault_summary *faults, const struct fault *fault)
 {
 	size_t bucket = 0;
 
@@ -125,7 +125,7 @@ static bool is_wanted(struct filter *filter, const struct fault *fault)
 /* Names wait for the end, so that reading symbols does not compete with the program. */
 static void add_fault(struct fault_sink *sink, const struct fault *fault)
 {
-	struct fault_profile *faults = container_of(sink, struct fault_profile, sink);
+	struct fault_summary *faults = container_of(sink, struct fault_summary, sink);
 	struct fault_row *row;
 
 	if (faults->filter && !is_wanted(faults->filter, fault))
@@ -144,9 +144,10 @@ static void add_fault(struct fault_sink *sink, const struct fault *fault)
 	add_to_totals(faults, fault);
 }
 
-void fault_profile__init(struct fault_profile *faults, struct profile *profile, size_t most_slowest)
+void fault_summary__init(struct fault_summary *faults, struct resolver *resolver,
+			 size_t most_slowest)
 {
-	*faults = (struct fault_profile){ .sink.fault = add_fault, .profile = profile };
+	*faults = (struct fault_summary){ .sink.fault = add_fault, .resolver = resolver };
 	faults->most_slowest = most_slowest;
 	rows__init(&faults->by_function);
 	rows__init(&faults->by_mapping);
@@ -156,7 +157,7 @@ void fault_profile__init(struct fault_profile *faults, struct profile *profile, 
 	table__init(&faults->stack_positions, sizeof(u64), sizeof(size_t));
 }
 
-void fault_profile__exit(struct fault_profile *faults)
+void fault_summary__exit(struct fault_summary *faults)
 {
 	vec__exit(&faults->followers);
 	latency__exit(&faults->all);
@@ -170,7 +171,7 @@ void fault_profile__exit(struct fault_profile *faults)
 	table__exit(&faults->stack_positions);
 }
 
-static void merge_frames(struct fault_profile *faults)
+static void merge_frames(struct fault_summary *faults)
 {
 	struct fault_rows frames = faults->by_function;
 	size_t *position;
@@ -178,7 +179,7 @@ static void merge_frames(struct fault_profile *faults)
 	rows__init(&faults->by_function);
 	table__for_each(&frames.by_key, position) {
 		const struct row_key *key = table__key(&frames.by_key, position);
-		struct function function = function__of(faults->profile, key->first);
+		struct function function = function__of(faults->resolver, key->first);
 		struct fault_row *row = rows__get(&faults->by_function, (size_t)function.binary,
 						  (size_t)function.symbol);
 
@@ -188,7 +189,7 @@ static void merge_frames(struct fault_profile *faults)
 	rows__exit(&frames);
 }
 
-static void merge_causes(struct fault_profile *faults, const struct recording *recording)
+static void merge_causes(struct fault_summary *faults, const struct recording *recording)
 {
 	struct fault_rows unsettled = faults->by_cause;
 
@@ -201,7 +202,7 @@ static void merge_causes(struct fault_profile *faults, const struct recording *r
 }
 
 /* Stacks that differ only in where they are within each function become one. */
-static void merge_stacks(struct fault_profile *faults)
+static void merge_stacks(struct fault_summary *faults)
 {
 	typeof(faults->stacks) exact = faults->stacks;
 	VEC(struct function) functions = {};
@@ -212,9 +213,9 @@ static void merge_stacks(struct fault_profile *faults)
 	vec__for_each(&exact, sum) {
 		functions.count = 0;
 		for (u32 id = sum->stack; id != STACK_EMPTY;) {
-			struct stack stack = profile__stack(faults->profile, id);
+			struct stack stack = resolver__stack(faults->resolver, id);
 
-			vec__push(&functions, function__of(faults->profile, stack.frame));
+			vec__push(&functions, function__of(faults->resolver, stack.frame));
 			id = stack.callers;
 		}
 		add_stack(faults,
@@ -264,12 +265,12 @@ static void rank(struct fault_rows *rows, const struct recording *recording)
 	vec__sort(&rows->list, compare_rows);
 }
 
-int fault_profile__collect(struct fault_profile *faults, struct fault_meter *meter,
+int fault_summary__collect(struct fault_summary *faults, struct fault_meter *meter,
 			   const struct recording *recording, struct error *err)
 {
 	if (fault_meter__run(meter, &faults->sink, err))
 		return -1;
-	faults->ledger = fault_meter__ledger(meter);
+	faults->coverage = fault_meter__ledger(meter);
 	merge_frames(faults);
 	merge_causes(faults, recording);
 	merge_stacks(faults);

@@ -38,9 +38,9 @@ struct fault_stack {
 	u64 faults, total_ns;
 };
 
-struct fault_profile {
+struct fault_summary {
 	struct fault_sink sink;
-	struct profile *profile;
+	struct resolver *resolver;
 	size_t most_slowest;
 	struct filter *filter; /* optional, and the caller's */
 	VEC(struct fault_sink *) followers; /* each gets the faults that count here */
@@ -55,18 +55,18 @@ struct fault_profile {
 	VEC(struct fault) slowest; /* slowest first */
 	struct table threads, processes; /* those that faulted */
 	struct table stack_positions;
-	struct fault_ledger ledger;
+	struct fault_coverage coverage;
 };
 
-void fault_profile__init(struct fault_profile *faults, struct profile *profile,
+void fault_summary__init(struct fault_summary *faults, struct resolver *resolver,
 			 size_t most_slowest);
-void fault_profile__exit(struct fault_profile *faults);
+void fault_summary__exit(struct fault_summary *faults);
 
 /* Runs the meter to its end, and ranks the results. They point into the meter and the profile. */
-int fault_profile__collect(struct fault_profile *faults, struct fault_meter *meter,
+int fault_summary__collect(struct fault_summary *faults, struct fault_meter *meter,
 			   const struct recording *recording, struct error *err);
 
-struct function function__of(struct profile *profile, u32 frame);
+struct function function__of(struct resolver *resolver, u32 frame);
 
 /* The least duration in a bucket of the histogram. */
 u64 fault_bucket__start(size_t index);

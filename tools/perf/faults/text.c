@@ -36,18 +36,18 @@ static bool print_stalls(struct out *out, const char *before, const struct stall
 	return any;
 }
 
-static void print_totals(struct out *out, const struct fault_profile *faults)
+static void print_totals(struct out *out, const struct fault_summary *faults)
 {
-	const struct fault_ledger *ledger = &faults->ledger;
+	const struct fault_coverage *coverage = &faults->coverage;
 	u64 total = faults->all.total_ns, off_cpu = faults->blocked_ns + faults->preempted_ns;
 
 	out__format(out, "%s page %s", units__count(faults->all.count).text,
 		    plural(faults->all.count, "fault", "faults"));
-	if (ledger->threshold_ns)
-		out__format(out, " of %s or more", units__time(ledger->threshold_ns).text);
+	if (coverage->threshold_ns)
+		out__format(out, " of %s or more", units__time(coverage->threshold_ns).text);
 	out__format(out, " took %s, %s of the %s run", units__time(total).text,
-		    units__share(total, ledger->elapsed_ns).text,
-		    units__time(ledger->elapsed_ns).text);
+		    units__share(total, coverage->elapsed_ns).text,
+		    units__time(coverage->elapsed_ns).text);
 	if (faults->threads.count > 1)
 		out__format(out, " (summed over %s threads)",
 			    units__count(faults->threads.count).text);
@@ -56,7 +56,7 @@ static void print_totals(struct out *out, const struct fault_profile *faults)
 		return;
 
 	out__format(out, "%s major", units__count(faults->major).text);
-	if (ledger->sees_kernel)
+	if (coverage->sees_kernel)
 		out__format(out, ", %s in kernel mode", units__count(faults->in_kernel).text);
 	if (faults->unsplit_ns < total)
 		out__format(out, "; %s running, %s blocked, %s preempted",
@@ -70,24 +70,24 @@ static void print_totals(struct out *out, const struct fault_profile *faults)
 		out__string(out, ".\n");
 }
 
-static void print_ledger(struct out *out, const struct fault_ledger *ledger)
+static void print_ledger(struct out *out, const struct fault_coverage *coverage)
 {
 	out__format(out, "Source: %s, %s. Lost: %s%s. Unfinished: %s.",
-		    ledger->tracepoints ? "tracepoints" : "software events",
-		    !ledger->sees_kernel ? "user mode only" :
-		    !ledger->sees_user	 ? "kernel mode only" :
-					   "user and kernel mode",
-		    ledger->lost_is_estimate ? "about " : "", units__count(ledger->lost).text,
-		    units__count(ledger->unfinished).text);
-	if (ledger->invisible_is_known)
-		out__format(out, " Invisible: %s.", units__count(ledger->invisible).text);
-	if (ledger->threshold_ns)
-		out__format(out, " Quicker: %s.", units__count(ledger->quick).text);
+		    coverage->tracepoints ? "tracepoints" : "software events",
+		    !coverage->sees_kernel ? "user mode only" :
+		    !coverage->sees_user   ? "kernel mode only" :
+					     "user and kernel mode",
+		    coverage->lost_is_estimate ? "about " : "", units__count(coverage->lost).text,
+		    units__count(coverage->unfinished).text);
+	if (coverage->invisible_is_known)
+		out__format(out, " Invisible: %s.", units__count(coverage->invisible).text);
+	if (coverage->threshold_ns)
+		out__format(out, " Quicker: %s.", units__count(coverage->quick).text);
 	out__char(out, '\n');
-	if (ledger->overhead_ns)
+	if (coverage->overhead_ns)
 		out__format(out, "Watching added about %s to the run.\n",
-			    units__time(ledger->overhead_ns).text);
-	if (ledger->lost)
+			    units__time(coverage->overhead_ns).text);
+	if (coverage->lost)
 		out__string(
 			out,
 			"The lost faults are in no figure here. Larger buffers (-m, ulimit -l) would keep them.\n");
@@ -112,7 +112,7 @@ static void print_sum(struct out *out, u64 total_ns, u64 count, u64 whole_ns)
 		    units__share(total_ns, whole_ns).text, units__count(count).text);
 }
 
-static void print_histogram(struct out *out, const struct fault_profile *faults)
+static void print_histogram(struct out *out, const struct fault_summary *faults)
 {
 	u64 tallest = 1;
 
@@ -139,10 +139,10 @@ static void print_histogram(struct out *out, const struct fault_profile *faults)
 	}
 }
 
-typedef void name_row_t(struct out *out, const struct fault_profile *faults,
+typedef void name_row_t(struct out *out, const struct fault_summary *faults,
 			const struct fault_row *row);
 
-static void name_function(struct out *out, __maybe_unused const struct fault_profile *faults,
+static void name_function(struct out *out, __maybe_unused const struct fault_summary *faults,
 			  const struct fault_row *row)
 {
 	fault_names__function(out, row->function);
@@ -153,13 +153,13 @@ static void name_function(struct out *out, __maybe_unused const struct fault_pro
 	out__char(out, ')');
 }
 
-static void name_mapping(struct out *out, const struct fault_profile *faults,
+static void name_mapping(struct out *out, const struct fault_summary *faults,
 			 const struct fault_row *row)
 {
 	fault_names__region(out, row->region, faults->processes.count > 1);
 }
 
-static void name_cause(struct out *out, __maybe_unused const struct fault_profile *faults,
+static void name_cause(struct out *out, __maybe_unused const struct fault_summary *faults,
 		       const struct fault_row *row)
 {
 	out__string(out, fault_cause__name(row->cause));
@@ -173,7 +173,7 @@ static void print_heading(struct out *out, const char *title, size_t shown, size
 	out__char(out, '\n');
 }
 
-static void print_table(struct out *out, struct fault_profile *faults, struct fault_rows *rows,
+static void print_table(struct out *out, struct fault_summary *faults, struct fault_rows *rows,
 			size_t most, const char *title, name_row_t *name_row)
 {
 	size_t shown = min_u64(most, rows->list.count);
@@ -195,14 +195,14 @@ static void print_table(struct out *out, struct fault_profile *faults, struct fa
 }
 
 /* Names the function at the top of *@stack, and steps over it and its calls of itself. */
-static void take_function(struct out *out, struct profile *profile, u32 *stack)
+static void take_function(struct out *out, struct resolver *resolver, u32 *stack)
 {
-	struct function function = function__of(profile, profile__stack(profile, *stack).frame);
+	struct function function = function__of(resolver, resolver__stack(resolver, *stack).frame);
 
 	fault_names__function(out, function);
 	while (*stack != STACK_EMPTY) {
-		struct stack top = profile__stack(profile, *stack);
-		struct function next = function__of(profile, top.frame);
+		struct stack top = resolver__stack(resolver, *stack);
+		struct function next = function__of(resolver, top.frame);
 
 		if (next.binary != function.binary || next.symbol != function.symbol)
 			break;
@@ -210,7 +210,7 @@ static void take_function(struct out *out, struct profile *profile, u32 *stack)
 	}
 }
 
-static void print_stack(struct out *out, struct profile *profile, u32 stack)
+static void print_stack(struct out *out, struct resolver *resolver, u32 stack)
 {
 	struct out name __cleanup(out__exit) = OUT_MEMORY;
 	size_t column = STACK_INDENT, lines = 1;
@@ -218,7 +218,7 @@ static void print_stack(struct out *out, struct profile *profile, u32 stack)
 	for (bool first = true; stack != STACK_EMPTY; first = false) {
 		name.size = 0;
 		out__string(&name, first ? "" : " < ");
-		take_function(&name, profile, &stack);
+		take_function(&name, resolver, &stack);
 		if (!first && column + name.size > LINE_WIDTH - strlen(" < ...")) {
 			if (lines++ == STACK_LINES) {
 				out__string(out, " < ...");
@@ -233,10 +233,10 @@ static void print_stack(struct out *out, struct profile *profile, u32 stack)
 	out__char(out, '\n');
 }
 
-static void print_stacks(struct out *out, const struct fault_profile *faults, size_t most)
+static void print_stacks(struct out *out, const struct fault_summary *faults, size_t most)
 {
 	size_t shown = min_u64(most, faults->stacks.count);
-	u64 dropped = faults->ledger.stacks_dropped;
+	u64 dropped = faults->coverage.stacks_dropped;
 
 	if (!shown && !dropped)
 		return;
@@ -247,7 +247,7 @@ static void print_stacks(struct out *out, const struct fault_profile *faults, si
 
 		print_sum(out, stack->total_ns, stack->faults, faults->all.total_ns);
 		out__string(out, "  ");
-		print_stack(out, faults->profile, stack->stack);
+		print_stack(out, faults->resolver, stack->stack);
 	}
 	if (dropped)
 		out__format(out, "%25s  had their stacks dropped, and count everywhere else\n",
@@ -257,7 +257,7 @@ static void print_stacks(struct out *out, const struct fault_profile *faults, si
 			    units__count(faults->truncated_stacks).text);
 }
 
-static void print_slow_fault(struct out *out, const struct fault_profile *faults,
+static void print_slow_fault(struct out *out, const struct fault_summary *faults,
 			     const struct fault *fault)
 {
 	const struct off_cpu_time *off = &fault->off_cpu;
@@ -271,7 +271,7 @@ static void print_slow_fault(struct out *out, const struct fault_profile *faults
 	else
 		out__format(out, " %8s %8s %9s", "?", "?", "?");
 	out__format(out, "  %-13s  ", fault_cause__name(fault->cause));
-	fault_names__function(out, function__of(faults->profile, fault->frame));
+	fault_names__function(out, function__of(faults->resolver, fault->frame));
 	out__format(out, " at 0x%llx in ", fault->address);
 	out__text(out, fault->comm);
 	out__format(out, "/%d\n", fault->tid);
@@ -279,10 +279,10 @@ static void print_slow_fault(struct out *out, const struct fault_profile *faults
 		out__char(out, '\n');
 }
 
-void fault_report__print(struct out *out, struct fault_profile *faults, size_t rows)
+void fault_report__print(struct out *out, struct fault_summary *faults, size_t rows)
 {
 	print_totals(out, faults);
-	print_ledger(out, &faults->ledger);
+	print_ledger(out, &faults->coverage);
 	if (!faults->all.count)
 		return;
 	print_histogram(out, faults);

@@ -7,6 +7,6 @@
 #include "base/out.h"
 
 /* Each table gets at most @rows rows. */
-void fault_report__print(struct out *out, struct fault_profile *faults, size_t rows);
+void fault_report__print(struct out *out, struct fault_summary *faults, size_t rows);
 
 #endif /* FAULTLINE_FAULTS_TEXT_H */

@@ -34,7 +34,7 @@ struct report {
 	s64 exec_errno;
 };
 
-struct run {
+struct workload {
 	const struct target *target;
 	char *program;
 	s32 pid;
@@ -47,10 +47,10 @@ struct run {
 	u64 start_ns, end_ns;
 	bool over, reaped, terminated;
 	int wait_status;
-	struct run_result result;
+	struct workload_result result;
 };
 
-static void take_signals(struct run *run, sigset_t *taken)
+static void take_signals(struct workload *workload, sigset_t *taken)
 {
 	struct sigaction hangup;
 
@@ -61,42 +61,43 @@ static void take_signals(struct run *run, sigset_t *taken)
 	/* Under nohup, a hangup is to mean nothing. */
 	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
 		sigaddset(taken, SIGHUP);
-	pthread_sigmask(SIG_BLOCK, taken, &run->old_mask);
+	pthread_sigmask(SIG_BLOCK, taken, &workload->old_mask);
 	for (size_t i = 0; i < ARRAY_SIZE(dispositions); i++) {
 		const struct sigaction action = { .sa_handler = dispositions[i].handler };
 
-		sigaction(dispositions[i].signal, &action, &run->old_actions[i]);
+		sigaction(dispositions[i].signal, &action, &workload->old_actions[i]);
 	}
 }
 
-static void restore_signals(const struct run *run)
+static void restore_signals(const struct workload *workload)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(dispositions); i++)
-		sigaction(dispositions[i].signal, &run->old_actions[i], NULL);
-	pthread_sigmask(SIG_SETMASK, &run->old_mask, NULL);
+		sigaction(dispositions[i].signal, &workload->old_actions[i], NULL);
+	pthread_sigmask(SIG_SETMASK, &workload->old_mask, NULL);
 }
 
-static int watch(const struct run *run, int fd)
+static int watch(const struct workload *workload, int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 
-	return fd < 0 ? -1 : epoll_ctl(run->ready, EPOLL_CTL_ADD, fd, &event);
+	return fd < 0 ? -1 : epoll_ctl(workload->ready, EPOLL_CTL_ADD, fd, &event);
 }
 
-static int open_descriptors(struct run *run, const sigset_t *taken)
+static int open_descriptors(struct workload *workload, const sigset_t *taken)
 {
 	const struct itimerspec period = { { 0, TASK_CHECK_NS }, { 0, TASK_CHECK_NS } };
 
-	run->ready = epoll_create1(EPOLL_CLOEXEC);
-	if (run->ready < 0)
+	workload->ready = epoll_create1(EPOLL_CLOEXEC);
+	if (workload->ready < 0)
 		return -1;
-	run->signals = signalfd(-1, taken, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (watch(run, run->signals))
+	workload->signals = signalfd(-1, taken, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (watch(workload, workload->signals))
 		return -1;
-	if (!target__is_attached(run->target))
+	if (!target__is_attached(workload->target))
 		return 0;
-	run->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	return watch(run, run->timer) ?: timerfd_settime(run->timer, 0, &period, NULL);
+	workload->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	return watch(workload, workload->timer) ?:
+						  timerfd_settime(workload->timer, 0, &period, NULL);
 }
 
 static void send_report(int gate, int exec_errno)
@@ -115,7 +116,7 @@ static bool receive_report(int gate, struct report *report)
 }
 
 /* In the child. However we end, the gate closes, and then so does a command that is still held. */
-static void exec_when_told(const struct run *run, int gate, bool stdout_to_stderr)
+static void exec_when_told(const struct workload *workload, int gate, bool stdout_to_stderr)
 {
 	char go;
 
@@ -124,195 +125,201 @@ static void exec_when_told(const struct run *run, int gate, bool stdout_to_stder
 	send_report(gate, 0);
 	if (TEMP_FAILURE_RETRY(recv(gate, &go, 1, 0)) != 1)
 		return;
-	restore_signals(run);
+	restore_signals(workload);
 	send_report(gate, 0);
-	execvp(run->program, run->target->command);
+	execvp(workload->program, workload->target->command);
 	send_report(gate, errno);
 }
 
-static int fork_command(struct run *run, bool stdout_to_stderr, struct error *err)
+static int fork_command(struct workload *workload, bool stdout_to_stderr, struct error *err)
 {
 	struct report held;
 	int ends[2], number;
 
-	run->program = program__find(run->target->command[0], err);
-	if (!run->program)
+	workload->program = program__find(workload->target->command[0], err);
+	if (!workload->program)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return error__system(err, errno, "cannot prepare to run '%s'", run->program);
-	run->gate = ends[0];
-	run->pid = fork();
-	if (!run->pid) {
-		close(run->gate);
-		exec_when_told(run, ends[1], stdout_to_stderr);
+		return error__system(err, errno, "cannot prepare to run '%s'", workload->program);
+	workload->gate = ends[0];
+	workload->pid = fork();
+	if (!workload->pid) {
+		close(workload->gate);
+		exec_when_told(workload, ends[1], stdout_to_stderr);
 		_exit(STATUS_ERROR);
 	}
 	number = errno;
 	close(ends[1]);
-	if (run->pid < 0)
-		return error__system(err, number, "cannot make a process for '%s'", run->program);
-	receive_report(run->gate, &held);
+	if (workload->pid < 0)
+		return error__system(err, number, "cannot make a process for '%s'",
+				     workload->program);
+	receive_report(workload->gate, &held);
 	return 0;
 }
 
-struct run *run__new(const struct target *target, bool stdout_to_stderr, struct error *err)
+struct workload *workload__new(const struct target *target, bool stdout_to_stderr,
+			       struct error *err)
 {
-	struct run *run = xmalloc(sizeof(*run));
+	struct workload *workload = xmalloc(sizeof(*workload));
 	sigset_t taken;
 
-	*run = (struct run){ .target = target, .pid = -1, .gate = -1, .signals = -1, .timer = -1 };
-	pthread_mutex_init(&run->lock, NULL);
-	take_signals(run, &taken);
-	if (open_descriptors(run, &taken))
+	*workload = (struct workload){
+		.target = target, .pid = -1, .gate = -1, .signals = -1, .timer = -1
+	};
+	pthread_mutex_init(&workload->lock, NULL);
+	take_signals(workload, &taken);
+	if (open_descriptors(workload, &taken))
 		error__system(err, errno, "cannot wait for signals");
-	else if (!target->command || !fork_command(run, stdout_to_stderr, err))
-		return run;
-	run__delete(run);
+	else if (!target->command || !fork_command(workload, stdout_to_stderr, err))
+		return workload;
+	workload__delete(workload);
 	return NULL;
 }
 
-s32 run__pid(const struct run *run)
+s32 workload__pid(const struct workload *workload)
 {
-	return run->pid;
+	return workload->pid;
 }
 
-int run__fd(const struct run *run)
+int workload__fd(const struct workload *workload)
 {
-	return run->ready;
+	return workload->ready;
 }
 
-int run__start(struct run *run, struct error *err)
+int workload__start(struct workload *workload, struct error *err)
 {
-	int gate __autoclose = run->gate;
+	int gate __autoclose = workload->gate;
 	struct report report, last = {};
 
-	pthread_mutex_lock(&run->lock);
-	run->start_ns = clock__now(CLOCK_MONOTONIC);
-	pthread_mutex_unlock(&run->lock);
+	pthread_mutex_lock(&workload->lock);
+	workload->start_ns = clock__now(CLOCK_MONOTONIC);
+	pthread_mutex_unlock(&workload->lock);
 	if (gate < 0)
 		return 0;
-	run->gate = -1;
+	workload->gate = -1;
 	send(gate, "", 1, MSG_NOSIGNAL);
 	while (receive_report(gate, &report))
 		last = report;
-	run->result.faults_before_exec = last.faults;
-	return last.exec_errno ? program__explain(run->program, last.exec_errno, err) : 0;
+	workload->result.faults_before_exec = last.faults;
+	return last.exec_errno ? program__explain(workload->program, last.exec_errno, err) : 0;
 }
 
 /* True if any of the signals that have come asks us to stop. */
-static bool read_signals(const struct run *run)
+static bool read_signals(const struct workload *workload)
 {
 	struct signalfd_siginfo signal;
 	bool stop = false;
 
-	while (read(run->signals, &signal, sizeof(signal)) == sizeof(signal))
+	while (read(workload->signals, &signal, sizeof(signal)) == sizeof(signal))
 		stop |= signal.ssi_signo != SIGCHLD;
 	return stop;
 }
 
-static bool reap(struct run *run)
+static bool reap(struct workload *workload)
 {
-	if (run->pid > 0 && !run->reaped) {
-		s32 pid = wait4(run->pid, &run->wait_status, WNOHANG, &run->result.usage);
+	if (workload->pid > 0 && !workload->reaped) {
+		s32 pid = wait4(workload->pid, &workload->wait_status, WNOHANG,
+				&workload->result.usage);
 
-		run->reaped = pid != 0;
-		run->result.has_usage = pid > 0;
+		workload->reaped = pid != 0;
+		workload->result.has_usage = pid > 0;
 	}
-	return run->reaped;
+	return workload->reaped;
 }
 
-static bool tasks_have_gone(const struct run *run)
+static bool tasks_have_gone(const struct workload *workload)
 {
 	u64 ticks;
 
-	if (run->timer < 0 || read(run->timer, &ticks, sizeof(ticks)) < 0)
+	if (workload->timer < 0 || read(workload->timer, &ticks, sizeof(ticks)) < 0)
 		return false;
-	vec__for_each(&run->target->processes, pid) {
+	vec__for_each(&workload->target->processes, pid) {
 		if (proc_task__process_is_alive(*pid))
 			return false;
 	}
-	vec__for_each(&run->target->threads, tid) {
+	vec__for_each(&workload->target->threads, tid) {
 		if (proc_task__is_alive(*tid))
 			return false;
 	}
 	return true;
 }
 
-static void mark_over(struct run *run)
+static void mark_over(struct workload *workload)
 {
-	if (!run->over)
-		run->end_ns = clock__now(CLOCK_MONOTONIC);
-	run->over = true;
+	if (!workload->over)
+		workload->end_ns = clock__now(CLOCK_MONOTONIC);
+	workload->over = true;
 }
 
-bool run__is_over(struct run *run)
+bool workload__is_over(struct workload *workload)
 {
 	bool over;
 
-	pthread_mutex_lock(&run->lock);
-	run->result.interrupted |= read_signals(run);
-	if (reap(run) || run->result.interrupted || tasks_have_gone(run))
-		mark_over(run);
-	over = run->over;
-	pthread_mutex_unlock(&run->lock);
+	pthread_mutex_lock(&workload->lock);
+	workload->result.interrupted |= read_signals(workload);
+	if (reap(workload) || workload->result.interrupted || tasks_have_gone(workload))
+		mark_over(workload);
+	over = workload->over;
+	pthread_mutex_unlock(&workload->lock);
 	return over;
 }
 
 /* A command may take its time over SIGTERM, until the user asks again. */
-static void end_command(struct run *run)
+static void end_command(struct workload *workload)
 {
 	u64 asked_ns = clock__now(CLOCK_MONOTONIC);
-	struct pollfd signals = { .fd = run->signals, .events = POLLIN };
+	struct pollfd signals = { .fd = workload->signals, .events = POLLIN };
 
-	if (run->pid <= 0 || reap(run))
+	if (workload->pid <= 0 || reap(workload))
 		return;
-	run->terminated = true;
-	kill(run->pid, run->gate >= 0 ? SIGKILL : SIGTERM);
-	kill(run->pid, SIGCONT);
-	while (!reap(run)) {
+	workload->terminated = true;
+	kill(workload->pid, workload->gate >= 0 ? SIGKILL : SIGTERM);
+	kill(workload->pid, SIGCONT);
+	while (!reap(workload)) {
 		/* With a time limit, since another thread may take the SIGCHLD. */
 		poll(&signals, 1, TASK_CHECK_NS / NSEC_PER_MSEC);
-		if (read_signals(run) && clock__now(CLOCK_MONOTONIC) - asked_ns > SAME_REQUEST_NS)
-			kill(run->pid, SIGKILL);
+		if (read_signals(workload) &&
+		    clock__now(CLOCK_MONOTONIC) - asked_ns > SAME_REQUEST_NS)
+			kill(workload->pid, SIGKILL);
 	}
 }
 
-static int exit_status(const struct run *run)
+static int exit_status(const struct workload *workload)
 {
-	int signal = WIFSIGNALED(run->wait_status) ? WTERMSIG(run->wait_status) : 0;
+	int signal = WIFSIGNALED(workload->wait_status) ? WTERMSIG(workload->wait_status) : 0;
 
 	/* Ctrl-C reaches the command too, and it is chance which of us sees it first. */
-	if (run->terminated || (run->result.interrupted &&
-				(signal == SIGINT || signal == SIGTERM || signal == SIGHUP)))
+	if (workload->terminated || (workload->result.interrupted &&
+				     (signal == SIGINT || signal == SIGTERM || signal == SIGHUP)))
 		return 0;
-	return signal ? 128 + signal : WEXITSTATUS(run->wait_status);
+	return signal ? 128 + signal : WEXITSTATUS(workload->wait_status);
 }
 
-void run__finish(struct run *run, struct run_result *result)
+void workload__finish(struct workload *workload, struct workload_result *result)
 {
-	pthread_mutex_lock(&run->lock);
-	run->result.interrupted |= read_signals(run);
-	mark_over(run);
-	end_command(run);
-	*result = run->result;
-	result->status = exit_status(run);
-	if (run->start_ns && run->end_ns > run->start_ns)
-		result->elapsed_ns = run->end_ns - run->start_ns;
-	pthread_mutex_unlock(&run->lock);
+	pthread_mutex_lock(&workload->lock);
+	workload->result.interrupted |= read_signals(workload);
+	mark_over(workload);
+	end_command(workload);
+	*result = workload->result;
+	result->status = exit_status(workload);
+	if (workload->start_ns && workload->end_ns > workload->start_ns)
+		result->elapsed_ns = workload->end_ns - workload->start_ns;
+	pthread_mutex_unlock(&workload->lock);
 }
 
-void run__delete(struct run *run)
+void workload__delete(struct workload *workload)
 {
-	if (!run)
+	if (!workload)
 		return;
-	end_command(run);
-	read_signals(run);
-	restore_signals(run);
-	file__close(&run->gate);
-	file__close(&run->signals);
-	file__close(&run->timer);
-	file__close(&run->ready);
-	pthread_mutex_destroy(&run->lock);
-	free(run->program);
-	free(run);
+	end_command(workload);
+	read_signals(workload);
+	restore_signals(workload);
+	file__close(&workload->gate);
+	file__close(&workload->signals);
+	file__close(&workload->timer);
+	file__close(&workload->ready);
+	pthread_mutex_destroy(&workload->lock);
+	free(workload->program);
+	free(workload);
 }

@@ -10,7 +10,7 @@
 
 #include "host/target.h"
 
-struct run_result {
+struct workload_result {
 	int status; /* the command's, or 128 + its signal; 0 if there was none or we stopped it */
 	bool interrupted; /* a signal to us ended the run */
 	bool has_usage; /* the command was waited for */
@@ -24,22 +24,23 @@ struct run_result {
  * calling thread, so call it before starting threads. The command gets our original signal mask,
  * dispositions and limits. With @stdout_to_stderr it cannot write into our standard output.
  */
-struct run *run__new(const struct target *target, bool stdout_to_stderr, struct error *err);
+struct workload *workload__new(const struct target *target, bool stdout_to_stderr,
+			       struct error *err);
 
 /* Never leaves a command behind, held or running. */
-void run__delete(struct run *run);
+void workload__delete(struct workload *workload);
 
 /* The command's, or -1. */
-s32 run__pid(const struct run *run);
+s32 workload__pid(const struct workload *workload);
 
 /* Lets the command go, and starts the clock. Fails if the exec does, with a status of 126 or 127. */
-int run__start(struct run *run, struct error *err);
+int workload__start(struct workload *workload, struct error *err);
 
-/* Polls readable when run__is_over() may have changed. Both may be used from another thread. */
-int run__fd(const struct run *run);
-bool run__is_over(struct run *run);
+/* Polls readable when workload__is_over() may have changed. Both may be used from another thread. */
+int workload__fd(const struct workload *workload);
+bool workload__is_over(struct workload *workload);
 
 /* Ends a command that still runs, with SIGTERM as perf does, and waits for it. */
-void run__finish(struct run *run, struct run_result *result);
+void workload__finish(struct workload *workload, struct workload_result *result);
 
 #endif /* FAULTLINE_HOST_WORKLOAD_H */

@@ -40,7 +40,7 @@ void comparison__add(struct comparison *comparison, size_t recording, struct out
 void comparison__add_histogram(struct comparison *comparison, size_t recording,
 			       const struct histogram *histogram)
 {
-	const struct report_layout *layout = histogram->layout;
+	const struct layout *layout = histogram->layout;
 	struct out names __cleanup(out__exit) = OUT_MEMORY;
 
 	comparison->totals[recording] = histogram->members.items[0].total;

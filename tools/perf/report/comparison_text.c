@@ -223,8 +223,8 @@ void comparison__print(struct out *out, const struct comparison *comparison,
 	out__exit(&printer.cell);
 }
 
-void comparison__print_faults(struct out *out, const char *name, struct fault_profile *faults,
-			      const struct fault_profile *baseline)
+void comparison__print_faults(struct out *out, const char *name, struct fault_summary *faults,
+			      const struct fault_summary *baseline)
 {
 	u64 time = faults->all.total_ns, base = baseline->all.total_ns;
 
@@ -236,5 +236,5 @@ void comparison__print_faults(struct out *out, const char *name, struct fault_pr
 		out__format(out, " (%+.1f%%)", percent_of(time, base) - 100);
 	out__format(out, ", %s major, p99 %s; the run took %s\n", units__count(faults->major).text,
 		    units__time(latency__percentile(&faults->all, 99)).text,
-		    units__time(faults->ledger.elapsed_ns).text);
+		    units__time(faults->coverage.elapsed_ns).text);
 }

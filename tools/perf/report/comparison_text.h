@@ -15,7 +15,7 @@ void comparison__print(struct out *out, const struct comparison *comparison,
 		       const struct comparison_style *style);
 
 /* A line on one recording's faults. @baseline may be @faults itself. */
-void comparison__print_faults(struct out *out, const char *name, struct fault_profile *faults,
-			      const struct fault_profile *baseline);
+void comparison__print_faults(struct out *out, const char *name, struct fault_summary *faults,
+			      const struct fault_summary *baseline);
 
 #endif /* FAULTLINE_REPORT_COMPARISON_TEXT_H */

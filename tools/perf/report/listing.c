@@ -67,7 +67,7 @@ void listing__of_text(struct listing *listing, const char *title, const char *te
 /* A site may know only the last part of its file's path. */
 static const char *path_of(struct sites *sites, struct site *site)
 {
-	struct frame frame = profile__frame(sites__profile(sites), site->frame);
+	struct frame frame = resolver__frame(sites__profile(sites), site->frame);
 	struct source_line lines[MOST_INLINES];
 	size_t count;
 
@@ -133,7 +133,7 @@ static const char *title_of(struct listing *listing, const char *topic,
 			    const struct histogram *histogram, const struct row *row,
 			    const struct site_function *function)
 {
-	const struct report_layout *layout = histogram->layout;
+	const struct layout *layout = histogram->layout;
 	struct out text __cleanup(out__exit) = OUT_MEMORY;
 
 	out__format(&text, "%s of", topic);

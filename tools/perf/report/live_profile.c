@@ -38,7 +38,7 @@ static int take_samples(struct live_profile *live, struct error *err)
 	struct item item;
 	int more;
 
-	while ((more = profile__next(report->profile, &item, err)) > 0) {
+	while ((more = resolver__next(report->resolver, &item, err)) > 0) {
 		u32 type = item.record.header->type;
 
 		if (type == PERF_RECORD_FINISHED_ROUND) {

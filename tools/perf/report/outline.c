@@ -100,7 +100,7 @@ static void add_graph(struct builder *builder, const struct call_node *node, enu
 static const struct site_function *function_of(const struct histogram *histogram,
 					       const struct row *row)
 {
-	const struct report_layout *layout = histogram->layout;
+	const struct layout *layout = histogram->layout;
 
 	for (size_t i = 0; i < layout->keys.count; i++) {
 		if (layout->keys.items[i].type == &function_values)
@@ -134,7 +134,7 @@ static const struct call_node *start_of_graph(struct builder *builder, const str
 /* The values of the row's keys, as text. */
 static const char *describe_row(struct builder *builder, const struct row *row)
 {
-	const struct report_layout *layout = builder->histogram->layout;
+	const struct layout *layout = builder->histogram->layout;
 
 	builder->text.size = 0;
 	for (size_t i = 0; i < layout->keys.count - layout->has_thread_key; i++) {

@@ -34,7 +34,7 @@ static char *only_name(const struct filter_options *filter, const struct sort_ke
 }
 
 /* A key with one possible value is named once and has no column, unless no other key has. */
-static void hide_constant_keys(struct page *page, const struct report_layout *layout)
+static void hide_constant_keys(struct page *page, const struct layout *layout)
 {
 	size_t hidden = 0;
 

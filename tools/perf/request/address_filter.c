@@ -245,12 +245,12 @@ static int add_rule(struct parser *parser, const struct action *action, bool in_
 /* A PMU that we do not know may have any option, and the kernel is the judge of that. */
 static int add_option(struct parser *parser, const char *word, struct error *err)
 {
-	const struct tracer *tracer = tracer__find(parser->pmu->name);
-	bool is_known = tracer && tracer->option && !strcmp(word, tracer->option);
+	const struct trace_pmu *trace_pmu = trace_pmu__find(parser->pmu->name);
+	bool is_known = trace_pmu && trace_pmu->option && !strcmp(word, trace_pmu->option);
 	u64 value;
 	bool has_value = !text__parse_u64(take_word(parser), &value, err);
 
-	if (!is_known && (tracer || !has_value || !*word))
+	if (!is_known && (trace_pmu || !has_value || !*word))
 		return error__usage(err, "%s has no filter or option '%s'.\n" SYNTAX,
 				    parser->pmu->name, *word ? word : parser->at);
 	if (is_known && (!has_value || !value))

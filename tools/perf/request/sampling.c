@@ -244,7 +244,7 @@ static void ask_for_tracking(const struct sampling *sampling, struct requests *r
 {
 	struct perf_event_attr *attr = &requests->list.items[0].event->attr;
 
-	tracker__set_bits(attr);
+	sideband__set_bits(attr);
 	attr->build_id = !sampling->no_build_ids;
 	attr->context_switch = sampling->switch_events;
 	/* perf's unwinder finds a binary's tables through its mappings of data. */

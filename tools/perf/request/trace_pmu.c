@@ -11,7 +11,7 @@
 
 #define STACK_FIELDS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK)
 
-static const struct tracer tracers[] = {
+static const struct trace_pmu tracers[] = {
 	{ "swtrace", .option = "limit", .sample_sink = "samples", .steps_tasks = true },
 	{ .pmu = "intel_bts" },
 	{ "intel_pt", .missing_metadata = "the CPU's clock ratios and packet settings" },
@@ -20,7 +20,7 @@ static const struct tracer tracers[] = {
 	{ "hisi_ptt*", .missing_metadata = "a description of the trace unit" },
 };
 
-const struct tracer *tracer__find(const char *pmu)
+const struct trace_pmu *trace_pmu__find(const char *pmu)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++) {
 		if (!fnmatch(tracers[i].pmu, pmu, 0))
@@ -55,18 +55,19 @@ int trace_plan__make(struct trace_plan *plan, struct requests *requests, struct 
 	vec__for_each(&requests->list, request) {
 		struct event *event = request->event;
 		char *name __autofree = pmu__name_of(requests->root, event->attr.type);
-		const struct tracer *tracer = name ? tracer__find(name) : NULL;
+		const struct trace_pmu *trace_pmu = name ? trace_pmu__find(name) : NULL;
 		const struct pmu pmu = { requests->root, name };
 
-		if (!tracer)
+		if (!trace_pmu)
 			continue;
 		if (plan->event)
 			return error__usage(err,
 					    "a recording holds one trace, but %s and %s are two.",
 					    plan->event->name, event->name);
-		*plan = (struct trace_plan){ tracer, event, true };
-		if (tracer->sample_sink)
-			plan->uses_aux = !pmu__uses_sink(&pmu, tracer->sample_sink, &event->attr);
+		*plan = (struct trace_plan){ trace_pmu, event, true };
+		if (trace_pmu->sample_sink)
+			plan->uses_aux =
+				!pmu__uses_sink(&pmu, trace_pmu->sample_sink, &event->attr);
 		ask_for_branches(request, notes);
 	}
 	return 0;
@@ -75,24 +76,24 @@ int trace_plan__make(struct trace_plan *plan, struct requests *requests, struct 
 int trace_plan__commit(const struct trace_plan *plan, const struct target *target,
 		       struct recording *recording, struct error *err)
 {
-	const struct tracer *tracer = plan->tracer;
+	const struct trace_pmu *trace_pmu = plan->trace_pmu;
 
-	if (!tracer)
+	if (!trace_pmu)
 		return 0;
-	if (tracer->missing_metadata)
+	if (trace_pmu->missing_metadata)
 		return error__set(
 			err,
 			"cannot record %s: decoding it takes %s, which faultline does not write.\n"
 			"Use `perf record` for it. --dry-run shows its attr and its filter.",
-			plan->event->name, tracer->missing_metadata);
-	if (tracer->steps_tasks && target__is_cpus(target))
+			plan->event->name, trace_pmu->missing_metadata);
+	if (trace_pmu->steps_tasks && target__is_cpus(target))
 		return error__usage(err, "%s traces tasks, not CPUs.\nGive a command, -p or -t.",
-				    tracer->pmu);
-	if (tracer->steps_tasks && plan->event->attr.exclude_user)
+				    trace_pmu->pmu);
+	if (trace_pmu->steps_tasks && plan->event->attr.exclude_user)
 		return error__usage(
 			err,
 			"%s traces user code.\nUse /u, or no modifier to add the entries to the kernel.",
-			tracer->pmu);
+			trace_pmu->pmu);
 	recording__set_fact(recording, FACT_BRANCH_PMU, plan->event->attr.type);
 	return 0;
 }

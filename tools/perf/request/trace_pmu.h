@@ -9,7 +9,7 @@
 #include "perfdata/recording.h"
 
 /* All that sysfs does not say about one. */
-struct tracer {
+struct trace_pmu {
 	const char *pmu; /* a glob */
 	const char *option; /* the word of its own that a filter may hold, before a number */
 	const char *sample_sink; /* the sink that gives samples and needs no AUX area */
@@ -19,11 +19,11 @@ struct tracer {
 };
 
 /* NULL for a PMU that is none. */
-const struct tracer *tracer__find(const char *pmu);
+const struct trace_pmu *trace_pmu__find(const char *pmu);
 
 /* The one tracing event of a recording. All zeroes if it has none. */
 struct trace_plan {
-	const struct tracer *tracer;
+	const struct trace_pmu *trace_pmu;
 	struct event *event;
 	bool uses_aux;
 };

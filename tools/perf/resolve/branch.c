@@ -5,19 +5,19 @@
 #include "binary/image.h"
 #include "perfdata/branch_trace.h"
 
-u32 profile__branch_frame(struct profile *profile, const struct item *item, u64 address)
+u32 resolver__branch_frame(struct resolver *resolver, const struct item *item, u64 address)
 {
 	static const u32 modes[] = { PERF_RECORD_MISC_USER, PERF_RECORD_MISC_KERNEL };
 	/* In a trace, 0 marks a beginning or an end. In a branch stack perf looks it up. */
 	bool is_address = address || item->sample.branch_count;
 
 	for (size_t i = 0; is_address && i < ARRAY_SIZE(modes); i++) {
-		u32 frame = profile__address_frame(profile, item, modes[i], address);
+		u32 frame = resolver__address_frame(resolver, item, modes[i], address);
 
-		if (profile__frame(profile, frame).binary)
+		if (resolver__frame(resolver, frame).binary)
 			return frame;
 	}
-	return profile__address_frame(profile, item, PERF_RECORD_MISC_CPUMODE_UNKNOWN, address);
+	return resolver__address_frame(resolver, item, PERF_RECORD_MISC_CPUMODE_UNKNOWN, address);
 }
 
 /* A trace has only addresses, so the kind comes from the code. */
@@ -43,14 +43,14 @@ static enum branch_kind kind_of(u64 from, u64 to, struct frame source)
 	return kind_at(source) == BRANCH_SYSCALL ? BRANCH_SYSCALL : BRANCH_INTERRUPT;
 }
 
-struct branch profile__sample_branch(struct profile *profile, const struct item *item)
+struct branch resolver__sample_branch(struct resolver *resolver, const struct item *item)
 {
 	struct branch branch = {
-		.from = profile__branch_frame(profile, item, item->sample.ip),
-		.to = profile__branch_frame(profile, item, item->sample.address),
+		.from = resolver__branch_frame(resolver, item, item->sample.ip),
+		.to = resolver__branch_frame(resolver, item, item->sample.address),
 	};
 
 	branch.kind = kind_of(item->sample.ip, item->sample.address,
-			      profile__frame(profile, branch.from));
+			      resolver__frame(resolver, branch.from));
 	return branch;
 }

@@ -12,9 +12,9 @@ struct branch {
 };
 
 /* The frame of one end of a branch, which does not say which mode it is in. */
-u32 profile__branch_frame(struct profile *profile, const struct item *item, u64 address);
+u32 resolver__branch_frame(struct resolver *resolver, const struct item *item, u64 address);
 
 /* For a sample of an event that traces branches. */
-struct branch profile__sample_branch(struct profile *profile, const struct item *item);
+struct branch resolver__sample_branch(struct resolver *resolver, const struct item *item);
 
 #endif /* FAULTLINE_RESOLVE_BRANCH_H */

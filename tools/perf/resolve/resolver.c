@@ -4,7 +4,7 @@
 #include "resolve/chains.h"
 #include "resolve/sweep.h"
 
-struct profile {
+struct resolver {
 	struct source *source;
 	struct notes *notes;
 	struct binaries *binaries;
@@ -16,181 +16,183 @@ struct profile {
 	struct frames frames;
 };
 
-struct profile *profile__new(struct source *source, const struct profile_options *options,
-			     struct notes *notes)
+struct resolver *resolver__new(struct source *source, const struct resolver_options *options,
+			       struct notes *notes)
 {
-	struct profile *profile = xcalloc(1, sizeof(*profile));
+	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
 	const char *arch = source->recording->arch;
 
-	profile->source = source;
-	profile->notes = notes;
-	profile->binaries =
+	resolver->source = source;
+	resolver->notes = notes;
+	resolver->binaries =
 		binaries__new(source->recording, &options->binaries, source->live, notes);
-	machine__init(&profile->machine, profile->binaries);
+	machine__init(&resolver->machine, resolver->binaries);
 	/* Otherwise only the recording can say which kernel ran, and where it lay. */
 	if (source->live || options->binaries.kallsyms || options->binaries.vmlinux)
-		machine__assume_kernel(&profile->machine);
+		machine__assume_kernel(&resolver->machine);
 	if (options->binaries.guest_kallsyms)
-		machine__assume_guest_kernel(&profile->machine);
-	frames__init(&profile->frames);
-	stacks__init(&profile->stacks);
-	contexts__init(&profile->contexts, source->recording, &profile->frames, &options->contexts);
-	chains__init(&profile->chains, &profile->machine, &profile->frames, &profile->contexts,
+		machine__assume_guest_kernel(&resolver->machine);
+	frames__init(&resolver->frames);
+	stacks__init(&resolver->stacks);
+	contexts__init(&resolver->contexts, source->recording, &resolver->frames,
+		       &options->contexts);
+	chains__init(&resolver->chains, &resolver->machine, &resolver->frames, &resolver->contexts,
 		     arch ? arch__find(arch) : arch__host(), options->max_stack);
-	return profile;
+	return resolver;
 }
 
-void profile__delete(struct profile *profile)
+void resolver__delete(struct resolver *resolver)
 {
-	if (!profile)
+	if (!resolver)
 		return;
-	chains__exit(&profile->chains);
-	contexts__exit(&profile->contexts);
-	stacks__exit(&profile->stacks);
-	frames__exit(&profile->frames);
-	machine__exit(&profile->machine);
-	binaries__delete(profile->binaries);
-	free(profile);
+	chains__exit(&resolver->chains);
+	contexts__exit(&resolver->contexts);
+	stacks__exit(&resolver->stacks);
+	frames__exit(&resolver->frames);
+	machine__exit(&resolver->machine);
+	binaries__delete(resolver->binaries);
+	free(resolver);
 }
 
-static void note_malformed(struct profile *profile, const struct item *item)
+static void note_malformed(struct resolver *resolver, const struct item *item)
 {
 	const struct record *record = &item->record;
 
-	if (profile->met_malformed)
+	if (resolver->met_malformed)
 		return;
-	profile->met_malformed = true;
+	resolver->met_malformed = true;
 	if (record->header->type == PERF_RECORD_SAMPLE &&
 	    item->sample.callchain_length > STACK_DEPTH_MAX)
 		notes__damage(
-			profile->notes,
+			resolver->notes,
 			"the sample at offset %llu claims a stack of more than %d frames, which is the limit. It is left out, as are any other malformed records.",
 			record->offset, STACK_DEPTH_MAX);
 	else
 		notes__damage(
-			profile->notes,
+			resolver->notes,
 			"the record of type %u at offset %llu is malformed. It is left out, as are any others like it.",
 			record->header->type, record->offset);
 }
 
 /* Ends a file's records, since names would be wrong without the mappings that follow. */
-static void limit_mappings(struct profile *profile, const struct item *item)
+static void limit_mappings(struct resolver *resolver, const struct item *item)
 {
-	if (profile->source->live || max_u64(space__count(item->thread->space),
-					     space__count(profile->machine.kernel)) <= MAPPINGS_MAX)
+	if (resolver->source->live ||
+	    max_u64(space__count(item->thread->space), space__count(resolver->machine.kernel)) <=
+		    MAPPINGS_MAX)
 		return;
-	profile->overfull = true;
+	resolver->overfull = true;
 	notes__damage(
-		profile->notes,
+		resolver->notes,
 		"process %d has more than %u mappings, which is the limit, at offset %llu. The records before that are used, and the rest is lost.",
 		item->thread->pid, MAPPINGS_MAX, item->record.offset);
 }
 
 /* False if the record is malformed. */
-static bool take_record(struct profile *profile, struct item *item)
+static bool take_record(struct resolver *resolver, struct item *item)
 {
 	const struct record *record = &item->record;
 	bool is_sample = record->header->type == PERF_RECORD_SAMPLE;
 
 	if ((is_sample && !sample__decode(&item->sample, record)) ||
-	    !machine__apply(&profile->machine, record, &item->thread)) {
-		note_malformed(profile, item);
+	    !machine__apply(&resolver->machine, record, &item->thread)) {
+		note_malformed(resolver, item);
 		return false;
 	}
 	if (record->header->type == PERF_RECORD_MMAP || record->header->type == PERF_RECORD_MMAP2)
-		limit_mappings(profile, item);
+		limit_mappings(resolver, item);
 	return true;
 }
 
-int profile__next(struct profile *profile, struct item *item, struct error *err)
+int resolver__next(struct resolver *resolver, struct item *item, struct error *err)
 {
 	int found;
 
-	if (unlikely(profile->overfull))
+	if (unlikely(resolver->overfull))
 		return 0;
 	do
-		found = profile->source->next(profile->source, &item->record, err);
-	while (found > 0 && !take_record(profile, item));
+		found = resolver->source->next(resolver->source, &item->record, err);
+	while (found > 0 && !take_record(resolver, item));
 	return found;
 }
 
-u32 profile__sample_frame(struct profile *profile, const struct item *item)
+u32 resolver__sample_frame(struct resolver *resolver, const struct item *item)
 {
-	return profile__address_frame(profile, item, record__cpumode(&item->record),
-				      item->sample.ip);
+	return resolver__address_frame(resolver, item, record__cpumode(&item->record),
+				       item->sample.ip);
 }
 
-u32 profile__address_frame(struct profile *profile, const struct item *item, u32 cpumode,
-			   u64 address)
+u32 resolver__address_frame(struct resolver *resolver, const struct item *item, u32 cpumode,
+			    u64 address)
 {
-	return chains__frame(&profile->chains, item, cpumode, address);
+	return chains__frame(&resolver->chains, item, cpumode, address);
 }
 
-struct chain profile__sample_chain(struct profile *profile, const struct item *item)
+struct chain resolver__sample_chain(struct resolver *resolver, const struct item *item)
 {
-	return chains__walk(&profile->chains, item);
+	return chains__walk(&resolver->chains, item);
 }
 
-u32 profile__intern_chain(struct profile *profile, const struct chain *chain)
+u32 resolver__intern_chain(struct resolver *resolver, const struct chain *chain)
 {
-	return stacks__intern(&profile->stacks, chain);
+	return stacks__intern(&resolver->stacks, chain);
 }
 
-u32 profile__sample_stack(struct profile *profile, const struct item *item)
+u32 resolver__sample_stack(struct resolver *resolver, const struct item *item)
 {
-	struct chain chain = profile__sample_chain(profile, item);
+	struct chain chain = resolver__sample_chain(resolver, item);
 
-	return profile__intern_chain(profile, &chain);
+	return resolver__intern_chain(resolver, &chain);
 }
 
-enum context profile__sample_context(struct profile *profile, const struct item *item)
+enum context resolver__sample_context(struct resolver *resolver, const struct item *item)
 {
-	return chains__context(&profile->chains, item);
+	return chains__context(&resolver->chains, item);
 }
 
-void profile__show_boundaries(struct profile *profile, bool asked)
+void resolver__show_boundaries(struct resolver *resolver, bool asked)
 {
-	contexts__show_boundaries(&profile->contexts, asked);
+	contexts__show_boundaries(&resolver->contexts, asked);
 }
 
-void profile__note_contexts(const struct profile *profile)
+void resolver__note_contexts(const struct resolver *resolver)
 {
-	contexts__note(&profile->contexts, profile->notes);
+	contexts__note(&resolver->contexts, resolver->notes);
 }
 
-void profile__note_truncation(const struct profile *profile)
+void resolver__note_truncation(const struct resolver *resolver)
 {
-	chains__note_truncation(&profile->chains, profile->notes);
+	chains__note_truncation(&resolver->chains, resolver->notes);
 }
 
-struct frame profile__frame(const struct profile *profile, u32 frame)
+struct frame resolver__frame(const struct resolver *resolver, u32 frame)
 {
-	return profile->frames.list.items[frame].frame;
+	return resolver->frames.list.items[frame].frame;
 }
 
-struct stack profile__stack(const struct profile *profile, u32 stack)
+struct stack resolver__stack(const struct resolver *resolver, u32 stack)
 {
-	return profile->stacks.list.items[stack];
+	return resolver->stacks.list.items[stack];
 }
 
-const struct symbol *profile__symbol(struct profile *profile, u32 frame)
+const struct symbol *resolver__symbol(struct resolver *resolver, u32 frame)
 {
-	return frames__symbol(&profile->frames, frame);
+	return frames__symbol(&resolver->frames, frame);
 }
 
-const char *profile__symbol_name(struct profile *profile, u32 frame)
+const char *resolver__symbol_name(struct resolver *resolver, u32 frame)
 {
-	const struct symbol *symbol = profile__symbol(profile, frame);
-	struct frame known = profile__frame(profile, frame);
+	const struct symbol *symbol = resolver__symbol(resolver, frame);
+	struct frame known = resolver__frame(resolver, frame);
 
 	if (known.boundary)
 		return context__label(known.boundary);
 	return symbol ? binary__symbol_name(known.binary, symbol) : NULL;
 }
 
-void profile__sweep(struct profile *profile, const struct survivors *survivors)
+void resolver__sweep(struct resolver *resolver, const struct survivors *survivors)
 {
-	survivors__renumber(survivors, &profile->frames, &profile->stacks);
-	unwinder__forget(profile->chains.unwinder);
-	machine__sweep(&profile->machine);
+	survivors__renumber(survivors, &resolver->frames, &resolver->stacks);
+	unwinder__forget(resolver->chains.unwinder);
+	machine__sweep(&resolver->machine);
 }

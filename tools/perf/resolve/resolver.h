@@ -13,7 +13,7 @@
 #include "perfdata/source.h"
 #include "process/thread.h"
 
-/* It holds until the next profile__next(). */
+/* It holds until the next resolver__next(). */
 struct item {
 	struct record record;
 	struct sample sample; /* only for PERF_RECORD_SAMPLE */
@@ -42,7 +42,7 @@ struct stack {
 struct chain_link {
 	u64 address;
 	u32 frame;
-	u8 context; /* an enum context; it tells interrupts only after profile__sample_context() */
+	u8 context; /* an enum context; it tells interrupts only after resolver__sample_context() */
 };
 
 /* A sample's call chain without markers, innermost first. */
@@ -66,46 +66,46 @@ struct context_options {
 };
 
 /* All zeroes gives the defaults. */
-struct profile_options {
+struct resolver_options {
 	struct binaries_options binaries;
 	struct context_options contexts;
 	u64 max_stack;
 };
 
 /* @source stays the caller's, and must outlive the profile. */
-struct profile *profile__new(struct source *source, const struct profile_options *options,
-			     struct notes *notes);
-void profile__delete(struct profile *profile);
+struct resolver *resolver__new(struct source *source, const struct resolver_options *options,
+			       struct notes *notes);
+void resolver__delete(struct resolver *resolver);
 
 /* Gives 1 and a record of any type, already applied to its thread; 0 at the end; or -1. */
-int profile__next(struct profile *profile, struct item *item, struct error *err);
+int resolver__next(struct resolver *resolver, struct item *item, struct error *err);
 
 /* The frame of a sample's IP, and of any other address as the sample's thread sees it. */
-u32 profile__sample_frame(struct profile *profile, const struct item *item);
-u32 profile__address_frame(struct profile *profile, const struct item *item, u32 cpumode,
-			   u64 address);
+u32 resolver__sample_frame(struct resolver *resolver, const struct item *item);
+u32 resolver__address_frame(struct resolver *resolver, const struct item *item, u32 cpumode,
+			    u64 address);
 
 /* From the callchain, the copied user stack, or both. It holds until the next call. */
-struct chain profile__sample_chain(struct profile *profile, const struct item *item);
+struct chain resolver__sample_chain(struct resolver *resolver, const struct item *item);
 
 /* The same chain, interned. */
-u32 profile__sample_stack(struct profile *profile, const struct item *item);
-u32 profile__intern_chain(struct profile *profile, const struct chain *chain);
+u32 resolver__sample_stack(struct resolver *resolver, const struct item *item);
+u32 resolver__intern_chain(struct resolver *resolver, const struct chain *chain);
 
 /* The innermost context. This ends the life of the last chain. */
-enum context profile__sample_context(struct profile *profile, const struct item *item);
+enum context resolver__sample_context(struct resolver *resolver, const struct item *item);
 
 /*
  * From now on, a chain has a frame of no code for each boundary between contexts. Unless @asked,
  * that is only for a recording or options that are about contexts.
  */
-void profile__show_boundaries(struct profile *profile, bool asked);
+void resolver__show_boundaries(struct resolver *resolver, bool asked);
 
 /* Tells the user where contexts were inferred or could not be, if any were used. */
-void profile__note_contexts(const struct profile *profile);
+void resolver__note_contexts(const struct resolver *resolver);
 
 /* Tells the user how many chains were truncated, why, and what to change. */
-void profile__note_truncation(const struct profile *profile);
+void resolver__note_truncation(const struct resolver *resolver);
 
 /* The offset at which a frame's symbol and lines are looked up. */
 static inline u64 frame__code_offset(const struct frame *frame)
@@ -125,12 +125,12 @@ static inline u64 frame__listed_offset(const struct frame *frame)
 	return frame->listed_offset - frame->offset + frame__shown_offset(frame);
 }
 
-struct frame profile__frame(const struct profile *profile, u32 frame);
-struct stack profile__stack(const struct profile *profile, u32 stack);
+struct frame resolver__frame(const struct resolver *resolver, u32 frame);
+struct stack resolver__stack(const struct resolver *resolver, u32 stack);
 
 /* NULL if the frame has no symbol. */
-const struct symbol *profile__symbol(struct profile *profile, u32 frame);
-const char *profile__symbol_name(struct profile *profile, u32 frame);
+const struct symbol *resolver__symbol(struct resolver *resolver, u32 frame);
+const char *resolver__symbol_name(struct resolver *resolver, u32 frame);
 
 /* The places that hold the numbers of frames and stacks which are still wanted, each place once. */
 struct survivors {
@@ -141,6 +141,6 @@ struct survivors {
  * For a run without end: forgets all other frames and stacks, and what only they needed. The
  * survivors get new numbers. Every name and symbol that was given out before is gone.
  */
-void profile__sweep(struct profile *profile, const struct survivors *survivors);
+void resolver__sweep(struct resolver *resolver, const struct survivors *survivors);
 
 #endif /* FAULTLINE_RESOLVE_RESOLVER_H */

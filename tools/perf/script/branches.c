@@ -54,8 +54,8 @@ void branch__print_call(struct out *out, struct script_frames *frames, const str
 {
 	bool arrives = branch__enters(branch) || branch->kind == BRANCH_TRACE_BEGIN;
 	u32 frame = arrives ? branch->to : branch->from;
-	const char *name = profile__symbol_name(frames->profile, frame);
-	const struct binary *binary = profile__frame(frames->profile, frame).binary;
+	const char *name = resolver__symbol_name(frames->resolver, frame);
+	const struct binary *binary = resolver__frame(frames->resolver, frame).binary;
 
 	out__format(out, "%-*s", KIND_WIDTH, kind_names[branch->kind]);
 	out__repeat(out, ' ', INDENT * min_u64(depth, DEEPEST_INDENT));

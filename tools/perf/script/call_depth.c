@@ -10,9 +10,9 @@ struct call_stack {
 	const void *current;
 };
 
-void call_depths__init(struct call_depths *depths, struct profile *profile)
+void call_depths__init(struct call_depths *depths, struct resolver *resolver)
 {
-	depths->profile = profile;
+	depths->resolver = resolver;
 	table__init(&depths->threads, sizeof(u64), sizeof(struct call_stack));
 }
 
@@ -25,10 +25,10 @@ void call_depths__exit(struct call_depths *depths)
 	table__exit(&depths->threads);
 }
 
-static const void *function_of(struct profile *profile, u32 frame)
+static const void *function_of(struct resolver *resolver, u32 frame)
 {
-	return (const void *)profile__symbol(profile, frame) ?:
-							       profile__frame(profile, frame).binary;
+	return (const void *)resolver__symbol(resolver, frame) ?:
+		       resolver__frame(resolver, frame).binary;
 }
 
 /* Ends the latest call that @function made, and all within it. */
@@ -47,8 +47,8 @@ static void return_to(struct call_stack *stack, const void *function)
 size_t call_depths__follow(struct call_depths *depths, s32 tid, const struct branch *branch)
 {
 	struct call_stack *stack = table__get(&depths->threads, &(u64){ tid }, NULL);
-	const void *from = function_of(depths->profile, branch->from);
-	const void *to = function_of(depths->profile, branch->to);
+	const void *from = function_of(depths->resolver, branch->from);
+	const void *to = function_of(depths->resolver, branch->to);
 	size_t depth;
 
 	/* The kernel is left from another of its functions than it was entered by. */

@@ -9,11 +9,11 @@
 #include "resolve/branch.h"
 
 struct call_depths {
-	struct profile *profile;
+	struct resolver *resolver;
 	struct table threads;
 };
 
-void call_depths__init(struct call_depths *depths, struct profile *profile);
+void call_depths__init(struct call_depths *depths, struct resolver *resolver);
 void call_depths__exit(struct call_depths *depths);
 
 /* Takes each of a thread's branches in order. A call and its return get the same depth. */

@@ -32,7 +32,7 @@ struct place {
 	const char *path; /* NULL if nothing is mapped there */
 };
 
-static struct place place_of(struct profile *profile, const struct item *item, u64 address)
+static struct place place_of(struct resolver *resolver, const struct item *item, u64 address)
 {
 	const struct mapping *mapping = space__find(item->thread->space, address);
 	u32 cpumode = mapping ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
@@ -41,7 +41,8 @@ static struct place place_of(struct profile *profile, const struct item *item, u
 	if (mapping && !mapping->binary)
 		return (struct place){ { .offset = address - mapping->start + mapping->offset },
 				       mapping->name };
-	frame = profile__frame(profile, profile__address_frame(profile, item, cpumode, address));
+	frame = resolver__frame(resolver,
+				resolver__address_frame(resolver, item, cpumode, address));
 	return (struct place){ frame, frame.binary ? binary__path(frame.binary) : NULL };
 }
 
@@ -77,7 +78,7 @@ static void print_address(struct script_details *details, struct out *out, const
 	out__hex(out, item->sample.address, 16, ' ');
 	if (!is_fault(&item->record.event->attr) || !(fields & (FIELD_SYM | FIELD_DSO)))
 		return;
-	place = place_of(details->profile, item, item->sample.address);
+	place = place_of(details->resolver, item, item->sample.address);
 	if (fields & FIELD_SYM) {
 		out__char(out, ' ');
 		print_data_symbol(out, item, &place, fields & FIELD_SYMOFF);
@@ -134,7 +135,7 @@ static void print_branch_end(struct script_details *details, struct out *out,
 	bool plain = fields & FIELD_BRSTACK;
 	struct place place = plain && !(fields & FIELD_DSO) ?
 				     (struct place){} :
-				     place_of(details->profile, item, address);
+				     place_of(details->resolver, item, address);
 
 	if (!plain && fields & FIELD_BRSTACKSYM) {
 		frame__print_symbol(out, place.frame, true);

@@ -7,7 +7,7 @@
 #include "resolve/resolver.h"
 
 struct script_details {
-	struct profile *profile;
+	struct resolver *resolver;
 	const char *arch;
 	size_t data_source_width; /* the column widens as longer ones come */
 };

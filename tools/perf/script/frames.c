@@ -102,7 +102,7 @@ static void print_entry(const struct script_frames *frames, struct out *out,
 
 static void make_place(const struct script_frames *frames, struct out *out, u32 frame)
 {
-	struct entry entry = entry_of(profile__frame(frames->profile, frame));
+	struct entry entry = entry_of(resolver__frame(frames->resolver, frame));
 	struct source_line line;
 
 	if (frames->fields & FIELD_SRCLINE && entry.frame.binary &&
@@ -126,7 +126,7 @@ static void print_link_address(struct out *out, const struct entry *entry)
 
 static void make_link(const struct script_frames *frames, struct out *out, u32 frame)
 {
-	const struct entry own = entry_of(profile__frame(frames->profile, frame));
+	const struct entry own = entry_of(resolver__frame(frames->resolver, frame));
 	struct source_line lines[INLINES_MAX];
 	size_t count = 0;
 

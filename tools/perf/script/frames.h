@@ -13,7 +13,7 @@ struct frame_text {
 
 /* It starts as zeroes, apart from the options. */
 struct script_frames {
-	struct profile *profile;
+	struct resolver *resolver;
 	const struct recording *recording;
 	u32 fields;
 	bool inlines, full_paths;

@@ -20,7 +20,7 @@ struct escaped {
 
 struct script {
 	struct out *out;
-	struct profile *profile;
+	struct resolver *resolver;
 	const struct script_options *options;
 	u32 fields[EVENT_KINDS];
 	struct script_frames frames[EVENT_KINDS];
@@ -130,7 +130,7 @@ static void print_link_in_context(struct script *script, struct script_frames *f
 static void print_chain(struct script *script, struct script_frames *frames,
 			const struct item *item)
 {
-	struct chain chain = profile__sample_chain(script->profile, item);
+	struct chain chain = resolver__sample_chain(script->resolver, item);
 
 	out__char(script->out, '\n');
 	for (size_t i = 0; i < chain.count; i++) {
@@ -156,7 +156,7 @@ static bool is_branch(const struct script *script, const struct item *item)
 static void print_call(struct script *script, const struct item *item, struct filter *filter)
 {
 	struct script_frames *frames = &script->frames[event__kind(item->record.event)];
-	struct branch branch = profile__sample_branch(script->profile, item);
+	struct branch branch = resolver__sample_branch(script->resolver, item);
 	size_t depth = call_depths__follow(&script->depths, item->record.tid, &branch);
 
 	if (!branch__is_in_call_trace(&branch) || !filter__accepts(filter, item))
@@ -196,9 +196,9 @@ static void print_sample(struct script *script, const struct item *item)
 	}
 	if (fields & FIELD_CONTEXT)
 		out__format(out, "%s ",
-			    context__name(profile__sample_context(script->profile, item)));
+			    context__name(resolver__sample_context(script->resolver, item)));
 	if (is_branch(script, item)) {
-		struct branch branch = profile__sample_branch(script->profile, item);
+		struct branch branch = resolver__sample_branch(script->resolver, item);
 
 		branch__print(out, frames, item, &branch);
 		return;
@@ -218,7 +218,7 @@ static void print_sample(struct script *script, const struct item *item)
 		out__hex(out, item->sample.ip, 16, ' ');
 		if (fields & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE))
 			script_frames__print_place(frames, out,
-						   profile__sample_frame(script->profile, item));
+						   resolver__sample_frame(script->resolver, item));
 	}
 	script_details__print_rest(&script->details, out, item, fields);
 	out__char(out, '\n');
@@ -274,15 +274,15 @@ static void print_other(struct script *script, const struct item *item)
 static char *resolve_function(void *context, unsigned long long *address, char **module)
 {
 	struct script *script = context;
-	u32 frame = profile__address_frame(script->profile, script->item, PERF_RECORD_MISC_KERNEL,
-					   *address);
-	const struct symbol *symbol = profile__symbol(script->profile, frame);
+	u32 frame = resolver__address_frame(script->resolver, script->item, PERF_RECORD_MISC_KERNEL,
+					    *address);
+	const struct symbol *symbol = resolver__symbol(script->resolver, frame);
 
 	*module = NULL;
 	if (!symbol)
 		return NULL;
-	*address -= profile__frame(script->profile, frame).offset - symbol->start;
-	return (char *)profile__symbol_name(script->profile, frame);
+	*address -= resolver__frame(script->resolver, frame).offset - symbol->start;
+	return (char *)resolver__symbol_name(script->resolver, frame);
 }
 
 static int find_branch_events(struct script *script, const struct recording *recording,
@@ -305,21 +305,21 @@ static int script__init(struct script *script, const struct recording *recording
 	const struct script_options *options = script->options;
 
 	script->comm.bytes = script->event_name.bytes = OUT_MEMORY;
-	call_depths__init(&script->depths, script->profile);
+	call_depths__init(&script->depths, script->resolver);
 	if (find_branch_events(script, recording, err) ||
 	    script_fields__resolve(&options->fields, recording, !options->hide_call_graphs,
 				   script->fields, err))
 		return -1;
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
 		script->frames[kind] = (struct script_frames){
-			.profile = script->profile,
+			.resolver = script->resolver,
 			.recording = recording,
 			.fields = script->fields[kind],
 			.inlines = options->inlines,
 			.full_paths = options->full_paths,
 		};
 	}
-	script->details = (struct script_details){ script->profile, recording->arch, 0 };
+	script->details = (struct script_details){ script->resolver, recording->arch, 0 };
 	features__clock(recording, &script->clock);
 	vec__for_each(&recording->events.list, event)
 		script->name_width = max_u64(script->name_width, strlen((*event)->name));
@@ -336,11 +336,11 @@ static void script__exit(struct script *script)
 	out__exit(&script->event_name.bytes);
 }
 
-int script__print(struct out *out, struct profile *profile, struct source *source,
+int script__print(struct out *out, struct resolver *resolver, struct source *source,
 		  struct filter *filter, const struct script_options *options, struct error *err)
 {
 	struct script script __cleanup(
-		script__exit) = { .out = out, .profile = profile, .options = options };
+		script__exit) = { .out = out, .resolver = resolver, .options = options };
 	const struct recording *recording = source->recording;
 	struct item item;
 	int got = 0;
@@ -351,7 +351,7 @@ int script__print(struct out *out, struct profile *profile, struct source *sourc
 	/* The ends of rounds mean something only among records in the order of the file. */
 	source->unsorted = options->show.rounds;
 	tracing__set_resolver(recording->events.tracing, resolve_function, &script);
-	while (!out->failure && (got = profile__next(profile, &item, err)) > 0) {
+	while (!out->failure && (got = resolver__next(resolver, &item, err)) > 0) {
 		u32 type = item.record.header->type;
 
 		if (options->call_trace)

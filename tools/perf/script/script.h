@@ -22,8 +22,8 @@ struct script_options {
 	bool delta_time; /* to the line before */
 };
 
-/* Prints what is left of @profile, which reads @source, as far as @filter accepts it. */
-int script__print(struct out *out, struct profile *profile, struct source *source,
+/* Prints what is left of @resolver, which reads @source, as far as @filter accepts it. */
+int script__print(struct out *out, struct resolver *resolver, struct source *source,
 		  struct filter *filter, const struct script_options *options, struct error *err);
 
 #endif /* FAULTLINE_SCRIPT_SCRIPT_H */

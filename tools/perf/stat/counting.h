@@ -16,10 +16,10 @@ struct reading {
 struct readings {
 	VEC(struct reading) rows;
 	u64 start_ns, end_ns; /* since counting began */
-	const struct run_result *result; /* NULL until the run is over */
+	const struct workload_result *result; /* NULL until the run is over */
 };
 
-struct tally_options {
+struct counting_options {
 	const struct target *target;
 	bool per_cpu;
 	u64 delay_ns, timeout_ns; /* 0 for none */
@@ -31,7 +31,7 @@ struct tally_options {
 };
 
 /* Events that the machine lacks end up marked as unsupported, and do not stop it. */
-int tally__run(struct requests *requests, const struct tally_options *options,
-	       struct run_result *result, struct notes *notes, struct error *err);
+int counting__run(struct requests *requests, const struct counting_options *options,
+		  struct workload_result *result, struct notes *notes, struct error *err);
 
 #endif /* FAULTLINE_STAT_COUNTING_H */

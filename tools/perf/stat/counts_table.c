@@ -184,7 +184,7 @@ static void print_target(struct out *out, const struct target *target)
 }
 
 static void print_times(struct out *out, const struct average *elapsed_ns,
-			const struct run_result *result)
+			const struct workload_result *result)
 {
 	double seconds = elapsed_ns->mean / NSEC_PER_SEC,
 	       error = average__error(elapsed_ns) / NSEC_PER_SEC;
@@ -206,7 +206,7 @@ static void print_times(struct out *out, const struct average *elapsed_ns,
 
 void counts_table__print(struct out *out, const struct counts_style *style,
 			 const struct counts *counts, const struct target *target,
-			 const struct run_result *result)
+			 const struct workload_result *result)
 {
 	if (is_text(style)) {
 		out__string(out, "\n Performance counter stats for ");
@@ -219,7 +219,7 @@ void counts_table__print(struct out *out, const struct counts_style *style,
 	/* Where the command only sets the time, its own use of the CPU is beside the point. */
 	if (is_text(style))
 		print_times(out, &counts->elapsed_ns,
-			    target__is_command(target) ? result : &(struct run_result){});
+			    target__is_command(target) ? result : &(struct workload_result){});
 }
 
 void counts_table__print_interval(struct out *out, const struct counts_style *style,

@@ -15,7 +15,7 @@ struct counts_style {
 /* A whole measurement. The times in user and kernel mode come from @result. */
 void counts_table__print(struct out *out, const struct counts_style *style,
 			 const struct counts *counts, const struct target *target,
-			 const struct run_result *result);
+			 const struct workload_result *result);
 
 /* The interval that ended at @time_ns. They are numbered from 0. */
 void counts_table__print_interval(struct out *out, const struct counts_style *style,

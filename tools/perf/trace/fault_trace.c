@@ -3,10 +3,10 @@
 
 #include "faults/source/cause.h"
 
-static void print_code(struct out *out, struct profile *profile, u32 id)
+static void print_code(struct out *out, struct resolver *resolver, u32 id)
 {
-	const struct symbol *symbol = profile__symbol(profile, id);
-	struct frame frame = profile__frame(profile, id);
+	const struct symbol *symbol = resolver__symbol(resolver, id);
+	struct frame frame = resolver__frame(resolver, id);
 
 	if (symbol) {
 		out__text(out, binary__symbol_name(frame.binary, symbol));
@@ -37,7 +37,7 @@ void fault_trace__print(struct trace_lines *lines, const struct fault *fault)
 
 	trace_lines__begin(lines, fault->start, fault->duration_ns, fault->comm, fault->tid);
 	out__string(out, is_major ? "majfault [" : "minfault [");
-	print_code(out, lines->profile, fault->frame);
+	print_code(out, lines->resolver, fault->frame);
 	out__string(out, "] => ");
 	print_memory(out, fault);
 	if (!is_major && fault->result != PERF_FAULT_RESULT_MINOR)
@@ -45,14 +45,14 @@ void fault_trace__print(struct trace_lines *lines, const struct fault *fault)
 	out__char(out, '\n');
 }
 
-void fault_trace__note_missing(const struct fault_ledger *ledger, struct notes *notes)
+void fault_trace__note_missing(const struct fault_coverage *coverage, struct notes *notes)
 {
-	if (ledger->lost)
+	if (coverage->lost)
 		notes__add(
 			notes,
 			"%s%llu faults were lost. Larger buffers (-m, ulimit -l) would keep them.",
-			ledger->lost_is_estimate ? "about " : "", ledger->lost);
-	if (ledger->unfinished)
+			coverage->lost_is_estimate ? "about " : "", coverage->lost);
+	if (coverage->unfinished)
 		notes__add(notes, "%llu faults are not listed, as only one end of each was seen.",
-			   ledger->unfinished);
+			   coverage->unfinished);
 }

@@ -9,6 +9,6 @@
 void fault_trace__print(struct trace_lines *lines, const struct fault *fault);
 
 /* Says what the lines leave out. */
-void fault_trace__note_missing(const struct fault_ledger *ledger, struct notes *notes);
+void fault_trace__note_missing(const struct fault_coverage *coverage, struct notes *notes);
 
 #endif /* FAULTLINE_TRACE_FAULT_TRACE_H */

@@ -64,9 +64,9 @@ void trace_lines__stack(struct trace_lines *lines, u32 id)
 	struct out *out = lines->out;
 
 	while (id != STACK_EMPTY) {
-		struct stack stack = profile__stack(lines->profile, id);
-		struct frame frame = profile__frame(lines->profile, stack.frame);
-		const char *name = profile__symbol_name(lines->profile, stack.frame);
+		struct stack stack = resolver__stack(lines->resolver, id);
+		struct frame frame = resolver__frame(lines->resolver, stack.frame);
+		const char *name = resolver__symbol_name(lines->resolver, stack.frame);
 
 		out__repeat(out, ' ', STACK_INDENT);
 		if (name)

@@ -15,7 +15,7 @@ struct trace_lines {
 	bool full_time; /* the clock's own, not counted from the first line */
 
 	struct out *out;
-	struct profile *profile;
+	struct resolver *resolver;
 	bool has_begun;
 	u64 first_time;
 };

@@ -11,7 +11,7 @@ struct end {
 };
 
 struct syscall_meter {
-	struct profile *profile;
+	struct resolver *resolver;
 	struct syscall_sink *sink;
 	struct end entry, exit;
 	bool stacks;
@@ -53,12 +53,12 @@ bool syscall_meter__can_read(const struct events *events)
 	return find_ends(events, &entry, &exit);
 }
 
-struct syscall_meter *syscall_meter__new(struct profile *profile, const struct events *events,
+struct syscall_meter *syscall_meter__new(struct resolver *resolver, const struct events *events,
 					 bool stacks, struct syscall_sink *sink)
 {
 	struct syscall_meter *meter = xcalloc(1, sizeof(*meter));
 
-	meter->profile = profile;
+	meter->resolver = resolver;
 	meter->sink = sink;
 	meter->stacks = stacks;
 	find_ends(events, &meter->entry, &meter->exit);
@@ -137,7 +137,7 @@ static void take_exit(struct syscall_meter *meter, struct syscall *call, const s
 	call->duration_ns = call->is_timed ? item->record.time - call->start : 0;
 	call->comm = item->thread->comm;
 	if (meter->stacks && fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
-		call->stack = profile__sample_stack(meter->profile, item);
+		call->stack = resolver__sample_stack(meter->resolver, item);
 	meter->sink->end(meter->sink, call);
 	call->has_entry = false;
 }

@@ -38,7 +38,7 @@ struct syscall_sink {
 /* True if the events hold both ends of every call. */
 bool syscall_meter__can_read(const struct events *events);
 
-struct syscall_meter *syscall_meter__new(struct profile *profile, const struct events *events,
+struct syscall_meter *syscall_meter__new(struct resolver *resolver, const struct events *events,
 					 bool stacks, struct syscall_sink *sink);
 void syscall_meter__delete(struct syscall_meter *meter);
 

@@ -31,15 +31,15 @@ static void print_sum(struct out *out, const struct syscall_sum *sum,
 	}
 }
 
-void syscall_summary__print(struct out *out, const struct syscall_tally *tally,
+void syscall_summary__print(struct out *out, const struct syscall_sums *sums,
 			    const struct syscall_text *text, bool errnos)
 {
 	out__string(out, "\n Summary of events:\n\n");
-	vec__for_each(&tally->threads, thread) {
+	vec__for_each(&sums->threads, thread) {
 		out__char(out, ' ');
 		out__text(out, thread->comm);
 		out__format(out, " (%d), %llu events, %.1f%%", thread->tid, thread->events,
-			    100 * (double)thread->events / (double)tally->events);
+			    100 * (double)thread->events / (double)sums->events);
 		if (thread->major_faults)
 			out__format(out, ", %llu majfaults", thread->major_faults);
 		if (thread->minor_faults)

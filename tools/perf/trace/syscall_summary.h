@@ -7,7 +7,7 @@
 #include "trace/syscall_text.h"
 
 /* With @errnos, each call is followed by the count of each of its errors. */
-void syscall_summary__print(struct out *out, const struct syscall_tally *tally,
+void syscall_summary__print(struct out *out, const struct syscall_sums *sums,
 			    const struct syscall_text *text, bool errnos);
 
 #endif /* FAULTLINE_TRACE_SYSCALL_SUMMARY_H */

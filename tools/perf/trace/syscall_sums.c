@@ -7,40 +7,40 @@ struct call_key {
 	u64 tid, number, is_32_bit;
 };
 
-void syscall_tally__init(struct syscall_tally *tally)
+void syscall_sums__init(struct syscall_sums *sums)
 {
-	*tally = (struct syscall_tally){};
-	table__init(&tally->thread_positions, sizeof(u64), sizeof(size_t));
-	table__init(&tally->call_positions, sizeof(struct call_key), sizeof(size_t));
+	*sums = (struct syscall_sums){};
+	table__init(&sums->thread_positions, sizeof(u64), sizeof(size_t));
+	table__init(&sums->call_positions, sizeof(struct call_key), sizeof(size_t));
 }
 
-void syscall_tally__exit(struct syscall_tally *tally)
+void syscall_sums__exit(struct syscall_sums *sums)
 {
-	vec__for_each(&tally->threads, thread) {
+	vec__for_each(&sums->threads, thread) {
 		vec__for_each(&thread->calls, sum)
 			vec__exit(&sum->errnos);
 		vec__exit(&thread->calls);
 	}
-	vec__exit(&tally->threads);
-	table__exit(&tally->thread_positions);
-	table__exit(&tally->call_positions);
+	vec__exit(&sums->threads);
+	table__exit(&sums->thread_positions);
+	table__exit(&sums->call_positions);
 }
 
-static struct thread_sums *add_events(struct syscall_tally *tally, s32 tid, const char *comm,
+static struct thread_sums *add_events(struct syscall_sums *sums, s32 tid, const char *comm,
 				      u64 events)
 {
 	bool added;
-	size_t *position = table__get(&tally->thread_positions, &(u64){ tid }, &added);
+	size_t *position = table__get(&sums->thread_positions, &(u64){ tid }, &added);
 	struct thread_sums *thread;
 
 	if (added) {
-		*position = tally->threads.count;
-		vec__push(&tally->threads, { .tid = tid });
+		*position = sums->threads.count;
+		vec__push(&sums->threads, { .tid = tid });
 	}
-	thread = &tally->threads.items[*position];
+	thread = &sums->threads.items[*position];
 	thread->comm = comm;
 	thread->events += events;
-	tally->events += events;
+	sums->events += events;
 	return thread;
 }
 
@@ -72,10 +72,10 @@ static void add_errno(struct syscall_sum *sum, int number)
 	vec__push(&sum->errnos, { number, 1 });
 }
 
-void syscall_tally__add_call(struct syscall_tally *tally, const struct syscall *call)
+void syscall_sums__add_call(struct syscall_sums *sums, const struct syscall *call)
 {
 	struct thread_sums *thread =
-		add_events(tally, call->tid, call->comm, call->has_entry + call->has_exit);
+		add_events(sums, call->tid, call->comm, call->has_entry + call->has_exit);
 	struct call_key key = { call->tid, call->number, call->is_32_bit };
 	struct syscall_sum *sum;
 	size_t *position;
@@ -83,7 +83,7 @@ void syscall_tally__add_call(struct syscall_tally *tally, const struct syscall *
 
 	if (!call->has_exit)
 		return;
-	position = table__get(&tally->call_positions, &key, &added);
+	position = table__get(&sums->call_positions, &key, &added);
 	if (added) {
 		*position = thread->calls.count;
 		vec__push(&thread->calls, { .number = call->number, .is_32_bit = call->is_32_bit });
@@ -96,9 +96,9 @@ void syscall_tally__add_call(struct syscall_tally *tally, const struct syscall *
 		add_errno(sum, (int)-call->result);
 }
 
-void syscall_tally__add_fault(struct syscall_tally *tally, s32 tid, const char *comm, bool major)
+void syscall_sums__add_fault(struct syscall_sums *sums, s32 tid, const char *comm, bool major)
 {
-	struct thread_sums *thread = add_events(tally, tid, comm, 1);
+	struct thread_sums *thread = add_events(sums, tid, comm, 1);
 
 	++*(major ? &thread->major_faults : &thread->minor_faults);
 }
@@ -117,10 +117,10 @@ static int compare_sums(const void *left, const void *right)
 	return compare_u64(b->total_ns, a->total_ns) ?: compare_u64(a->number, b->number);
 }
 
-void syscall_tally__rank(struct syscall_tally *tally)
+void syscall_sums__rank(struct syscall_sums *sums)
 {
-	vec__sort(&tally->threads, compare_threads);
-	vec__for_each(&tally->threads, thread)
+	vec__sort(&sums->threads, compare_threads);
+	vec__for_each(&sums->threads, thread)
 		vec__sort(&thread->calls, compare_sums);
 }
 

@@ -27,19 +27,19 @@ struct thread_sums {
 	VEC(struct syscall_sum) calls;
 };
 
-struct syscall_tally {
+struct syscall_sums {
 	VEC(struct thread_sums) threads;
 	struct table thread_positions, call_positions;
 	u64 events;
 };
 
-void syscall_tally__init(struct syscall_tally *tally);
-void syscall_tally__exit(struct syscall_tally *tally);
-void syscall_tally__add_call(struct syscall_tally *tally, const struct syscall *call);
-void syscall_tally__add_fault(struct syscall_tally *tally, s32 tid, const char *comm, bool major);
+void syscall_sums__init(struct syscall_sums *sums);
+void syscall_sums__exit(struct syscall_sums *sums);
+void syscall_sums__add_call(struct syscall_sums *sums, const struct syscall *call);
+void syscall_sums__add_fault(struct syscall_sums *sums, s32 tid, const char *comm, bool major);
 
 /* Puts the busiest thread last, and each thread's costliest call first. Add nothing after it. */
-void syscall_tally__rank(struct syscall_tally *tally);
+void syscall_sums__rank(struct syscall_sums *sums);
 
 /* The standard error of the mean duration, as a percentage of that mean. */
 double syscall_sum__spread(const struct syscall_sum *sum);

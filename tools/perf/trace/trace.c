@@ -6,55 +6,56 @@
 
 #define RESULT_COLUMN 70
 
-struct tracer {
+struct trace_printer {
 	struct fault_sink fault_sink;
 	struct syscall_sink syscall_sink;
-	struct tracer_options options;
+	struct trace_printer_options options;
 	struct syscall_meter *meter; /* or NULL */
 	struct syscall_text text;
-	struct syscall_tally tally;
+	struct syscall_sums sums;
 	struct out call_text;
 	s32 latest_tid; /* of the call that began last, or -1 */
 	u64 printed, lost;
 };
 
-static bool is_full(const struct tracer *tracer)
+static bool is_full(const struct trace_printer *printer)
 {
-	return tracer->options.max_events && tracer->printed >= tracer->options.max_events;
+	return printer->options.max_events && printer->printed >= printer->options.max_events;
 }
 
-static bool is_hidden(const struct tracer *tracer, s32 pid)
+static bool is_hidden(const struct trace_printer *printer, s32 pid)
 {
-	return is_full(tracer) || (tracer->options.hidden_pid && pid == tracer->options.hidden_pid);
+	return is_full(printer) ||
+	       (printer->options.hidden_pid && pid == printer->options.hidden_pid);
 }
 
-static bool is_wanted(const struct tracer *tracer, const struct syscall *call)
+static bool is_wanted(const struct trace_printer *printer, const struct syscall *call)
 {
-	return !is_hidden(tracer, call->pid) &&
-	       syscall_choice__has(tracer->options.syscalls, call->is_32_bit ? -1 : call->number);
+	return !is_hidden(printer, call->pid) &&
+	       syscall_choice__has(printer->options.syscalls, call->is_32_bit ? -1 : call->number);
 }
 
 /* True if only its end shows whether a call is to be printed. */
-static bool judges_by_end(const struct tracer *tracer)
+static bool judges_by_end(const struct trace_printer *printer)
 {
-	return tracer->options.only_failures || tracer->options.threshold_ns;
+	return printer->options.only_failures || printer->options.threshold_ns;
 }
 
 /* Prints a call's line up to its result. */
-static void print_call(struct tracer *tracer, const struct syscall *call)
+static void print_call(struct trace_printer *printer, const struct syscall *call)
 {
-	struct trace_lines *lines = &tracer->options.lines;
-	struct out *text = &tracer->call_text;
+	struct trace_lines *lines = &printer->options.lines;
+	struct out *text = &printer->call_text;
 	size_t width = trace_lines__begin(lines, call->has_entry ? call->start : TRACE_UNKNOWN,
 					  call->is_timed ? call->duration_ns : TRACE_UNKNOWN,
 					  call->comm, call->tid);
 
 	text->size = 0;
 	if (call->has_entry && !call->announced) {
-		syscall_text__call(&tracer->text, text, call);
+		syscall_text__call(&printer->text, text, call);
 	} else {
 		out__string(text, " ... [continued]: ");
-		syscall_text__name(&tracer->text, text, call->number, call->is_32_bit);
+		syscall_text__name(&printer->text, text, call->number, call->is_32_bit);
 		out__string(text, "())");
 	}
 	out__bytes(lines->out, text->bytes, text->size);
@@ -62,36 +63,36 @@ static void print_call(struct tracer *tracer, const struct syscall *call)
 }
 
 /* Prints the first part of the call that a thread has been in since @time, if that is not done. */
-static void announce(struct tracer *tracer, s32 tid, u64 time)
+static void announce(struct trace_printer *printer, s32 tid, u64 time)
 {
-	struct syscall *call = tracer->meter ? syscall_meter__current(tracer->meter, tid) : NULL;
+	struct syscall *call = printer->meter ? syscall_meter__current(printer->meter, tid) : NULL;
 
-	if (!call || call->announced || call->start > time || !is_wanted(tracer, call))
+	if (!call || call->announced || call->start > time || !is_wanted(printer, call))
 		return;
-	print_call(tracer, call);
-	out__string(tracer->options.lines.out, " ...\n");
+	print_call(printer, call);
+	out__string(printer->options.lines.out, " ...\n");
 	call->announced = true;
 }
 
 /* Call it before a line of thread @tid, to keep the lines in the order of time. */
-static void make_way(struct tracer *tracer, s32 tid)
+static void make_way(struct trace_printer *printer, s32 tid)
 {
-	if (tracer->latest_tid >= 0 && tracer->latest_tid != tid && !judges_by_end(tracer))
-		announce(tracer, tracer->latest_tid, U64_MAX);
-	tracer->latest_tid = -1;
+	if (printer->latest_tid >= 0 && printer->latest_tid != tid && !judges_by_end(printer))
+		announce(printer, printer->latest_tid, U64_MAX);
+	printer->latest_tid = -1;
 }
 
 static void begin_call(struct syscall_sink *sink, struct syscall *call)
 {
-	struct tracer *tracer = container_of(sink, struct tracer, syscall_sink);
+	struct trace_printer *printer = container_of(sink, struct trace_printer, syscall_sink);
 
-	if (tracer->options.no_lines || !is_wanted(tracer, call))
+	if (printer->options.no_lines || !is_wanted(printer, call))
 		return;
-	make_way(tracer, call->tid);
-	tracer->latest_tid = call->tid;
+	make_way(printer, call->tid);
+	printer->latest_tid = call->tid;
 }
 
-static bool deserves_line(const struct tracer_options *options, const struct syscall *call)
+static bool deserves_line(const struct trace_printer_options *options, const struct syscall *call)
 {
 	if (options->no_lines)
 		return false;
@@ -101,117 +102,117 @@ static bool deserves_line(const struct tracer_options *options, const struct sys
 
 static void end_call(struct syscall_sink *sink, const struct syscall *call)
 {
-	struct tracer *tracer = container_of(sink, struct tracer, syscall_sink);
-	struct trace_lines *lines = &tracer->options.lines;
+	struct trace_printer *printer = container_of(sink, struct trace_printer, syscall_sink);
+	struct trace_lines *lines = &printer->options.lines;
 
-	if (!is_wanted(tracer, call))
+	if (!is_wanted(printer, call))
 		return;
-	if (tracer->options.summary)
-		syscall_tally__add_call(&tracer->tally, call);
-	if (!deserves_line(&tracer->options, call))
+	if (printer->options.summary)
+		syscall_sums__add_call(&printer->sums, call);
+	if (!deserves_line(&printer->options, call))
 		return;
-	make_way(tracer, call->tid);
-	print_call(tracer, call);
+	make_way(printer, call->tid);
+	print_call(printer, call);
 	out__string(lines->out, " = ");
-	syscall_text__result(&tracer->text, lines->out, call);
+	syscall_text__result(&printer->text, lines->out, call);
 	out__char(lines->out, '\n');
 	trace_lines__stack(lines, call->stack);
-	tracer->printed++;
+	printer->printed++;
 }
 
 static void take_fault(struct fault_sink *sink, const struct fault *fault)
 {
-	struct tracer *tracer = container_of(sink, struct tracer, fault_sink);
-	struct tracer_options *options = &tracer->options;
+	struct trace_printer *printer = container_of(sink, struct trace_printer, fault_sink);
+	struct trace_printer_options *options = &printer->options;
 	bool is_major = fault->result == PERF_FAULT_RESULT_MAJOR;
 	bool is_minor = fault->result == PERF_FAULT_RESULT_MINOR;
 
 	/* A fault that failed is neither major nor minor, and so only one of all. */
 	if ((!is_major && !options->minor) || (!is_minor && !options->major) ||
-	    is_hidden(tracer, fault->pid))
+	    is_hidden(printer, fault->pid))
 		return;
 	if (options->summary)
-		syscall_tally__add_fault(&tracer->tally, fault->tid, fault->comm, is_major);
+		syscall_sums__add_fault(&printer->sums, fault->tid, fault->comm, is_major);
 	if (options->no_lines)
 		return;
-	make_way(tracer, fault->tid);
+	make_way(printer, fault->tid);
 	if (fault->in_kernel)
-		announce(tracer, fault->tid, fault->start + fault->duration_ns);
+		announce(printer, fault->tid, fault->start + fault->duration_ns);
 	fault_trace__print(&options->lines, fault);
 	if (options->stacks)
 		trace_lines__stack(&options->lines, fault->stack.id);
-	tracer->printed++;
+	printer->printed++;
 }
 
 static void take_item(struct fault_sink *sink, const struct item *item)
 {
-	syscall_meter__take(container_of(sink, struct tracer, fault_sink)->meter, item);
+	syscall_meter__take(container_of(sink, struct trace_printer, fault_sink)->meter, item);
 }
 
 static void take_loss(struct fault_sink *sink, u64 records)
 {
-	struct tracer *tracer = container_of(sink, struct tracer, fault_sink);
+	struct trace_printer *printer = container_of(sink, struct trace_printer, fault_sink);
 
-	tracer->lost += records;
-	if (!is_full(tracer) && !tracer->options.no_lines)
-		out__format(tracer->options.lines.out, "LOST %llu events!\n", records);
+	printer->lost += records;
+	if (!is_full(printer) && !printer->options.no_lines)
+		out__format(printer->options.lines.out, "LOST %llu events!\n", records);
 }
 
 static int flush_lines(struct fault_sink *sink, struct error *err)
 {
-	struct tracer *tracer = container_of(sink, struct tracer, fault_sink);
+	struct trace_printer *printer = container_of(sink, struct trace_printer, fault_sink);
 
-	return out__flush(tracer->options.lines.out, err) ?: is_full(tracer);
+	return out__flush(printer->options.lines.out, err) ?: is_full(printer);
 }
 
-static int run_without_faults(struct tracer *tracer, struct error *err)
+static int run_without_faults(struct trace_printer *printer, struct error *err)
 {
 	struct lost_record lost;
 	struct item item;
 	int more;
 
-	while ((more = profile__next(tracer->options.lines.profile, &item, err)) > 0) {
+	while ((more = resolver__next(printer->options.lines.resolver, &item, err)) > 0) {
 		u32 type = item.record.header->type;
 
-		syscall_meter__take(tracer->meter, &item);
+		syscall_meter__take(printer->meter, &item);
 		if (type == PERF_RECORD_LOST && record__lost(&item.record, &lost) && lost.count)
-			take_loss(&tracer->fault_sink, lost.count);
+			take_loss(&printer->fault_sink, lost.count);
 		if (type != PERF_RECORD_FINISHED_ROUND)
 			continue;
-		more = flush_lines(&tracer->fault_sink, err);
+		more = flush_lines(&printer->fault_sink, err);
 		if (more)
 			break;
 	}
 	return more < 0 ? -1 : 0;
 }
 
-static void note_missing(const struct tracer *tracer, const struct fault_meter *faults,
+static void note_missing(const struct trace_printer *printer, const struct fault_meter *faults,
 			 struct notes *notes)
 {
 	if (faults) {
-		struct fault_ledger ledger = fault_meter__ledger(faults);
+		struct fault_coverage coverage = fault_meter__ledger(faults);
 
-		fault_trace__note_missing(&ledger, notes);
+		fault_trace__note_missing(&coverage, notes);
 	}
-	if (tracer->meter && tracer->lost)
+	if (printer->meter && printer->lost)
 		notes__add(
 			notes,
 			"%llu records were lost, so calls are missing. Larger buffers (-m, ulimit -l) or fewer calls (-e) would keep them.",
-			tracer->lost);
+			printer->lost);
 }
 
-static void tracer__exit(struct tracer *tracer)
+static void trace_printer__exit(struct trace_printer *printer)
 {
-	syscall_meter__delete(tracer->meter);
-	syscall_text__exit(&tracer->text);
-	syscall_tally__exit(&tracer->tally);
-	out__exit(&tracer->call_text);
+	syscall_meter__delete(printer->meter);
+	syscall_text__exit(&printer->text);
+	syscall_sums__exit(&printer->sums);
+	out__exit(&printer->call_text);
 }
 
-int tracer__run(const struct tracer_options *options, const struct events *events,
-		struct fault_meter *faults, struct notes *notes, struct error *err)
+int trace_printer__run(const struct trace_printer_options *options, const struct events *events,
+		       struct fault_meter *faults, struct notes *notes, struct error *err)
 {
-	struct tracer tracer __cleanup(tracer__exit) = {
+	struct trace_printer printer __cleanup(trace_printer__exit) = {
 		.fault_sink = { .fault = take_fault, .loss = take_loss, .idle = flush_lines },
 		.syscall_sink = { begin_call, end_call },
 		.options = *options,
@@ -219,26 +220,26 @@ int tracer__run(const struct tracer_options *options, const struct events *event
 		.latest_tid = -1,
 	};
 
-	syscall_tally__init(&tracer.tally);
+	syscall_sums__init(&printer.sums);
 	if (options->syscalls) {
-		syscall_text__init(&tracer.text, options->arch);
-		tracer.meter = syscall_meter__new(options->lines.profile, events, options->stacks,
-						  &tracer.syscall_sink);
-		tracer.fault_sink.item = take_item;
+		syscall_text__init(&printer.text, options->arch);
+		printer.meter = syscall_meter__new(options->lines.resolver, events, options->stacks,
+						   &printer.syscall_sink);
+		printer.fault_sink.item = take_item;
 	}
-	if (faults ? fault_meter__run(faults, &tracer.fault_sink, err) :
-		     run_without_faults(&tracer, err))
+	if (faults ? fault_meter__run(faults, &printer.fault_sink, err) :
+		     run_without_faults(&printer, err))
 		return -1;
-	if (tracer.meter)
-		syscall_meter__finish(tracer.meter);
+	if (printer.meter)
+		syscall_meter__finish(printer.meter);
 	if (options->summary) {
-		syscall_tally__rank(&tracer.tally);
-		syscall_summary__print(options->lines.out, &tracer.tally, &tracer.text,
+		syscall_sums__rank(&printer.sums);
+		syscall_summary__print(options->lines.out, &printer.sums, &printer.text,
 				       options->errno_summary);
 	}
 	if (out__flush(options->lines.out, err))
 		return -1;
-	if (!is_full(&tracer))
-		note_missing(&tracer, faults, notes);
+	if (!is_full(&printer))
+		note_missing(&printer, faults, notes);
 	return 0;
 }

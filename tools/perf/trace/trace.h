@@ -10,7 +10,7 @@
 #include "trace/syscall_choice.h"
 #include "trace/lines.h"
 
-struct tracer_options {
+struct trace_printer_options {
 	struct trace_lines lines;
 	bool minor, major;
 	const struct syscall_choice *syscalls; /* resolved; NULL for none */
@@ -24,7 +24,7 @@ struct tracer_options {
 };
 
 /* Consumes the profile of @options->lines, through @faults unless that is NULL. */
-int tracer__run(const struct tracer_options *options, const struct events *events,
-		struct fault_meter *faults, struct notes *notes, struct error *err);
+int trace_printer__run(const struct trace_printer_options *options, const struct events *events,
+		       struct fault_meter *faults, struct notes *notes, struct error *err);
 
 #endif /* FAULTLINE_TRACE_TRACE_H */

@@ -111,7 +111,7 @@ static void *visit_rings(void *argument)
 
 	ask_for_prompt_wakeups();
 	polled[rings] = (struct pollfd){ drain->stop_fd, POLLIN, 0 };
-	polled[rings + 1] = (struct pollfd){ run__fd(plan->run), POLLIN, 0 };
+	polled[rings + 1] = (struct pollfd){ workload__fd(plan->workload), POLLIN, 0 };
 	for (;;) {
 		for (size_t i = 0; i < rings; i++) {
 			poll_live_writer(&plan->rings->list.items[i], &polled[i], &writers[i]);
@@ -120,13 +120,13 @@ static void *visit_rings(void *argument)
 		}
 		plan->between(plan->context);
 		poll(polled, rings + 2, end_delay(plan, clock__now(CLOCK_MONOTONIC) - start));
-		if (polled[rings].revents || run__is_over(plan->run))
+		if (polled[rings].revents || workload__is_over(plan->workload))
 			break;
 		make_pass(drain, false);
 	}
 	plan->stopping(plan->context);
 	counters__disable(plan->samplers);
-	counters__disable(plan->tracker);
+	counters__disable(plan->sideband);
 	make_pass(drain, true);
 	return NULL;
 }

@@ -16,8 +16,8 @@
 
 struct drain_plan {
 	struct ring_set *rings;
-	struct run *run;
-	struct counters *samplers, *tracker; /* both are disabled before the last pass */
+	struct workload *workload;
+	struct counters *samplers, *sideband; /* both are disabled before the last pass */
 	u64 delay_ns; /* if not 0, the samplers are enabled after this long */
 	int interval_ms; /* the longest time between passes */
 	clockid_t clock; /* for the end of each pass */

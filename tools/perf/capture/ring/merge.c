@@ -13,8 +13,8 @@ struct ring_state {
 	VEC(const struct counter *) samplers; /* one writer for each event that samples */
 };
 
-struct intake {
-	struct intake_plan plan;
+struct merge {
+	struct merge_plan plan;
 	struct order *order;
 	struct ring_state *rings;
 
@@ -38,44 +38,44 @@ static bool samples_for(const struct ring_state *state, const struct event *even
 	return false;
 }
 
-struct intake *intake__new(const struct intake_plan *plan)
+struct merge *merge__new(const struct merge_plan *plan)
 {
-	struct intake *intake = xcalloc(1, sizeof(*intake));
+	struct merge *merge = xcalloc(1, sizeof(*merge));
 
-	intake->plan = *plan;
-	intake->order = order__new(plan->events);
-	intake->rings = xcalloc(plan->rings->list.count, sizeof(*intake->rings));
+	merge->plan = *plan;
+	merge->order = order__new(plan->events);
+	merge->rings = xcalloc(plan->rings->list.count, sizeof(*merge->rings));
 	for (size_t i = 0; i < plan->rings->list.count; i++) {
 		vec__for_each(&plan->rings->list.items[i].writers, writer) {
 			const struct event *event = (*writer)->event;
 
-			if (event->attr.sample_period && !samples_for(&intake->rings[i], event))
-				vec__push(&intake->rings[i].samplers, *writer);
+			if (event->attr.sample_period && !samples_for(&merge->rings[i], event))
+				vec__push(&merge->rings[i].samplers, *writer);
 		}
 	}
-	return intake;
+	return merge;
 }
 
-void intake__delete(struct intake *intake)
+void merge__delete(struct merge *merge)
 {
-	if (!intake)
+	if (!merge)
 		return;
-	for (size_t i = 0; i < intake->plan.rings->list.count; i++)
-		vec__exit(&intake->rings[i].samplers);
-	free(intake->rings);
-	order__delete(intake->order);
-	free(intake);
+	for (size_t i = 0; i < merge->plan.rings->list.count; i++)
+		vec__exit(&merge->rings[i].samplers);
+	free(merge->rings);
+	order__delete(merge->order);
+	free(merge);
 }
 
 /* Binaries are kept as early as can be, before their process has gone or they are replaced. */
-static void keep_binary(struct intake *intake, const struct record *record)
+static void keep_binary(struct merge *merge, const struct record *record)
 {
 	struct mmap_record mmap;
 	u32 type = record->header->type;
 
-	if (intake->plan.keeper && (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) &&
+	if (merge->plan.collector && (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) &&
 	    record__mmap(record, &mmap) && mmap.prot & PROT_EXEC)
-		keeper__add(intake->plan.keeper, &mmap, record__cpumode(record), record->time);
+		collector__add(merge->plan.collector, &mmap, record__cpumode(record), record->time);
 }
 
 /* The next whole record at @cursor, or NULL. */
@@ -89,7 +89,7 @@ static struct perf_event_header *take_record(struct cursor *cursor)
 	return header;
 }
 
-int intake__add_records(struct intake *intake, struct out *records, struct error *err)
+int merge__add_records(struct merge *merge, struct out *records, struct error *err)
 {
 	struct cursor cursor = cursor__over(records->bytes, records->size);
 	struct out taken = *records;
@@ -98,11 +98,11 @@ int intake__add_records(struct intake *intake, struct out *records, struct error
 	if (!taken.size)
 		return 0;
 	for (struct perf_event_header *header; (header = take_record(&cursor));) {
-		if (record__identify(&record, header, intake->plan.events))
-			keep_binary(intake, &record);
+		if (record__identify(&record, header, merge->plan.events))
+			keep_binary(merge, &record);
 	}
 	*records = OUT_MEMORY;
-	return order__add(intake->order, taken.bytes, taken.size, err);
+	return order__add(merge->order, taken.bytes, taken.size, err);
 }
 
 /*
@@ -110,15 +110,15 @@ int intake__add_records(struct intake *intake, struct out *records, struct error
  * so that each carries the ID of the first. The ring still tells whose sample it is. False if the
  * ID is another session's and the ring has several events.
  */
-static bool repair_id(const struct intake *intake, const struct ring_state *state,
+static bool repair_id(const struct merge *merge, const struct ring_state *state,
 		      struct perf_event_header *header)
 {
 	u64 *id = (u64 *)(header + 1);
 	const struct event *named;
 
-	if (intake->plan.events->list.count == 1)
+	if (merge->plan.events->list.count == 1)
 		return true;
-	named = events__by_id(intake->plan.events, *id);
+	named = events__by_id(merge->plan.events, *id);
 	if (likely(samples_for(state, named)))
 		return true;
 	vec__for_each(&state->samplers, sampler) {
@@ -134,11 +134,11 @@ static bool repair_id(const struct intake *intake, const struct ring_state *stat
 }
 
 /* Reads a ring's records once, closing up over those of no known event. Gives how many those were. */
-static u64 inspect(struct intake *intake, size_t index, struct ring_contents *contents)
+static u64 inspect(struct merge *merge, size_t index, struct ring_contents *contents)
 {
 	struct cursor cursor = cursor__over(contents->records, contents->size);
-	enum lane lane = intake->plan.rings->list.items[index].lane;
-	struct ring_state *state = &intake->rings[index];
+	enum lane lane = merge->plan.rings->list.items[index].lane;
+	struct ring_state *state = &merge->rings[index];
 	u8 *end = contents->records;
 	u64 strangers = 0;
 
@@ -147,16 +147,16 @@ static u64 inspect(struct intake *intake, size_t index, struct ring_contents *co
 		struct lost_record lost;
 		struct record record;
 
-		if ((header->type == PERF_RECORD_SAMPLE && !repair_id(intake, state, header)) ||
-		    !record__identify(&record, header, intake->plan.events)) {
+		if ((header->type == PERF_RECORD_SAMPLE && !repair_id(merge, state, header)) ||
+		    !record__identify(&record, header, merge->plan.events)) {
 			strangers++;
 			continue;
 		}
 		state->newest = max_u64(state->newest, record.time);
 		if (header->type == PERF_RECORD_LOST && record__lost(&record, &lost))
-			intake->lost[lane] += lost.count;
-		else if (lane == LANE_TRACKING)
-			keep_binary(intake, &record);
+			merge->lost[lane] += lost.count;
+		else if (lane == LANE_SIDEBAND)
+			keep_binary(merge, &record);
 		if (unlikely(strangers))
 			memmove(end, header, size);
 		end += size;
@@ -165,79 +165,79 @@ static u64 inspect(struct intake *intake, size_t index, struct ring_contents *co
 	return strangers;
 }
 
-static void add_loss(struct intake *intake, struct out *out, const struct counter *writer, u32 type,
+static void add_loss(struct merge *merge, struct out *out, const struct counter *writer, u32 type,
 		     u64 time, u64 count)
 {
 	struct record stamp = { .time = time, .id = writer->id, .pid = -1, .tid = -1 };
 
-	stamp.event = events__by_id(intake->plan.events, writer->id);
+	stamp.event = events__by_id(merge->plan.events, writer->id);
 	stamp.cpu = writer->cpu;
 	encode__lost(out, &stamp, type, &(struct lost_record){ writer->id, count });
 }
 
-static void add_blind_spell(struct intake *intake, struct out *out, const struct counter *writer,
+static void add_blind_spell(struct merge *merge, struct out *out, const struct counter *writer,
 			    u64 from, u64 to)
 {
 	size_t start = out->size;
 
-	add_loss(intake, out, writer, PERF_RECORD_LOST, from, 0);
+	add_loss(merge, out, writer, PERF_RECORD_LOST, from, 0);
 	((struct perf_event_header *)(out->bytes + start))->misc |= BLIND_SPELL_BEGINS;
-	add_loss(intake, out, writer, PERF_RECORD_LOST, max_u64(from, to), 0);
+	add_loss(merge, out, writer, PERF_RECORD_LOST, max_u64(from, to), 0);
 }
 
-static int add_batch(struct intake *intake, struct batch *batch, u64 end_time, struct error *err)
+static int add_batch(struct merge *merge, struct batch *batch, u64 end_time, struct error *err)
 {
 	size_t index = batch->ring;
-	const struct lane_ring *ring = &intake->plan.rings->list.items[index];
+	const struct lane_ring *ring = &merge->plan.rings->list.items[index];
 	const struct counter *writer = ring->writers.items[0];
 	struct ring_contents contents = batch->contents;
 	struct out losses __cleanup(out__exit) = OUT_MEMORY;
-	u64 before = max_u64(intake->rings[index].newest, intake->safe);
-	u64 strangers = contents.records ? inspect(intake, index, &contents) : 0;
-	u64 missing = contents.dropped + strangers, newest = intake->rings[index].newest;
+	u64 before = max_u64(merge->rings[index].newest, merge->safe);
+	u64 strangers = contents.records ? inspect(merge, index, &contents) : 0;
+	u64 missing = contents.dropped + strangers, newest = merge->rings[index].newest;
 
-	intake->newest = max_u64(intake->newest, newest);
-	intake->stripped += contents.stripped;
+	merge->newest = max_u64(merge->newest, newest);
+	merge->stripped += contents.stripped;
 	batch->contents.records = NULL;
 	if (!contents.size)
 		free(contents.records);
-	else if (order__add(intake->order, contents.records, contents.size, err))
+	else if (order__add(merge->order, contents.records, contents.size, err))
 		return -1;
 
 	if (strangers)
 		notes__add(
-			intake->plan.notes,
+			merge->plan.notes,
 			"samples were lost because this kernel mixed them up with another profiler's. Run one at a time.");
 	if (missing) {
-		intake->lost[ring->lane] += missing;
-		intake->discarded[ring->lane] += missing;
-		add_loss(intake, &losses, writer, PERF_RECORD_LOST, before, missing);
+		merge->lost[ring->lane] += missing;
+		merge->discarded[ring->lane] += missing;
+		add_loss(merge, &losses, writer, PERF_RECORD_LOST, before, missing);
 	}
-	if (intake->plan.mark_blind_spells && ring->lane == LANE_SAMPLES &&
+	if (merge->plan.mark_blind_spells && ring->lane == LANE_SAMPLES &&
 	    (missing || contents.was_full))
-		add_blind_spell(intake, &losses, writer, missing ? before : newest, end_time);
-	return intake__add_records(intake, &losses, err);
+		add_blind_spell(merge, &losses, writer, missing ? before : newest, end_time);
+	return merge__add_records(merge, &losses, err);
 }
 
-int intake__add_pass(struct intake *intake, struct pass *pass, struct error *err)
+int merge__add_pass(struct merge *merge, struct pass *pass, struct error *err)
 {
 	int result = 0;
 
-	intake->safe = intake->newest;
+	merge->safe = merge->newest;
 	vec__for_each(&pass->batches, batch)
-		result = result ?: add_batch(intake, batch, pass->end_time, err);
+		result = result ?: add_batch(merge, batch, pass->end_time, err);
 	pass__delete(pass);
 	return result;
 }
 
 /* As perf does, it ends with each event's total in a LOST_SAMPLES record. */
-static int close_lane(struct intake *intake, size_t index, const struct counters *samplers,
+static int close_lane(struct merge *merge, size_t index, const struct counters *samplers,
 		      struct out *out, struct error *err)
 {
-	const struct lane_ring *ring = &intake->plan.rings->list.items[index];
-	u64 total = 0, discarded = intake->discarded[ring->lane];
+	const struct lane_ring *ring = &merge->plan.rings->list.items[index];
+	u64 total = 0, discarded = merge->discarded[ring->lane];
 
-	vec__for_each(&intake->rings[index].samplers, sampler) {
+	vec__for_each(&merge->rings[index].samplers, sampler) {
 		struct count count;
 
 		if (counters__read(samplers, (*sampler)->event, &count, err))
@@ -245,50 +245,50 @@ static int close_lane(struct intake *intake, size_t index, const struct counters
 		count.lost += discarded;
 		discarded = 0;
 		if (count.lost)
-			add_loss(intake, out, *sampler, PERF_RECORD_LOST_SAMPLES, intake->newest,
+			add_loss(merge, out, *sampler, PERF_RECORD_LOST_SAMPLES, merge->newest,
 				 count.lost);
 		total += count.lost;
 	}
-	if (total > intake->lost[ring->lane]) {
-		add_loss(intake, out, ring->writers.items[0], PERF_RECORD_LOST, intake->newest,
-			 total - intake->lost[ring->lane]);
-		intake->lost[ring->lane] = total;
+	if (total > merge->lost[ring->lane]) {
+		add_loss(merge, out, ring->writers.items[0], PERF_RECORD_LOST, merge->newest,
+			 total - merge->lost[ring->lane]);
+		merge->lost[ring->lane] = total;
 	}
 	return 0;
 }
 
-int intake__close(struct intake *intake, const struct counters *samplers, struct error *err)
+int merge__close(struct merge *merge, const struct counters *samplers, struct error *err)
 {
 	struct out losses __cleanup(out__exit) = OUT_MEMORY;
-	bool closed[LANES] = { [LANE_TRACKING] = true };
+	bool closed[LANES] = { [LANE_SIDEBAND] = true };
 
-	for (size_t i = 0; i < intake->plan.rings->list.count; i++) {
-		enum lane lane = intake->plan.rings->list.items[i].lane;
+	for (size_t i = 0; i < merge->plan.rings->list.count; i++) {
+		enum lane lane = merge->plan.rings->list.items[i].lane;
 
-		if (!closed[lane] && close_lane(intake, i, samplers, &losses, err))
+		if (!closed[lane] && close_lane(merge, i, samplers, &losses, err))
 			return -1;
 		closed[lane] = true;
 	}
-	if (intake->lost[LANE_TRACKING])
+	if (merge->lost[LANE_SIDEBAND])
 		notes__add(
-			intake->plan.notes,
+			merge->plan.notes,
 			"%llu records of mappings and threads were lost, so some names may be wrong. Raise `ulimit -l`.",
-			intake->lost[LANE_TRACKING]);
-	if (intake->stripped)
+			merge->lost[LANE_SIDEBAND]);
+	if (merge->stripped)
 		notes__add(
-			intake->plan.notes,
+			merge->plan.notes,
 			"%llu samples were kept without their user stacks, which came faster than they could be handled.",
-			intake->stripped);
-	intake->safe = U64_MAX;
-	return intake__add_records(intake, &losses, err);
+			merge->stripped);
+	merge->safe = U64_MAX;
+	return merge__add_records(merge, &losses, err);
 }
 
-bool intake__next(struct intake *intake, struct record *record)
+bool merge__next(struct merge *merge, struct record *record)
 {
-	return order__next(intake->order, intake->safe, record);
+	return order__next(merge->order, merge->safe, record);
 }
 
-u64 intake__lost(const struct intake *intake)
+u64 merge__lost(const struct merge *merge)
 {
-	return intake->lost[LANE_SAMPLES] + intake->lost[LANE_STACKS];
+	return merge->lost[LANE_SAMPLES] + merge->lost[LANE_STACKS];
 }

@@ -60,7 +60,7 @@ void passes__delete(struct passes *passes)
 
 static enum ring_keeping what_to_keep(enum lane lane, u64 backlog)
 {
-	if (lane == LANE_TRACKING || backlog < STACKS_BACKLOG)
+	if (lane == LANE_SIDEBAND || backlog < STACKS_BACKLOG)
 		return KEEP_ALL;
 	return lane == LANE_SAMPLES && backlog < SAMPLES_BACKLOG ? KEEP_WITHOUT_STACKS : KEEP_COUNT;
 }

@@ -8,7 +8,7 @@
 
 /* Records in one lane cannot crowd out those in another. The later lanes matter less. */
 enum lane {
-	LANE_TRACKING, /* mmap, comm, fork and exit */
+	LANE_SIDEBAND, /* mmap, comm, fork and exit */
 	LANE_SAMPLES,
 	LANE_STACKS, /* second copies of samples, for their call chains */
 	LANES

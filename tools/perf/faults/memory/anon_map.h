@@ -19,7 +19,7 @@ struct region_pool {
 	struct table unnamed; /* by program and extent, so that reused addresses stay one region */
 };
 
-struct layout {
+struct anon_map {
 	struct region_pool *pool;
 	struct program *program;
 	struct extents areas; /* as the kernel last reported them, with their protection */
@@ -39,20 +39,20 @@ void region_pool__init(struct region_pool *pool);
 void region_pool__exit(struct region_pool *pool);
 
 /* @parent is NULL after exec, and for a process that was already running. */
-void layout__init(struct layout *layout, struct region_pool *pool, s32 pid, const char *comm,
-		  const struct layout *parent);
-void layout__exit(struct layout *layout);
+void anon_map__init(struct anon_map *anon_map, struct region_pool *pool, s32 pid, const char *comm,
+		    const struct anon_map *parent);
+void anon_map__exit(struct anon_map *anon_map);
 
 /* True if a mapping with this name is anonymous memory. */
-bool layout__is_anonymous(const char *name);
+bool anon_map__is_anonymous(const char *name);
 
 /* Takes each mapping of the program, those of files too. @name is @mmap's, and lasts. */
-void layout__map(struct layout *layout, const struct mmap_record *mmap, const char *name);
+void anon_map__map(struct anon_map *anon_map, const struct mmap_record *mmap, const char *name);
 
 /* NULL if @address is in no anonymous memory that we know of. */
-struct region *layout__find(struct layout *layout, u64 address);
+struct region *anon_map__find(struct anon_map *anon_map, u64 address);
 
 /* Names the memory around a thread's stack pointer, if that looks like a stack. */
-void layout__claim_stack(struct layout *layout, s32 tid, u64 pointer);
+void anon_map__claim_stack(struct anon_map *anon_map, s32 tid, u64 pointer);
 
 #endif /* FAULTLINE_FAULTS_MEMORY_ANON_MAP_H */

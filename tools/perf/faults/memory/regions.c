@@ -4,7 +4,7 @@
 #include "faults/memory/anon_map.h"
 
 struct process {
-	struct layout layout;
+	struct anon_map anon_map;
 	u64 threads;
 };
 
@@ -38,7 +38,7 @@ void regions__delete(struct regions *regions)
 	if (!regions)
 		return;
 	table__for_each(&regions->processes, process)
-		layout__exit(&process->layout);
+		anon_map__exit(&process->anon_map);
 	table__exit(&regions->processes);
 	table__exit(&regions->files);
 	region_pool__exit(&regions->pool);
@@ -55,10 +55,10 @@ static struct process *start_program(struct regions *regions, const struct threa
 {
 	struct process *process, started = { .threads = 1 };
 
-	layout__init(&started.layout, &regions->pool, thread->pid, thread->comm,
-		     parent ? &parent->layout : NULL);
+	anon_map__init(&started.anon_map, &regions->pool, thread->pid, thread->comm,
+		       parent ? &parent->anon_map : NULL);
 	process = table__get(&regions->processes, &(u64){ thread->pid }, NULL);
-	layout__exit(&process->layout);
+	anon_map__exit(&process->anon_map);
 	*process = started;
 	return process;
 }
@@ -78,7 +78,7 @@ static void apply_mmap(struct regions *regions, const struct item *item)
 		return;
 	mapping = space__find(item->thread->space, mmap.start);
 	if (mapping)
-		layout__map(&process_of(regions, item->thread)->layout, &mmap, mapping->name);
+		anon_map__map(&process_of(regions, item->thread)->anon_map, &mmap, mapping->name);
 }
 
 static void apply_comm(struct regions *regions, const struct item *item)
@@ -88,9 +88,9 @@ static void apply_comm(struct regions *regions, const struct item *item)
 	if (!record__comm(&item->record, &comm))
 		return;
 	if (comm.exec)
-		start_program(regions, item->thread, NULL)->layout.fresh = true;
+		start_program(regions, item->thread, NULL)->anon_map.fresh = true;
 	else if (comm.pid == comm.tid)
-		process_of(regions, item->thread)->layout.program->comm = item->thread->comm;
+		process_of(regions, item->thread)->anon_map.program->comm = item->thread->comm;
 }
 
 static void apply_fork(struct regions *regions, const struct item *item)
@@ -113,7 +113,7 @@ static void apply_exit(struct regions *regions, const struct item *item)
 
 	if (!process || --process->threads)
 		return;
-	layout__exit(&process->layout);
+	anon_map__exit(&process->anon_map);
 	table__remove(&regions->processes, &(u64){ item->thread->pid });
 }
 
@@ -156,21 +156,21 @@ static struct region *file_region(struct regions *regions, const struct mapping 
 struct region *regions__find(struct regions *regions, const struct thread *thread,
 			     const struct mapping *mapping, u64 address)
 {
-	struct layout *layout;
+	struct anon_map *anon_map;
 	struct region *region;
 
 	if (!mapping)
 		return (s64)address < 0 ? &regions->kernel : &regions->unknown;
-	layout = &process_of(regions, thread)->layout;
-	region = layout__find(layout, address);
-	if (!region && layout__is_anonymous(mapping->name)) {
+	anon_map = &process_of(regions, thread)->anon_map;
+	region = anon_map__find(anon_map, address);
+	if (!region && anon_map__is_anonymous(mapping->name)) {
 		/* A process can outlive our count of its threads, when a FORK record is missing. */
 		struct mmap_record mmap = { .start = mapping->start, .prot = mapping->prot };
 
 		mmap.length = mapping->end - mapping->start;
 		mmap.flags = mapping->flags;
-		layout__map(layout, &mmap, mapping->name);
-		return layout__find(layout, address) ?: &regions->unknown;
+		anon_map__map(anon_map, &mmap, mapping->name);
+		return anon_map__find(anon_map, address) ?: &regions->unknown;
 	}
 	return region ?: file_region(regions, mapping);
 }
@@ -179,5 +179,5 @@ void regions__claim_stack(struct regions *regions, const struct thread *thread, 
 {
 	/* The main thread's stack has its name from the kernel. */
 	if (thread->tid != thread->pid)
-		layout__claim_stack(&process_of(regions, thread)->layout, thread->tid, pointer);
+		anon_map__claim_stack(&process_of(regions, thread)->anon_map, thread->tid, pointer);
 }

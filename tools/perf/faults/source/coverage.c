@@ -29,56 +29,56 @@ static bool add_count(const struct fault_roles *roles, const struct recording *r
 }
 
 /* Gives the number of faults that rusage should have counted too. */
-static u64 balance_software(struct fault_ledger *ledger, const struct fault_tally *tally,
+static u64 balance_software(struct fault_coverage *coverage, const struct fault_tally *tally,
 			    const struct fault_roles *roles, const struct recording *recording)
 {
 	u64 entries = 0, ends = 0;
 
 	if (!tally->lost_records) {
-		ledger->unfinished = tally->unended + tally->unpaired;
+		coverage->unfinished = tally->unended + tally->unpaired;
 		return tally->timed + tally->unpaired;
 	}
 	if (add_count(roles, recording, ROLE_ENTRY, &entries) &&
 	    add_count(roles, recording, ROLE_MINOR, &ends) &&
 	    add_count(roles, recording, ROLE_MAJOR, &ends)) {
-		ledger->lost = excess(ends, tally->timed);
-		ledger->unfinished = excess(entries, ends);
+		coverage->lost = excess(ends, tally->timed);
+		coverage->unfinished = excess(entries, ends);
 	} else {
 		/* A fault is two records. */
-		ledger->lost =
+		coverage->lost =
 			max_u64(tally->unpaired, (tally->lost_records + tally->unpaired + 1) / 2);
-		ledger->lost_is_estimate = true;
-		ledger->unfinished = tally->unended;
+		coverage->lost_is_estimate = true;
+		coverage->unfinished = tally->unended;
 	}
-	return tally->timed + ledger->lost;
+	return tally->timed + coverage->lost;
 }
 
-static u64 balance_tracepoints(struct fault_ledger *ledger, const struct fault_tally *tally,
+static u64 balance_tracepoints(struct fault_coverage *coverage, const struct fault_tally *tally,
 			       const struct fault_roles *roles, const struct recording *recording)
 {
 	u64 entries = 0, kept_exits = 0, all_exits = 0, filtered = 0;
 
 	if (!add_count(roles, recording, ROLE_EXIT, &kept_exits)) {
 		/* Some of the records may have been other events'. */
-		ledger->lost = tally->lost_records;
-		ledger->lost_is_estimate = ledger->lost;
-		return tally->resolved + ledger->lost;
+		coverage->lost = tally->lost_records;
+		coverage->lost_is_estimate = coverage->lost;
+		return tally->resolved + coverage->lost;
 	}
 	if (tally->lost_records)
-		ledger->lost = excess(kept_exits, tally->timed);
+		coverage->lost = excess(kept_exits, tally->timed);
 	if (add_count(roles, recording, ROLE_EXIT_COUNT, &all_exits))
 		filtered = excess(all_exits, kept_exits);
 	if (add_count(roles, recording, ROLE_ENTRY_COUNT, &entries))
-		ledger->unfinished = excess(entries, kept_exits + filtered);
-	ledger->quick += filtered;
-	return tally->resolved + ledger->lost + filtered;
+		coverage->unfinished = excess(entries, kept_exits + filtered);
+	coverage->quick += filtered;
+	return tally->resolved + coverage->lost + filtered;
 }
 
-struct fault_ledger fault_ledger__balance(const struct fault_tally *tally,
-					  const struct fault_roles *roles,
-					  const struct recording *recording, u64 threshold_ns)
+struct fault_coverage fault_coverage__balance(const struct fault_tally *tally,
+					      const struct fault_roles *roles,
+					      const struct recording *recording, u64 threshold_ns)
 {
-	struct fault_ledger ledger = {
+	struct fault_coverage coverage = {
 		.tracepoints = roles->tracepoints,
 		.sees_user = roles->sees_user,
 		.sees_kernel = roles->sees_kernel,
@@ -91,17 +91,18 @@ struct fault_ledger fault_ledger__balance(const struct fault_tally *tally,
 
 	if (!recording__fact(recording, FACT_THRESHOLD, &recorded_threshold))
 		recorded_threshold = 0;
-	ledger.threshold_ns = max_u64(threshold_ns, recorded_threshold);
-	if (!recording__fact(recording, FACT_ELAPSED, &ledger.elapsed_ns))
-		ledger.elapsed_ns = 0;
-	ledger.elapsed_ns = max_u64(ledger.elapsed_ns, excess(tally->last_time, tally->first_time));
+	coverage.threshold_ns = max_u64(threshold_ns, recorded_threshold);
+	if (!recording__fact(recording, FACT_ELAPSED, &coverage.elapsed_ns))
+		coverage.elapsed_ns = 0;
+	coverage.elapsed_ns =
+		max_u64(coverage.elapsed_ns, excess(tally->last_time, tally->first_time));
 
-	seen = roles->tracepoints ? balance_tracepoints(&ledger, tally, roles, recording) :
-				    balance_software(&ledger, tally, roles, recording);
+	seen = roles->tracepoints ? balance_tracepoints(&coverage, tally, roles, recording) :
+				    balance_software(&coverage, tally, roles, recording);
 	if (recording__fact(recording, FACT_COST, &cost))
-		ledger.overhead_ns = cost * seen;
-	ledger.invisible_is_known = recording__fact(recording, FACT_USAGE_FAULTS, &usage);
-	if (ledger.invisible_is_known)
-		ledger.invisible = excess(usage, seen);
-	return ledger;
+		coverage.overhead_ns = cost * seen;
+	coverage.invisible_is_known = recording__fact(recording, FACT_USAGE_FAULTS, &usage);
+	if (coverage.invisible_is_known)
+		coverage.invisible = excess(usage, seen);
+	return coverage;
 }

@@ -18,7 +18,7 @@ struct fault_tally {
 	u64 lost_records;
 };
 
-struct fault_ledger {
+struct fault_coverage {
 	bool tracepoints;
 	bool sees_user, sees_kernel, has_stacks;
 	u64 first_time, elapsed_ns;
@@ -33,8 +33,8 @@ struct fault_ledger {
 	bool lost_is_estimate, invisible_is_known;
 };
 
-struct fault_ledger fault_ledger__balance(const struct fault_tally *tally,
-					  const struct fault_roles *roles,
-					  const struct recording *recording, u64 threshold_ns);
+struct fault_coverage fault_coverage__balance(const struct fault_tally *tally,
+					      const struct fault_roles *roles,
+					      const struct recording *recording, u64 threshold_ns);
 
 #endif /* FAULTLINE_FAULTS_SOURCE_COVERAGE_H */

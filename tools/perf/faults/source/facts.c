@@ -137,13 +137,13 @@ int fault_facts__count(const struct fault_facts *facts, const struct counters *s
 }
 
 /* A command that we had to stop went on faulting after the events were turned off. */
-static bool usage_is_of_the_run(const struct target *target, const struct run_result *result)
+static bool usage_is_of_the_run(const struct target *target, const struct workload_result *result)
 {
 	return target__is_command(target) && !target->cpu_list && !target->no_inherit &&
 	       result->has_usage && !result->interrupted;
 }
 
-void fault_facts__finish(const struct fault_facts *facts, const struct run_result *result)
+void fault_facts__finish(const struct fault_facts *facts, const struct workload_result *result)
 {
 	u64 faults = result->usage.ru_minflt + result->usage.ru_majflt;
 

@@ -40,6 +40,6 @@ int fault_facts__count(const struct fault_facts *facts, const struct counters *s
 		       const struct live_events *live, struct error *err);
 
 /* Once the command has ended. */
-void fault_facts__finish(const struct fault_facts *facts, const struct run_result *result);
+void fault_facts__finish(const struct fault_facts *facts, const struct workload_result *result);
 
 #endif /* FAULTLINE_FAULTS_SOURCE_FACTS_H */

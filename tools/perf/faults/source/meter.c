@@ -36,7 +36,7 @@ struct watched {
 };
 
 struct fault_meter {
-	struct profile *profile;
+	struct resolver *resolver;
 	const struct recording *recording;
 	const struct arch *arch;
 	u64 threshold_ns;
@@ -54,12 +54,12 @@ struct fault_meter {
 	u64 loss_time; /* of the last loss on any CPU, or the end of the last blind spell */
 };
 
-struct fault_meter *fault_meter__new(struct profile *profile, const struct recording *recording,
+struct fault_meter *fault_meter__new(struct resolver *resolver, const struct recording *recording,
 				     u64 threshold_ns, bool stacks, struct error *err)
 {
 	struct fault_meter *meter = xcalloc(1, sizeof(*meter));
 
-	meter->profile = profile;
+	meter->resolver = resolver;
 	meter->recording = recording;
 	meter->arch = recording->arch ? arch__find(recording->arch) : NULL;
 	meter->threshold_ns = threshold_ns;
@@ -91,10 +91,10 @@ void fault_meter__delete(struct fault_meter *meter)
 	free(meter);
 }
 
-struct fault_ledger fault_meter__ledger(const struct fault_meter *meter)
+struct fault_coverage fault_meter__ledger(const struct fault_meter *meter)
 {
-	return fault_ledger__balance(&meter->tally, &meter->roles, meter->recording,
-				     meter->threshold_ns);
+	return fault_coverage__balance(&meter->tally, &meter->roles, meter->recording,
+				       meter->threshold_ns);
 }
 
 static struct watched *watched_thread(struct fault_meter *meter, const struct item *item)
@@ -159,8 +159,8 @@ static struct fault_stack_id own_stack(struct fault_meter *meter, const struct i
 
 	if (!meter->stacks || !(item->record.event->attr.sample_type & fields))
 		return (struct fault_stack_id){ .id = STACK_EMPTY };
-	chain = profile__sample_chain(meter->profile, item);
-	return (struct fault_stack_id){ profile__intern_chain(meter->profile, &chain),
+	chain = resolver__sample_chain(meter->resolver, item);
+	return (struct fault_stack_id){ resolver__intern_chain(meter->resolver, &chain),
 					chain.truncated };
 }
 
@@ -241,7 +241,7 @@ static void complete(struct fault_meter *meter, struct watched *thread, const st
 		meter->tally.quick++;
 		return;
 	}
-	fault->frame = profile__sample_frame(meter->profile, item);
+	fault->frame = resolver__sample_frame(meter->resolver, item);
 	if (!fault->stack.id)
 		fault->stack = own_stack(meter, item);
 	if (!fault->stack.id && thread->early_time >= fault->start &&
@@ -438,7 +438,7 @@ int fault_meter__run(struct fault_meter *meter, struct fault_sink *sink, struct 
 
 	meter->sink = sink;
 	meter->tally.first_time = U64_MAX;
-	while ((more = profile__next(meter->profile, &item, err)) > 0) {
+	while ((more = resolver__next(meter->resolver, &item, err)) > 0) {
 		take_item(meter, &item);
 		if (sink->item)
 			sink->item(sink, &item);

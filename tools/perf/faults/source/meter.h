@@ -22,7 +22,7 @@ struct fault_sink {
 };
 
 /* Faults quicker than @threshold_ns are only counted. Stacks are resolved only if @stacks. */
-struct fault_meter *fault_meter__new(struct profile *profile, const struct recording *recording,
+struct fault_meter *fault_meter__new(struct resolver *resolver, const struct recording *recording,
 				     u64 threshold_ns, bool stacks, struct error *err);
 
 /* The regions of the faults die with the meter. */
@@ -31,11 +31,11 @@ void fault_meter__delete(struct fault_meter *meter);
 int fault_meter__run(struct fault_meter *meter, struct fault_sink *sink, struct error *err);
 
 /* After the run. */
-struct fault_ledger fault_meter__ledger(const struct fault_meter *meter);
+struct fault_coverage fault_meter__ledger(const struct fault_meter *meter);
 
 /*
  * For a run without end, in the sink's idle(): gives the sink the faults that wait for a stack, and
- * forgets all regions and stacks, so that profile__sweep() may follow. Faults under way are kept.
+ * forgets all regions and stacks, so that resolver__sweep() may follow. Faults under way are kept.
  */
 void fault_meter__forget(struct fault_meter *meter);
 

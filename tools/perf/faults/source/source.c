@@ -66,7 +66,7 @@ static void add_stack_pointer(struct perf_event_attr *attr)
 static void make_main_event(struct event *event)
 {
 	add_stack_pointer(&event->attr);
-	tracker__set_bits(&event->attr);
+	sideband__set_bits(&event->attr);
 	event->attr.mmap_data = 1;
 	event->attr.context_switch = 1;
 }
@@ -165,7 +165,7 @@ static int plan_syscalls(struct plan *plan, const struct fault_session_options *
 	/* Any register comes with the ABI, which tells a 32-bit program's calls from the others. */
 	add_stack_pointer(&entry->attr);
 	if (options->no_faults)
-		tracker__set_bits(&entry->attr);
+		sideband__set_bits(&entry->attr);
 	exit->attr.exclude_callchain_kernel = 1;
 	return call_graph__apply(&options->stacks, &exit->attr, err);
 }

@@ -28,7 +28,7 @@ static void expect_table(const struct counts *counts, const struct counts_style 
 	const struct target target = { .system_wide = true };
 	struct out out __cleanup(out__exit) = OUT_MEMORY;
 
-	counts_table__print(&out, style, counts, &target, &(struct run_result){});
+	counts_table__print(&out, style, counts, &target, &(struct workload_result){});
 	ck_assert_msg(strstr(out__terminate(&out), expected), "%s", out.bytes);
 }
 

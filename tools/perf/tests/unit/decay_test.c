@@ -51,9 +51,9 @@ static void begin(struct live_story *live, struct report_options options)
 	story->notes.quiet = true;
 	story__event(story, "cycles",
 		     (struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN });
-	story->profile = profile__new(&live->source, &story->options, &story->notes);
+	story->resolver = resolver__new(&live->source, &story->options, &story->notes);
 	live->report =
-		report__new(story->profile, &story->recording, &options, &story->notes, &err);
+		report__new(story->resolver, &story->recording, &options, &story->notes, &err);
 	ck_assert_msg(live->report && !decay__init(&live->decay, live->report, &options, &err),
 		      "%s", err.message);
 }
@@ -69,7 +69,7 @@ static void step(struct live_story *live, u32 parts)
 {
 	struct error err;
 
-	while (profile__next(live->story.profile, &live->story.item, &err) > 0)
+	while (resolver__next(live->story.resolver, &live->story.item, &err) > 0)
 		report__add(live->report, &live->story.item);
 	decay__step(&live->decay, parts);
 }

@@ -28,7 +28,7 @@ struct story {
 	struct out records;
 	size_t read;
 	VEC(struct fault) faults;
-	struct fault_ledger ledger;
+	struct fault_coverage coverage;
 };
 
 static int next_record(struct source *source, struct record *record,
@@ -143,17 +143,17 @@ static void loses(struct story *story, int event, u64 time, s32 cpu, u64 count, 
 static size_t measure(struct story *story)
 {
 	struct fault_meter *meter;
-	struct profile *profile;
+	struct resolver *resolver;
 	struct notes notes;
 	struct error err;
 
 	notes__init(&notes, NULL);
-	profile = profile__new(&story->source, &(struct profile_options){}, &notes);
-	meter = fault_meter__new(profile, &story->recording, 0, true, &err);
+	resolver = resolver__new(&story->source, &(struct resolver_options){}, &notes);
+	meter = fault_meter__new(resolver, &story->recording, 0, true, &err);
 	ck_assert_int_eq(fault_meter__run(meter, &story->sink, &err), 0);
-	story->ledger = fault_meter__ledger(meter);
+	story->coverage = fault_meter__ledger(meter);
 	fault_meter__delete(meter);
-	profile__delete(profile);
+	resolver__delete(resolver);
 	notes__exit(&notes);
 	return story->faults.count;
 }
@@ -187,7 +187,7 @@ START_TEST(an_interrupted_wait_is_unfinished)
 	fires(&story, MINOR, 950, 0);
 	ck_assert_uint_eq(measure(&story), 1);
 	ck_assert_uint_eq(story.faults.items[0].duration_ns, 50);
-	ck_assert_uint_eq(story.ledger.unfinished, 1);
+	ck_assert_uint_eq(story.coverage.unfinished, 1);
 }
 END_TEST
 
@@ -199,8 +199,8 @@ START_TEST(no_pair_spans_a_loss)
 	loses(&story, ENTRY, 900, 0, 2, 0);
 	fires(&story, MINOR, 900, 0);
 	ck_assert_uint_eq(measure(&story), 0);
-	ck_assert_uint_eq(story.ledger.lost, 2);
-	ck_assert_uint_eq(story.ledger.unfinished, 0);
+	ck_assert_uint_eq(story.coverage.lost, 2);
+	ck_assert_uint_eq(story.coverage.unfinished, 0);
 }
 END_TEST
 
@@ -230,7 +230,7 @@ START_TEST(losses_elsewhere_cost_no_fault)
 	loses(&story, STACK, 130, 0, 9, 0);
 	fires(&story, MINOR, 140, 0);
 	ck_assert_uint_eq(measure(&story), 1);
-	ck_assert_uint_eq(story.ledger.stacks_dropped, 1);
+	ck_assert_uint_eq(story.coverage.stacks_dropped, 1);
 }
 END_TEST
 

@@ -24,10 +24,10 @@ static void print_report(struct out *out, struct story *story, struct report_opt
 	struct error err;
 
 	story__open(story);
-	report = report__new(story->profile, story->source->recording, &options, &story->notes,
+	report = report__new(story->resolver, story->source->recording, &options, &story->notes,
 			     &err);
 	ck_assert_msg(report, "%s", err.message);
-	while (profile__next(story->profile, &story->item, &err) > 0)
+	while (resolver__next(story->resolver, &story->item, &err) > 0)
 		report__add(report, &story->item);
 	report__print(out, report, &options, &style);
 	report__note_gaps(report, &story->notes);

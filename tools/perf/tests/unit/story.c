@@ -19,7 +19,7 @@ void story__init(struct story *story)
 
 void story__exit(struct story *story)
 {
-	profile__delete(story->profile);
+	resolver__delete(story->resolver);
 	source__close(&story->source);
 	fclose(story->notes.stream);
 	free(story->said);
@@ -121,7 +121,7 @@ void story__open(struct story *story)
 	unlink(path);
 	rmdir(folder);
 	MUST(story->source);
-	story->profile = profile__new(story->source, &story->options, &story->notes);
+	story->resolver = resolver__new(story->source, &story->options, &story->notes);
 }
 
 const struct item *story__next_sample(struct story *story)
@@ -129,7 +129,7 @@ const struct item *story__next_sample(struct story *story)
 	struct error err;
 	int found;
 
-	while ((found = profile__next(story->profile, &story->item, &err)) > 0) {
+	while ((found = resolver__next(story->resolver, &story->item, &err)) > 0) {
 		if (story->item.record.header->type == PERF_RECORD_SAMPLE)
 			return &story->item;
 	}

@@ -10,14 +10,14 @@ struct story {
 	struct recording recording;
 	struct out records;
 	struct record stamp; /* for the next record; each moves the time on by a millisecond */
-	struct profile_options options;
+	struct resolver_options options;
 
 	/* After story__open(). */
 	struct notes notes;
 	char *said; /* the notes, after story__notes() */
 	size_t said_size;
 	struct source *source;
-	struct profile *profile;
+	struct resolver *resolver;
 	struct item item;
 };
 

@@ -36,7 +36,7 @@ static void sample_at(struct story *story, s32 pid, s32 tid, u64 ip)
 
 static void print_frame(struct out *out, const struct story *story, u32 number)
 {
-	struct frame frame = profile__frame(story->profile, number);
+	struct frame frame = resolver__frame(story->resolver, number);
 
 	out__format(out, " %s+%llx%s", frame.binary ? binary__name(frame.binary) : "?",
 		    frame__listed_offset(&frame), frame.is_return ? "r" : "");
@@ -49,13 +49,14 @@ static void expect(struct story *story, const char *lines)
 
 	story__open(story);
 	for (const struct item *item; (item = story__next_sample(story));) {
-		u32 stack = profile__sample_stack(story->profile, item);
+		u32 stack = resolver__sample_stack(story->resolver, item);
 
 		out__string(&out, item->thread->comm);
 		if (stack == STACK_EMPTY)
-			print_frame(&out, story, profile__sample_frame(story->profile, item));
-		for (; stack != STACK_EMPTY; stack = profile__stack(story->profile, stack).callers)
-			print_frame(&out, story, profile__stack(story->profile, stack).frame);
+			print_frame(&out, story, resolver__sample_frame(story->resolver, item));
+		for (; stack != STACK_EMPTY;
+		     stack = resolver__stack(story->resolver, stack).callers)
+			print_frame(&out, story, resolver__stack(story->resolver, stack).frame);
 		out__char(&out, '\n');
 	}
 	ck_assert_str_eq(out__terminate(&out), lines);
@@ -191,7 +192,7 @@ START_TEST(equal_chains_and_no_others_are_one_stack)
 	story__open(&story);
 	table__init(&owners, sizeof(u64), sizeof(u32));
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		u64 stack = profile__sample_stack(story.profile, story__next_sample(&story));
+		u64 stack = resolver__sample_stack(story.resolver, story__next_sample(&story));
 		u32 *owner = table__get(&owners, &stack, NULL);
 
 		if ((*owner && *owner != numbers[i]) ||
@@ -231,9 +232,9 @@ START_TEST(truncated_chains_are_counted_by_cause)
 	for (int i = 0; i < 3; i++) {
 		const struct item *item = story__next_sample(&story);
 
-		ck_assert_int_eq(profile__sample_chain(story.profile, item).truncated, i == 2);
+		ck_assert_int_eq(resolver__sample_chain(story.resolver, item).truncated, i == 2);
 	}
-	profile__note_truncation(story.profile);
+	resolver__note_truncation(story.resolver);
 	ck_assert(strstr(story__notes(&story),
 			 "1 of 3 stacks (33.3%) are truncated: a frame's binary"));
 	ck_assert(strstr(story__notes(&story), "1 of 3 stacks (33.3%) are truncated: they reach"));

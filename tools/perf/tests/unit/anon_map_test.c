@@ -9,27 +9,27 @@
 
 struct fixture {
 	struct region_pool pool;
-	struct layout layout;
+	struct anon_map anon_map;
 };
 
-static struct layout *fixture__init(struct fixture *fixture)
+static struct anon_map *fixture__init(struct fixture *fixture)
 {
 	region_pool__init(&fixture->pool);
-	layout__init(&fixture->layout, &fixture->pool, 7, "test", NULL);
-	return &fixture->layout;
+	anon_map__init(&fixture->anon_map, &fixture->pool, 7, "test", NULL);
+	return &fixture->anon_map;
 }
 
 static void fixture__exit(struct fixture *fixture)
 {
-	layout__exit(&fixture->layout);
+	anon_map__exit(&fixture->anon_map);
 	region_pool__exit(&fixture->pool);
 }
 
-static void map(struct layout *layout, u64 start, u64 end, u32 prot, const char *name)
+static void map(struct anon_map *anon_map, u64 start, u64 end, u32 prot, const char *name)
 {
-	layout__map(layout,
-		    &(struct mmap_record){ .start = start, .length = end - start, .prot = prot },
-		    name);
+	anon_map__map(anon_map,
+		      &(struct mmap_record){ .start = start, .length = end - start, .prot = prot },
+		      name);
 }
 
 START_TEST(extents_agree_with_an_array)
@@ -62,33 +62,33 @@ END_TEST
 START_TEST(a_reused_address_takes_its_new_size)
 {
 	struct fixture fixture __cleanup(fixture__exit);
-	struct layout *layout = fixture__init(&fixture);
+	struct anon_map *anon_map = fixture__init(&fixture);
 	const struct region *first, *second;
 
-	map(layout, BASE, BASE + MIB, RW, "//anon");
-	map(layout, BASE - 4 * MIB, BASE + MIB, RW, "//anon");
-	first = layout__find(layout, BASE - 1);
-	map(layout, BASE - 3 * MIB, BASE + MIB, RW, "//anon");
-	second = layout__find(layout, BASE - 1);
+	map(anon_map, BASE, BASE + MIB, RW, "//anon");
+	map(anon_map, BASE - 4 * MIB, BASE + MIB, RW, "//anon");
+	first = anon_map__find(anon_map, BASE - 1);
+	map(anon_map, BASE - 3 * MIB, BASE + MIB, RW, "//anon");
+	second = anon_map__find(anon_map, BASE - 1);
 	ck_assert_uint_eq(first->end - first->start, 4 * MIB);
 	ck_assert_uint_eq(second->end - second->start, 3 * MIB);
-	map(layout, BASE - 3 * MIB, BASE + MIB, RW, "//anon");
-	ck_assert_ptr_eq(layout__find(layout, BASE - 1), second);
-	ck_assert_uint_eq(layout__find(layout, BASE)->start, BASE);
+	map(anon_map, BASE - 3 * MIB, BASE + MIB, RW, "//anon");
+	ck_assert_ptr_eq(anon_map__find(anon_map, BASE - 1), second);
+	ck_assert_uint_eq(anon_map__find(anon_map, BASE)->start, BASE);
 }
 END_TEST
 
 START_TEST(an_arena_stays_one_region_as_it_grows)
 {
 	struct fixture fixture __cleanup(fixture__exit);
-	struct layout *layout = fixture__init(&fixture);
+	struct anon_map *anon_map = fixture__init(&fixture);
 	const struct region *arena;
 
-	map(layout, BASE, BASE + 64 * MIB, PROT_NONE, "//anon");
-	map(layout, BASE, BASE + MIB, RW, "//anon");
-	arena = layout__find(layout, BASE);
-	map(layout, BASE, BASE + 2 * MIB, RW, "//anon");
-	ck_assert_ptr_eq(layout__find(layout, BASE + MIB), arena);
+	map(anon_map, BASE, BASE + 64 * MIB, PROT_NONE, "//anon");
+	map(anon_map, BASE, BASE + MIB, RW, "//anon");
+	arena = anon_map__find(anon_map, BASE);
+	map(anon_map, BASE, BASE + 2 * MIB, RW, "//anon");
+	ck_assert_ptr_eq(anon_map__find(anon_map, BASE + MIB), arena);
 	ck_assert_uint_eq(arena->end, BASE + 2 * MIB);
 }
 END_TEST
@@ -96,64 +96,64 @@ END_TEST
 START_TEST(a_cached_stack_goes_to_its_next_thread)
 {
 	struct fixture fixture __cleanup(fixture__exit);
-	struct layout *layout = fixture__init(&fixture);
+	struct anon_map *anon_map = fixture__init(&fixture);
 	const struct region *first;
 
-	map(layout, BASE - 4096, BASE + 8 * MIB, PROT_NONE, "//anon");
-	map(layout, BASE, BASE + 8 * MIB, RW, "//anon");
-	first = layout__find(layout, BASE + 7 * MIB);
-	layout__claim_stack(layout, 11, BASE + MIB);
-	layout__claim_stack(layout, 12, BASE + MIB);
+	map(anon_map, BASE - 4096, BASE + 8 * MIB, PROT_NONE, "//anon");
+	map(anon_map, BASE, BASE + 8 * MIB, RW, "//anon");
+	first = anon_map__find(anon_map, BASE + 7 * MIB);
+	anon_map__claim_stack(anon_map, 11, BASE + MIB);
+	anon_map__claim_stack(anon_map, 12, BASE + MIB);
 	ck_assert_int_eq(first->tid, 11);
-	ck_assert_int_eq(layout__find(layout, BASE)->tid, 12);
+	ck_assert_int_eq(anon_map__find(anon_map, BASE)->tid, 12);
 }
 END_TEST
 
 START_TEST(a_coroutine_does_not_make_its_heap_a_stack)
 {
 	struct fixture fixture __cleanup(fixture__exit);
-	struct layout *layout = fixture__init(&fixture);
+	struct anon_map *anon_map = fixture__init(&fixture);
 
-	map(layout, BASE, BASE + 64 * MIB, RW, "//anon");
-	layout__claim_stack(layout, 11, BASE + MIB);
-	ck_assert_int_eq(layout__find(layout, BASE)->kind, REGION_UNNAMED);
+	map(anon_map, BASE, BASE + 64 * MIB, RW, "//anon");
+	anon_map__claim_stack(anon_map, 11, BASE + MIB);
+	ck_assert_int_eq(anon_map__find(anon_map, BASE)->kind, REGION_UNNAMED);
 }
 END_TEST
 
 START_TEST(a_late_name_covers_earlier_faults)
 {
 	struct fixture fixture __cleanup(fixture__exit);
-	struct layout *layout = fixture__init(&fixture);
+	struct anon_map *anon_map = fixture__init(&fixture);
 	const struct region *region;
 
-	map(layout, BASE, BASE + MIB, RW, "//anon");
-	region = layout__find(layout, BASE);
-	map(layout, BASE, BASE + MIB, RW, "[anon:cache]");
+	map(anon_map, BASE, BASE + MIB, RW, "//anon");
+	region = anon_map__find(anon_map, BASE);
+	map(anon_map, BASE, BASE + MIB, RW, "[anon:cache]");
 	ck_assert_int_eq(region->kind, REGION_NAMED);
-	ck_assert_ptr_eq(layout__find(layout, BASE), region);
+	ck_assert_ptr_eq(anon_map__find(anon_map, BASE), region);
 }
 END_TEST
 
 START_TEST(a_late_name_covers_a_childs_faults_in_any_number_of_pieces)
 {
 	struct fixture fixture __cleanup(fixture__exit);
-	struct layout *parent = fixture__init(&fixture);
-	struct layout child __cleanup(layout__exit);
+	struct anon_map *parent = fixture__init(&fixture);
+	struct anon_map child __cleanup(anon_map__exit);
 	const struct region *first, *last, *outside, *parents;
 	u64 end = BASE + _i * MIB;
 
 	for (u64 start = BASE; start <= end; start += MIB)
 		map(parent, start, start + MIB, RW, "//anon");
-	parents = layout__find(parent, end - 1);
-	layout__init(&child, &fixture.pool, 8, "test", parent);
-	first = layout__find(&child, BASE);
-	last = layout__find(&child, end - 1);
-	outside = layout__find(&child, end);
+	parents = anon_map__find(parent, end - 1);
+	anon_map__init(&child, &fixture.pool, 8, "test", parent);
+	first = anon_map__find(&child, BASE);
+	last = anon_map__find(&child, end - 1);
+	outside = anon_map__find(&child, end);
 	map(&child, BASE, end, RW, "[anon:cache]");
 
 	ck_assert_pstr_eq(first->name, "[anon:cache]");
 	ck_assert_pstr_eq(last->name, "[anon:cache]");
-	ck_assert_pstr_eq(layout__find(&child, BASE + MIB)->name, "[anon:cache]");
+	ck_assert_pstr_eq(anon_map__find(&child, BASE + MIB)->name, "[anon:cache]");
 	ck_assert_int_eq(outside->kind, REGION_UNNAMED);
 	ck_assert_int_eq(parents->kind, REGION_UNNAMED);
 }
@@ -162,20 +162,20 @@ END_TEST
 START_TEST(the_kernel_corrects_a_wrong_guess_at_the_heap)
 {
 	struct fixture fixture __cleanup(fixture__exit);
-	struct layout *layout = fixture__init(&fixture);
+	struct anon_map *anon_map = fixture__init(&fixture);
 	const struct region *guess, *heap;
 
-	layout->fresh = true;
-	map(layout, 4 * MIB, 5 * MIB, PROT_READ, "/bin/test");
-	map(layout, 9 * MIB + 4096, 10 * MIB, RW, "//anon");
-	guess = layout__find(layout, 10 * MIB - 1);
+	anon_map->fresh = true;
+	map(anon_map, 4 * MIB, 5 * MIB, PROT_READ, "/bin/test");
+	map(anon_map, 9 * MIB + 4096, 10 * MIB, RW, "//anon");
+	guess = anon_map__find(anon_map, 10 * MIB - 1);
 	ck_assert_int_eq(guess->kind, REGION_HEAP);
-	map(layout, 20 * MIB, 21 * MIB, RW, "//anon");
-	heap = layout__find(layout, 20 * MIB);
-	map(layout, 20 * MIB, 22 * MIB, RW, "[heap]");
+	map(anon_map, 20 * MIB, 21 * MIB, RW, "//anon");
+	heap = anon_map__find(anon_map, 20 * MIB);
+	map(anon_map, 20 * MIB, 22 * MIB, RW, "[heap]");
 	ck_assert_int_eq(guess->kind, REGION_UNNAMED);
 	ck_assert_int_eq(heap->kind, REGION_HEAP);
-	ck_assert_ptr_eq(layout__find(layout, 21 * MIB), heap);
+	ck_assert_ptr_eq(anon_map__find(anon_map, 21 * MIB), heap);
 }
 END_TEST
 
