@@ -1,9 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#define ZLIB_CONST
+#include <zlib.h>
+
 #include "faults/source/cause.h"
 #include "binary/identity.h"
 #include "export/export.h"
 #include "base/numbering.h"
-#include "export/protobuf.h"
+
+/* These are the two wire types of Protocol Buffers that pprof uses. */
+#define WIRE_VARINT 0
+#define WIRE_BYTES 2
+
+/* These make deflateInit2() write the gzip format. */
+#define GZIP_WINDOW (16 + MAX_WBITS)
+#define MEMORY_LEVEL 8
 
 /* The fields of pprof's profile.proto. IDs count from 1, and strings are indexes into a table. */
 /* clang-format off */
@@ -34,12 +44,66 @@ struct pprof_mapping {
 
 struct pprof {
 	struct named_stacks *stacks;
-	struct out resolver;
+	struct out profile;
 	struct table strings, functions, locations, binaries;
 	VEC(struct pprof_mapping) mappings;
 };
 
 #define MESSAGE(name) struct out name __cleanup(out__exit) = OUT_MEMORY
+
+/* A packed field is a run of these, which is then added as a message is. */
+static void protobuf__varint(struct out *out, u64 value)
+{
+	for (; value >= 0x80; value >>= 7)
+		out__char(out, (char)(value | 0x80));
+	out__char(out, (char)value);
+}
+
+static void protobuf__number(struct out *out, u32 field, u64 value)
+{
+	protobuf__varint(out, field << 3 | WIRE_VARINT);
+	protobuf__varint(out, value);
+}
+
+static void put_bytes(struct out *out, u32 field, const char *bytes, size_t size)
+{
+	protobuf__varint(out, field << 3 | WIRE_BYTES);
+	protobuf__varint(out, size);
+	out__bytes(out, bytes, size);
+}
+
+static void protobuf__string(struct out *out, u32 field, const char *text)
+{
+	put_bytes(out, field, text, strlen(text));
+}
+
+/* Adds the memory buffer @message to @out, and empties it for the next use. */
+static void protobuf__message(struct out *out, u32 field, struct out *message)
+{
+	put_bytes(out, field, message->bytes, message->size);
+	message->size = 0;
+}
+
+static void write_gzip(struct out *out, const struct out *message)
+{
+	z_stream stream = { .next_in = (const u8 *)message->bytes };
+	u8 piece[16384];
+	int status;
+
+	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		out_of_memory();
+	do {
+		size_t left = message->size - stream.total_in;
+
+		stream.avail_in = min_u64(left, U32_MAX);
+		stream.next_out = piece;
+		stream.avail_out = sizeof(piece);
+		status = deflate(&stream, stream.avail_in == left ? Z_FINISH : Z_NO_FLUSH);
+		out__bytes(out, piece, sizeof(piece) - stream.avail_out);
+	} while (status == Z_OK);
+	deflateEnd(&stream);
+}
 
 static u32 string_index(struct pprof *pprof, const char *text)
 {
@@ -47,7 +111,7 @@ static u32 string_index(struct pprof *pprof, const char *text)
 
 	text = named_stacks__text(pprof->stacks, text ?: "");
 	if (numbering__get(&pprof->strings, (size_t)text, 0, &index))
-		protobuf__string(&pprof->resolver, PROFILE_STRING, text);
+		protobuf__string(&pprof->profile, PROFILE_STRING, text);
 	return index;
 }
 
@@ -75,7 +139,7 @@ static u32 function_id(struct pprof *pprof, const struct call *call, const char 
 		protobuf__number(&function, FUNCTION_SYSTEM_NAME,
 				 string_index(pprof, mangled_name(pprof, call)));
 		protobuf__number(&function, FUNCTION_FILE, string_index(pprof, file));
-		protobuf__message(&pprof->resolver, PROFILE_FUNCTION, &function);
+		protobuf__message(&pprof->profile, PROFILE_FUNCTION, &function);
 	}
 	return number + 1;
 }
@@ -133,7 +197,7 @@ static u32 location_id(struct pprof *pprof, const struct call *outer, const stru
 		protobuf__number(&line, LINE_FUNCTION, function_id(pprof, &outer[i], file));
 		protobuf__message(&location, LOCATION_LINE, &line);
 	}
-	protobuf__message(&pprof->resolver, PROFILE_LOCATION, &location);
+	protobuf__message(&pprof->profile, PROFILE_LOCATION, &location);
 	return number + 1;
 }
 
@@ -185,7 +249,7 @@ static void add_sample(struct pprof *pprof, const struct stack_sum *sum)
 		add_label(pprof, &sample, "mapping",
 			  named_stacks__region(pprof->stacks, key->region));
 	}
-	protobuf__message(&pprof->resolver, PROFILE_SAMPLE, &sample);
+	protobuf__message(&pprof->profile, PROFILE_SAMPLE, &sample);
 }
 
 static void add_mapping(struct pprof *pprof, const struct pprof_mapping *known)
@@ -205,7 +269,7 @@ static void add_mapping(struct pprof *pprof, const struct pprof_mapping *known)
 	protobuf__number(&mapping, MAPPING_HAS_FILES, pprof->stacks->inlines);
 	protobuf__number(&mapping, MAPPING_HAS_LINES, pprof->stacks->inlines);
 	protobuf__number(&mapping, MAPPING_HAS_INLINES, pprof->stacks->inlines);
-	protobuf__message(&pprof->resolver, PROFILE_MAPPING, &mapping);
+	protobuf__message(&pprof->profile, PROFILE_MAPPING, &mapping);
 }
 
 static bool is_program(const struct binary *binary)
@@ -229,7 +293,7 @@ static void add_type(struct pprof *pprof, u32 field, const char *name, const cha
 
 	protobuf__number(&type, TYPE_NAME, string_index(pprof, name));
 	protobuf__number(&type, TYPE_UNIT, string_index(pprof, unit));
-	protobuf__message(&pprof->resolver, field, &type);
+	protobuf__message(&pprof->profile, field, &type);
 }
 
 /* Profiles merge only if their types are equal, so the clocks go by pprof's usual name. */
@@ -249,17 +313,17 @@ static void add_header(struct pprof *pprof)
 	add_type(pprof, PROFILE_SAMPLE_TYPE, counted, "count");
 	add_type(pprof, PROFILE_SAMPLE_TYPE, weighed, unit);
 	add_type(pprof, PROFILE_PERIOD_TYPE, weighed, unit);
-	protobuf__number(&pprof->resolver, PROFILE_PERIOD,
+	protobuf__number(&pprof->profile, PROFILE_PERIOD,
 			 sums->total.period / (sums->total.samples ?: 1));
-	protobuf__number(&pprof->resolver, PROFILE_DEFAULT_SAMPLE_TYPE,
+	protobuf__number(&pprof->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
 			 string_index(pprof, sums->by_count ? counted : weighed));
-	protobuf__number(&pprof->resolver, PROFILE_TIME, stack_sums__start_date(sums));
-	protobuf__number(&pprof->resolver, PROFILE_DURATION, sums->last_time - sums->first_time);
+	protobuf__number(&pprof->profile, PROFILE_TIME, stack_sums__start_date(sums));
+	protobuf__number(&pprof->profile, PROFILE_DURATION, sums->last_time - sums->first_time);
 }
 
 void export__pprof(struct out *out, struct named_stacks *stacks)
 {
-	struct pprof pprof = { .stacks = stacks, .resolver = OUT_MEMORY };
+	struct pprof pprof = { .stacks = stacks, .profile = OUT_MEMORY };
 	struct table *tables[] = { &pprof.strings, &pprof.functions, &pprof.locations,
 				   &pprof.binaries };
 
@@ -272,10 +336,10 @@ void export__pprof(struct out *out, struct named_stacks *stacks)
 	vec__sort(&pprof.mappings, compare_mappings);
 	vec__for_each(&pprof.mappings, mapping)
 		add_mapping(&pprof, mapping);
-	protobuf__compress(out, &pprof.resolver);
+	write_gzip(out, &pprof.profile);
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		table__exit(tables[i]);
 	vec__exit(&pprof.mappings);
-	out__exit(&pprof.resolver);
+	out__exit(&pprof.profile);
 }
