@@ -34,7 +34,7 @@ static void select_line(struct browser *browser, size_t index)
 	browser->selected = count ? selected_line(browser)->id : 0;
 }
 
-/* Gives false if the selected line has gone, and then leaves the cursor about where it was. */
+/* Returns false if the selected line has gone, and then leaves the cursor about where it was. */
 static bool rebuild_outline(struct browser *browser)
 {
 	struct outline *outline = &browser->outline;
@@ -61,7 +61,10 @@ static void drop_histogram(struct browser *browser)
 	browser->histogram = (struct histogram){};
 }
 
-/* Takes the first event with samples, from @first on in steps of @step; or else the first of all. */
+/*
+ * Loads the first event that has samples, trying them from @first on in steps of @step. If none has
+ * any, it loads event 0.
+ */
 static void load_histogram(struct browser *browser, size_t first, size_t step)
 {
 	const struct events *events = browser->report->events;
@@ -132,7 +135,7 @@ void browser__delete(struct browser *browser)
 	free(browser);
 }
 
-/* Gives false if @key is not one that moves. */
+/* Returns false if @key is not a movement key. */
 static bool move(struct scroll *scroll, int key, size_t count, size_t page)
 {
 	size_t back = 0, forth = 0;
@@ -160,7 +163,7 @@ static bool move(struct scroll *scroll, int key, size_t count, size_t page)
 	return true;
 }
 
-/* Into @item, or out for NULL. */
+/* Zooms into the thread or binary @item, or out again if @item is NULL. */
 static void zoom(struct browser *browser, enum listing_kind kind, const struct listing_item *item)
 {
 	char **name = kind == LISTING_THREADS ? &browser->thread_name : &browser->binary_name;

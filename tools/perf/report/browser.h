@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Lets the user move through a report on a terminal, whether it is of a file or live. */
+/*
+ * The browser lets the user move through a report on a terminal, whether the report is of a file or
+ * live. Its main page is an outline of one event's histogram, and a listing may cover that page.
+ * browser.c acts on keys, and browser_draw.c paints the screen.
+ */
 #ifndef FAULTLINE_REPORT_BROWSER_H
 #define FAULTLINE_REPORT_BROWSER_H
 
@@ -11,10 +15,10 @@
 
 #define LONGEST_SEARCH 200
 
-/* A place in a list, and the part of the list that is on the screen. */
+/* A cursor in a list, and the part of the list that is on the screen. */
 struct scroll {
 	size_t cursor, top;
-	u32 skip; /* columns */
+	u32 skip; /* how many columns are scrolled off to the left */
 };
 
 enum browser_answer {
@@ -24,25 +28,25 @@ enum browser_answer {
 };
 
 struct browser {
-	/* For the owner to set at any time. */
-	const char *summary; /* in the title, in place of the event's totals; or NULL */
-	const char *more_help; /* lines about the keys that the owner handles; or NULL */
-	const char *message; /* in the last row, until the next key; or NULL */
+	/* The owner may set these at any time. NULL leaves one out. */
+	const char *summary; /* replaces the event's totals in the title */
+	const char *more_help; /* describes the keys that the owner handles */
+	const char *message; /* stays in the last row until the next key */
 
 	struct terminal *terminal;
 	struct report *report;
 	struct notes *notes;
 	struct row_style row_style;
 
-	size_t event; /* its index */
-	bool event_is_chosen; /* otherwise it is the first with samples */
+	size_t event; /* the index of the event that is shown */
+	bool event_is_chosen; /* if not, the first event with samples is shown */
 	struct histogram histogram;
 	struct row_printer rows;
 	struct outline outline;
 	struct scroll scroll;
 	u64 selected; /* the ID of the line that the cursor follows; 0 if it stays at the top */
 
-	char *thread_name, *binary_name; /* of the report's focus */
+	char *thread_name, *binary_name; /* what the user zoomed into, or NULL */
 	char search[LONGEST_SEARCH + 1];
 	bool typing;
 
@@ -50,17 +54,20 @@ struct browser {
 	struct scroll listing_scroll;
 };
 
-/* @report has the thread key. With @faults, its samples are those of report__add_fault(). */
+/*
+ * Takes over the terminal. @report must have the thread key, and @faults says that its samples are
+ * page faults. Returns NULL and sets @err if the terminal cannot be used.
+ */
 struct browser *browser__new(struct report *report, const struct report_style *style, bool faults,
 			     struct notes *notes, struct error *err);
 void browser__delete(struct browser *browser);
 
-/* Call it whenever the report has changed, before anything else. */
+/* After the report has changed, this must be called before any other of these functions. */
 void browser__reload(struct browser *browser);
 enum browser_answer browser__press(struct browser *browser, int key);
-/* @anew is as for terminal__show(). */
+/* With @anew, the whole screen is written and not only what has changed. */
 void browser__draw(struct browser *browser, bool anew);
-/* How many lines of a list the screen has room for. */
+/* Returns how many lines of a list the screen has room for. */
 size_t browser__page_size(const struct browser *browser);
 
 /* Shows a report that does not change, until the user leaves. */

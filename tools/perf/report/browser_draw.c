@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The browser's screen: a title, the columns' headings, a list, and a row of hints. */
+/* Paints the browser's screen: a title, the columns' headings, a list, and a row of hints. */
 #include "report/browser.h"
 #include "base/units.h"
 
 #define FIRST_LIST_ROW 2
 #define OTHER_ROWS 3
 #define GAP "  "
-/* Keys are cut, but no narrower than the second, to leave the last column this much room. */
+/* Key columns are cut to leave the last column ROOM_FOR_LAST, but never below NARROWEST_KEY. */
 #define ROOM_FOR_LAST 40
 #define NARROWEST_KEY 13
 
@@ -43,7 +43,7 @@ static void put_percent(struct painter *painter, int width, double percent)
 	put_text(painter, ink_of(heat_of(percent)));
 }
 
-/* 0 for the last column, which takes what is left. */
+/* Returns 0 for the last column, which takes the width that is left. */
 static size_t column_width(const struct painter *painter, const struct text_column *column)
 {
 	if (column == vec__last(&painter->browser->rows.columns))
@@ -51,7 +51,10 @@ static size_t column_width(const struct painter *painter, const struct text_colu
 	return column->metric ? column->width : min_u64(column->width, painter->widest_key);
 }
 
-/* The printer counts characters, and some take two columns. This covers the rows that can be seen. */
+/*
+ * The row printer measures cells in characters, but some characters take two columns of the screen.
+ * This measures the rows near the cursor again.
+ */
 static void widen_columns(struct browser *browser)
 {
 	size_t page = browser__page_size(browser), cursor = browser->scroll.cursor;
@@ -225,7 +228,7 @@ static void add_hint(struct painter *painter, const char *hint)
 		out__format(&painter->text, "%s" GAP, hint);
 }
 
-/* The most needed come first. */
+/* The most useful hints come first, since those that do not fit are left out. */
 static void add_hints(struct painter *painter)
 {
 	struct out notes __cleanup(out__exit) = OUT_MEMORY;

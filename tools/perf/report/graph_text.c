@@ -141,7 +141,7 @@ static void print_branch(struct graph_printer *printer, const struct call_node *
 	printer->indent.size = indent;
 }
 
-/* In a fractal graph, shares are of @whole, and a last branch stands for what is not shown. */
+/* In a fractal graph, percentages are of @whole, and a last branch stands for what is hidden. */
 static void print_branches(struct graph_printer *printer, const struct call_node *parent,
 			   struct weight whole)
 {
@@ -163,7 +163,7 @@ static void print_branches(struct graph_printer *printer, const struct call_node
 	}
 }
 
-/* Lists the frames that all of a row's chains start with, and gives the last of them. */
+/* Prints the frames that all of a row's chains start with, and returns the last of them. */
 static const struct call_node *print_trunk(struct graph_printer *printer, bool *printed)
 {
 	const struct call_node *node = printer->nodes, *next;

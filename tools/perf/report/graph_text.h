@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The call graph under a report's row, in perf's four forms. */
+/* Prints the call graph under a report's row, in any of perf's four forms. */
 #ifndef FAULTLINE_REPORT_GRAPH_TEXT_H
 #define FAULTLINE_REPORT_GRAPH_TEXT_H
 
@@ -7,7 +7,7 @@
 
 enum graph_form {
 	GRAPH_ABSOLUTE,
-	GRAPH_FRACTAL, /* shares are of the parent */
+	GRAPH_FRACTAL, /* percentages are of the parent, not of all rows */
 	GRAPH_FLAT,
 	GRAPH_FOLDED,
 };
@@ -21,8 +21,8 @@ enum graph_value {
 struct graph_style {
 	enum graph_form form;
 	enum graph_value value;
-	double threshold; /* a percentage */
-	u64 limit; /* of the branches at a node, or of chains; 0 for none */
+	double threshold; /* branches below this percentage are left out */
+	u64 limit; /* the most branches at a node, or chains; 0 for no limit */
 	const char *separator; /* between folded frames */
 	bool skip_first; /* leave out the first frame if all chains share it */
 };

@@ -38,7 +38,7 @@ static const char *keep_text(struct listing *listing, struct out *text)
 	return kept;
 }
 
-/* The length of the first line of @text, if it is broken at a space to fit. */
+/* Returns the length of the first line of @text, once that is broken at a space to fit. */
 static size_t line_length(const char *text, size_t columns)
 {
 	size_t length = strcspn(text, "\n");
@@ -64,7 +64,7 @@ void listing__of_text(struct listing *listing, const char *title, const char *te
 	}
 }
 
-/* A site may know only the last part of its file's path. */
+/* Returns the full path of @site's source file, of which a site may know only the end, or NULL. */
 static const char *path_of(struct sites *sites, struct site *site)
 {
 	struct frame frame = resolver__frame(sites__profile(sites), site->frame);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The browser's other pages. Each is text of its own, so it outlives the histogram that it is of. */
+/*
+ * A listing is a page that covers the browser's outline: the help, the notes, or the source lines,
+ * threads or binaries of one row. It copies its text, so it outlives the histogram that it was made
+ * from.
+ */
 #ifndef FAULTLINE_REPORT_LISTING_H
 #define FAULTLINE_REPORT_LISTING_H
 
@@ -15,12 +19,12 @@ enum listing_kind {
 
 struct listing_item {
 	const char *text;
-	const char *name; /* of the part of a row that it stands for; NULL in plain text */
+	const char *name; /* the line, thread or binary; NULL in plain text */
 	u32 tid;
 	double children, self; /* percentages */
 };
 
-/* All zeroes is no listing. */
+/* A zeroed listing is valid, and means that none is shown. */
 struct listing {
 	enum listing_kind kind;
 	const char *title, *heading;
@@ -32,7 +36,7 @@ void listing__exit(struct listing *listing);
 
 /* Each of these replaces what @listing held. */
 void listing__of_text(struct listing *listing, const char *title, const char *text, size_t columns);
-/* The source lines, threads or binaries of a row. @function is as for row_parts__collect(). */
+/* If @function is not NULL, it is the function in @row's call graph that is broken down. */
 void listing__of_row(struct listing *listing, enum listing_kind kind,
 		     const struct histogram *histogram, const struct row *row,
 		     const struct site_function *function);

@@ -13,7 +13,7 @@ enum opening {
 struct builder {
 	struct outline *outline;
 	const struct histogram *histogram;
-	struct table was_open; /* only what is met again stays open */
+	struct table was_open; /* a line stays open only if this build meets it again */
 	struct call_tree *tree;
 	const struct call_node *nodes; /* of the row at hand */
 	struct out text;
@@ -42,7 +42,7 @@ void outline__close(struct outline *outline, const struct outline_line *line)
 	table__remove(&outline->open, &line->id);
 }
 
-/* Gives how the line is to be opened, or 0. */
+/* Sets @line->fold. Returns how the line is to be opened, or 0 if it stays closed. */
 static enum opening unfold(struct builder *builder, struct outline_line *line, bool forced)
 {
 	const enum opening *asked = table__find(&builder->was_open, &line->id);
@@ -109,7 +109,7 @@ static const struct site_function *function_of(const struct histogram *histogram
 	return NULL;
 }
 
-/* A graph that starts with the row's own function need not say so again. */
+/* Returns the node to list below @row. It skips a first frame that is the row's own function. */
 static const struct call_node *start_of_graph(struct builder *builder, const struct row *row)
 {
 	const struct labels *labels = builder->histogram->labels;
@@ -131,7 +131,7 @@ static const struct call_node *start_of_graph(struct builder *builder, const str
 	return builder->nodes;
 }
 
-/* The values of the row's keys, as text. */
+/* Returns the values of the row's keys as text, which is valid until the builder's next use. */
 static const char *describe_row(struct builder *builder, const struct row *row)
 {
 	const struct layout *layout = builder->histogram->layout;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A histogram as a list of lines: its rows, and the parts of their call graphs that are unfolded. */
+/*
+ * An outline is a histogram as a list of lines: its rows, and the unfolded parts of their call
+ * graphs. It is built anew after every change, and remembers by their IDs which lines are open.
+ */
 #ifndef FAULTLINE_REPORT_OUTLINE_H
 #define FAULTLINE_REPORT_OUTLINE_H
 
@@ -17,27 +20,27 @@ struct outline_line {
 	u64 id; /* made from names, so it is the same in a later histogram */
 	const struct row *row;
 	u64 period;
-	u32 label; /* unless it is the row itself */
+	u32 label; /* the frame, if the line is in a call graph */
 	u32 depth; /* 0 for the row itself */
 	u32 parent; /* the line that folds it away; a row's is itself */
 	enum fold fold;
 };
 
 struct outline {
-	/* Change these at will, and then build. */
+	/* The owner may change these, which takes effect with the next build. */
 	bool inward;
-	double percent_limit; /* of rows */
+	double percent_limit; /* rows below this percentage are left out */
 	double threshold; /* a percentage of their row, below which branches are left out */
-	const char *search; /* only rows whose names contain this; NULL for all */
+	const char *search; /* rows whose names lack this are left out, unless it is NULL */
 
 	VEC(struct outline_line) lines;
-	struct table open; /* by ID */
+	struct table open; /* from a line's ID to how it was opened */
 };
 
 void outline__init(struct outline *outline);
 void outline__exit(struct outline *outline);
 
-/* The lines hold as long as @histogram does. */
+/* The lines point into @histogram, and are valid as long as it is. */
 void outline__build(struct outline *outline, const struct histogram *histogram);
 
 /* These take effect with the next build. With @deeply, all branches below are opened too. */
