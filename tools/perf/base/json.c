@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/json.h"
 
+#define INDENT 2
+
+static void break_line(const struct json *json)
+{
+	if (!json->indented)
+		return;
+	out__char(json->out, '\n');
+	out__repeat(json->out, ' ', INDENT * json->depth);
+}
+
 static void start_value(struct json *json, const char *key)
 {
 	if (json->needs_comma)
 		out__char(json->out, ',');
+	if (json->depth)
+		break_line(json);
 	if (key)
-		out__format(json->out, "\"%s\":", key);
+		out__format(json->out, json->indented ? "\"%s\": " : "\"%s\":", key);
 	json->needs_comma = true;
 }
 
@@ -15,10 +27,14 @@ void json__open(struct json *json, const char *key, char bracket)
 	start_value(json, key);
 	out__char(json->out, bracket);
 	json->needs_comma = false;
+	json->depth++;
 }
 
 void json__close(struct json *json, char bracket)
 {
+	json->depth--;
+	if (json->needs_comma)
+		break_line(json);
 	out__char(json->out, bracket);
 	json->needs_comma = true;
 }
@@ -29,23 +45,27 @@ void json__number(struct json *json, const char *key, u64 value)
 	out__decimal(json->out, value, 0, ' ');
 }
 
-void json__text(struct json *json, const char *key, const char *text)
+void json__quote(struct out *out, const char *text)
 {
 	struct out shown __cleanup(out__exit) = OUT_MEMORY;
 
-	start_value(json, key);
-	if (!text) {
-		out__string(json->out, "null");
-		return;
-	}
 	out__text(&shown, text);
-	out__char(json->out, '"');
+	out__char(out, '"');
 	for (size_t i = 0; i < shown.size; i++) {
 		if (shown.bytes[i] == '"' || shown.bytes[i] == '\\')
-			out__char(json->out, '\\');
-		out__char(json->out, shown.bytes[i]);
+			out__char(out, '\\');
+		out__char(out, shown.bytes[i]);
 	}
-	out__char(json->out, '"');
+	out__char(out, '"');
+}
+
+void json__text(struct json *json, const char *key, const char *text)
+{
+	start_value(json, key);
+	if (text)
+		json__quote(json->out, text);
+	else
+		out__string(json->out, "null");
 }
 
 void json__raw(struct json *json, const char *key, const char *format, ...)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Writes JSON as it goes, for documents too large to build in memory first. Each value takes the
- * key that it has in an object, or NULL in an array.
+ * Writes JSON as it goes, so that no document has to fit in memory first. Each value takes the key
+ * that it has in an object, or NULL if it is in an array or is the document itself.
  */
 #ifndef FAULTLINE_BASE_JSON_H
 #define FAULTLINE_BASE_JSON_H
@@ -10,7 +10,9 @@
 
 struct json {
 	struct out *out;
+	bool indented; /* Each value gets a line of its own. */
 	bool needs_comma;
+	u32 depth;
 };
 
 /* @bracket is one of {[ to open and one of }] to close. */
@@ -19,13 +21,16 @@ void json__close(struct json *json, char bracket);
 
 void json__number(struct json *json, const char *key, u64 value);
 
-/* Text from outside, as out__text() shows it. NULL gives null. */
+/* Writes text from outside as out__text() shows it, or null for NULL. */
 void json__text(struct json *json, const char *key, const char *text);
 
-/* A value that is JSON already. */
+/* Writes a value that is JSON already. */
 __printf(3, 4) void json__raw(struct json *json, const char *key, const char *format, ...);
 
-/* An array of @count times the same @value, which is JSON already. */
+/* Writes an array of @count times the same @value, which is JSON already. */
 void json__repeat(struct json *json, const char *key, const char *value, size_t count);
+
+/* Writes text from outside as a JSON string, for a caller that lays out its own lines. */
+void json__quote(struct out *out, const char *text);
 
 #endif /* FAULTLINE_BASE_JSON_H */
