@@ -17,11 +17,6 @@ static void copy_tracking(struct perf_event_attr *to, const struct perf_event_at
 	to->task = from->task;
 }
 
-void sideband__set_bits(struct perf_event_attr *attr)
-{
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-}
-
 void sideband__clear_bits(struct perf_event_attr *attr)
 {
 	copy_tracking(attr, &(const struct perf_event_attr){});

@@ -21,8 +21,7 @@ struct sideband {
 	struct event *owner; /* in the recording */
 };
 
-/* These make @attr ask for the usual ones of these records, and for none. */
-void sideband__set_bits(struct perf_event_attr *attr);
+/* Makes @attr ask for no records of mappings and threads. */
 void sideband__clear_bits(struct perf_event_attr *attr);
 
 /* Takes the bits that ask for these records out of @events, so that they can be opened without. */

@@ -5,6 +5,9 @@
 
 #include "event/record.h"
 
+/* The most of a user stack that Linux copies into a sample. */
+#define LARGEST_STACK_COPY 65528
+
 struct sample_registers {
 	u64 abi; /* PERF_SAMPLE_REGS_ABI_NONE if the sample has none */
 	u64 mask;

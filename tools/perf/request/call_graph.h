@@ -3,12 +3,8 @@
 #ifndef FAULTLINE_REQUEST_CALL_GRAPH_H
 #define FAULTLINE_REQUEST_CALL_GRAPH_H
 
-#include <linux/perf_event.h>
-
 #include "base/error.h"
-
-/* The most of a user stack that Linux copies into a sample. */
-#define LARGEST_STACK_COPY 65528
+#include "event/sample.h"
 
 enum call_graph_mode {
 	CALL_GRAPH_UNSET,

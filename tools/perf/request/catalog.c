@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "request/catalog.h"
 
-#include <errno.h>
-
-#include "base/file.h"
-#include "capture/open/descriptor.h"
 #include "request/generic_events.h"
 #include "request/pmu.h"
 
@@ -68,21 +64,4 @@ void catalog__suggest(const struct catalog *catalog, struct suggestion *suggesti
 		    !strcmp(strchr(entry->name, ':') + 1, suggestion->typed))
 			*suggestion = (struct suggestion){ suggestion->typed, entry->name, 0 };
 	}
-}
-
-bool catalog_entry__is_supported(const struct catalog_entry *entry)
-{
-	struct perf_event_attr attr = {
-		.type = entry->type,
-		.config = entry->config,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
-	int fd __autoclose = -1;
-
-	if (entry->kind != EVENT_HARDWARE && entry->kind != EVENT_CACHE)
-		return true;
-	fd = descriptor__open(&attr, 0, -1, -1);
-	return fd >= 0 || errno == EACCES || errno == EPERM;
 }

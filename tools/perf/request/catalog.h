@@ -35,7 +35,4 @@ void catalog__exit(struct catalog *catalog);
 /* Offers every name and alias. A tracepoint's name without its system is a sure match. */
 void catalog__suggest(const struct catalog *catalog, struct suggestion *suggestion);
 
-/* False for a generic event that the kernel says it lacks. */
-bool catalog_entry__is_supported(const struct catalog_entry *entry);
-
 #endif /* FAULTLINE_REQUEST_CATALOG_H */

@@ -46,6 +46,12 @@ struct requests {
 	VEC(struct event_request) list; /* in the order of the events */
 };
 
+/* Makes @attr ask for the usual sideband records: those of mappings, names, forks and exits. */
+static inline void sideband__set_bits(struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+}
+
 void requests__init(struct requests *requests, struct events *events);
 void requests__exit(struct requests *requests);
 

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "request/event_syntax.h"
-#include "capture/sideband.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define FREQUENCY_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "resolve/chains.h"
 
-#include "request/call_graph.h"
 #include "perfdata/live_marks.h"
 #include "resolve/entry_symbols.h"
 

@@ -2,16 +2,68 @@
 #include "capture/open/descriptor.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/open/overflow.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "capture/open/refusal.h"
+
+/* The trial that finds a PMU which counts but never interrupts. */
+#define TRIAL_PERIOD 50000
+#define TRIAL_SPINS 20000
+
+/* An emulator on a busy host is late with its interrupts. Only a PMU without any takes this long. */
+#define TRIAL_NS (NSEC_PER_SEC / 2)
 
 int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group)
 {
 	attr->size = sizeof(*attr);
 	return syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool counts_without_sampling(int fd, const struct perf_event_mmap_page *control)
+{
+	u64 start = clock__now(CLOCK_THREAD_CPUTIME_ID), count;
+
+	do {
+		for (volatile int spin = 0; spin < TRIAL_SPINS; spin++)
+			;
+		if (read(fd, &count, sizeof(count)) != sizeof(count) || !count ||
+		    __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE))
+			return false;
+	} while (clock__now(CLOCK_THREAD_CPUTIME_ID) - start < TRIAL_NS);
+	return true;
+}
+
+/*
+ * Returns true if a hardware event of this kind opens and counts, and yet gives no sample. QEMU's
+ * PMU for ppc64 is like that.
+ */
+static bool never_overflows(const struct perf_event_attr *kind)
+{
+	struct perf_event_attr attr = {
+		.type = kind->type,
+		.config = kind->config,
+		.sample_period = TRIAL_PERIOD,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int fd __autoclose =
+		kind->type == PERF_TYPE_HARDWARE ? descriptor__open(&attr, 0, -1, -1) : -1;
+	size_t size = 2 * (size_t)getpagesize();
+	void *ring;
+	bool never;
+
+	if (fd < 0)
+		return false;
+	ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (ring == MAP_FAILED)
+		return false;
+	never = counts_without_sampling(fd, ring);
+	munmap(ring, size);
+	return never;
 }
 
 static bool drop_privilege(struct event_request *request)
@@ -90,7 +142,7 @@ int descriptor__negotiate(struct event_request *request, s32 tid, s32 cpu, int g
 {
 	int fd;
 
-	if (request->or_cpu_clock && overflow__is_missing(&request->event->attr))
+	if (request->or_cpu_clock && never_overflows(&request->event->attr))
 		use_cpu_clock(request);
 	do {
 		fd = descriptor__open(&request->event->attr, tid, cpu, group);
