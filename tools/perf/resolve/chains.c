@@ -2,7 +2,6 @@
 #include "resolve/chains.h"
 
 #include "perfdata/live_marks.h"
-#include "resolve/entry_symbols.h"
 
 void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
 		  struct contexts *contexts, const struct arch *arch, u64 max_stack)

@@ -25,11 +25,21 @@ struct cached_frame {
 	u32 frame;
 };
 
+/* Functions whose next frame is where the kernel was interrupted, and so no return address. */
+enum trap_frame {
+	TRAP_NONE,
+	TRAP_VECTOR, /* the CPU enters it by itself */
+	TRAP_PPC64_HANDLER, /* on ppc64 only, whose chains leave out the vector that called it */
+};
+
 struct known_frame {
 	struct frame frame;
 	const struct symbol *symbol;
 	bool looked_up;
-	u8 entry, trap; /* what entry_symbols.h says of a kernel's symbol, once it is looked up */
+
+	/* These are set when a kernel frame's symbol is looked up. */
+	u8 entry; /* the enum context that the function starts, or CONTEXT_UNKNOWN */
+	u8 trap; /* an enum trap_frame */
 };
 
 struct frames {
@@ -75,5 +85,11 @@ static inline const struct known_frame *frames__named(struct frames *frames, u32
 		frames__symbol(frames, frame);
 	return &frames->list.items[frame];
 }
+
+/*
+ * Drops each frame whose entry in @numbers is 0, except the boundaries, and stores there the new
+ * numbers of the others. Their binaries are given to binary__keep().
+ */
+void frames__compact(struct frames *frames, u32 *numbers);
 
 #endif /* FAULTLINE_RESOLVE_FRAMES_H */

@@ -2,7 +2,7 @@
 #include "resolve/resolver.h"
 
 #include "resolve/chains.h"
-#include "resolve/sweep.h"
+#include "resolve/stacks.h"
 
 struct resolver {
 	struct source *source;

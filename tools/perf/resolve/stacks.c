@@ -7,6 +7,9 @@
 
 #define FIRST_INDEX_BITS 10
 
+/* Marks a survivor in the arrays of new numbers, until its number is known. */
+#define WANTED 1
+
 static bool same_stack(const struct stack *a, struct stack b)
 {
 	return a->callers == b.callers && a->frame == b.frame;
@@ -91,4 +94,50 @@ u32 stacks__intern(struct stacks *stacks, const struct chain *chain)
 	}
 	stacks->previous.count = chain->count;
 	return stack;
+}
+
+static void mark_survivors(const struct survivors *survivors, const struct stacks *stacks,
+			   u32 *frame_numbers, u32 *stack_numbers)
+{
+	vec__for_each(&survivors->frames, frame)
+		frame_numbers[**frame] = WANTED;
+	vec__for_each(&survivors->stacks, stack) {
+		for (u32 at = **stack; at != STACK_EMPTY && !stack_numbers[at];
+		     at = stacks->list.items[at].callers) {
+			stack_numbers[at] = WANTED;
+			frame_numbers[stacks->list.items[at].frame] = WANTED;
+		}
+	}
+}
+
+static void compact_stacks(struct stacks *stacks, u32 *numbers, const u32 *frame_numbers)
+{
+	struct stacks old = *stacks;
+
+	stacks__init(stacks);
+	for (size_t i = STACK_EMPTY + 1; i < old.list.count; i++) {
+		struct stack stack = old.list.items[i];
+
+		if (!numbers[i])
+			continue;
+		stack.callers = numbers[stack.callers];
+		stack.frame = frame_numbers[stack.frame];
+		numbers[i] = stacks__extend(stacks, stack);
+	}
+	stacks__exit(&old);
+}
+
+void survivors__renumber(const struct survivors *survivors, struct frames *frames,
+			 struct stacks *stacks)
+{
+	u32 *frame_numbers __autofree = xcalloc(frames->list.count, sizeof(u32));
+	u32 *stack_numbers __autofree = xcalloc(stacks->list.count, sizeof(u32));
+
+	mark_survivors(survivors, stacks, frame_numbers, stack_numbers);
+	frames__compact(frames, frame_numbers);
+	compact_stacks(stacks, stack_numbers, frame_numbers);
+	vec__for_each(&survivors->frames, frame)
+		**frame = frame_numbers[**frame];
+	vec__for_each(&survivors->stacks, stack)
+		**stack = stack_numbers[**stack];
 }

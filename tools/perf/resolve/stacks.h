@@ -6,7 +6,7 @@
 #ifndef FAULTLINE_RESOLVE_STACKS_H
 #define FAULTLINE_RESOLVE_STACKS_H
 
-#include "resolve/resolver.h"
+#include "resolve/frames.h"
 
 struct stacks {
 	VEC(struct stack) list; /* callers come before their callees */
@@ -20,5 +20,9 @@ void stacks__init(struct stacks *stacks);
 void stacks__exit(struct stacks *stacks);
 u32 stacks__extend(struct stacks *stacks, struct stack stack);
 u32 stacks__intern(struct stacks *stacks, const struct chain *chain);
+
+/* Drops the frames and stacks that no survivor leads to, and gives the survivors new numbers. */
+void survivors__renumber(const struct survivors *survivors, struct frames *frames,
+			 struct stacks *stacks);
 
 #endif /* FAULTLINE_RESOLVE_STACKS_H */
