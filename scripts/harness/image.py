@@ -30,14 +30,19 @@ def config(arch: Arch, variant: str) -> str:
     return fragments(arch, "core", "{arch}", "guest", "guest-{arch}", *VARIANTS[variant])
 
 
+def flags(arch: Arch, variant: str) -> list[str]:
+    """What kbuild is told. The variants that are timed are compiled as Linux's own would be."""
+    if "test" not in VARIANTS[variant]:
+        return [kbuild.QUICK]
+    patched = (path for path, _ in series.image_diffs(series.load(), arch))
+    return [kbuild.QUICK, kbuild.flags_by_file(patched)]
+
+
 def image(source: Source, arch: Arch, variant: str) -> Path:
     """Build the image unless the cache has it. Its .config lies beside it."""
     wanted = config(arch, variant)
     diffs = [] if variant == "stock" else series.image_diffs(series.load(), arch)
     name = Path(arch.image).name
-    flags = [kbuild.QUICK]
-    if "test" in VARIANTS[variant]:  # Nobody measures the speed of these kernels.
-        flags.append(kbuild.periphery_at_o1(path for path, _ in diffs))
 
     def fill(folder: Path) -> None:
         with kbuild.open_build(source, arch, variant) as build:
@@ -48,7 +53,7 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
                     f"Kconfig did not take {' '.join(dropped)}. "
                     "Add what that depends on to scripts/configs/."
                 )
-            if warnings := build.make(*flags, name):
+            if warnings := build.make(*flags(arch, variant), name):
                 say(warnings.rstrip())
             shutil.copy(build.obj / arch.image, folder)
             shutil.copy(build.obj / ".config", folder / "config")

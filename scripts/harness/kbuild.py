@@ -21,11 +21,13 @@ QUICK = "KCFLAGS=-ftrack-macro-expansion=0 -Wno-tautological-compare -Wno-int-in
 _PERIPHERY = "block/% drivers/acpi/% drivers/base/% drivers/pci/% drivers/tty/% fs/% net/%"
 
 
-def periphery_at_o1(patched: Iterable[str]) -> str:
-    """Saves a fifth of the time to compile those folders. The `patched` files stay at -O2."""
-    kept = " ".join(sorted({path[:-1] + "o" for path in patched if path.endswith(".c")}))
-    # Kbuild expands this variable anew for each object.
-    return f"CFLAGS_KERNEL=$(if $(filter {_PERIPHERY},$(filter-out {kept},$@)),-O1)"
+def flags_by_file(patched: Iterable[str]) -> str:
+    """A warning in a `patched` file is an error, and the rest of the periphery is built at -O1.
+
+    That takes a fifth less time than -O2. Kbuild expands the variable anew for each object.
+    """
+    ours = " ".join(sorted({path[:-1] + "o" for path in patched if path.endswith(".c")}))
+    return f"CFLAGS_KERNEL=$(if $(filter {ours},$@),-Werror,$(if $(filter {_PERIPHERY},$@),-O1))"
 
 
 def _replace(path: Path, wanted: Path) -> None:
