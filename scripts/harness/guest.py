@@ -54,7 +54,8 @@ class Guest:
         with tempfile.TemporaryDirectory(prefix="faultline-vm-") as scratch:
             folder = Path(scratch)
             mailbox = _make_mailbox(folder / "mailbox", command)
-            initrd.write(folder / "initrd", root / "bin/busybox", self.arch.tool, programs)
+            modules = kernel.with_name("modules")
+            initrd.write(folder / "initrd", root / "bin/busybox", self.arch.tool, programs, modules)
             readable = {"usr": root / "usr", "checkout": CHECKOUT}
             if not self.arch.is_foreign and Path("/etc/alternatives").is_dir():
                 readable["alternatives"] = Path("/etc/alternatives")

@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from . import cache, kbuild, series
+from . import cache, debian, kbuild, series
 from .arch import Arch
 from .host import CHECKOUT, Failure, say
 from .source import Source
@@ -17,6 +17,9 @@ VARIANTS = {
     "stock": (),
 }
 
+# The variants that are built, and those that are fetched.
+NAMES = ", ".join((*VARIANTS, *debian.VARIANTS))
+
 
 def fragments(arch: Arch, *names: str) -> str:
     """An architecture with nothing to add to a fragment has no file for it."""
@@ -26,7 +29,7 @@ def fragments(arch: Arch, *names: str) -> str:
 
 def config(arch: Arch, variant: str) -> str:
     if variant not in VARIANTS:
-        raise Failure(f"there is no VARIANT={variant}. Use one of: {', '.join(VARIANTS)}.")
+        raise Failure(f"there is no VARIANT={variant}. Use one of: {NAMES}.")
     return fragments(arch, "core", "{arch}", "guest", "guest-{arch}", *VARIANTS[variant])
 
 
@@ -40,6 +43,8 @@ def flags(arch: Arch, variant: str) -> list[str]:
 
 def image(source: Source, arch: Arch, variant: str) -> Path:
     """Build the image unless the cache has it. Its .config lies beside it."""
+    if variant in debian.VARIANTS:
+        return debian.image(arch, variant)
     wanted = config(arch, variant)
     diffs = [] if variant == "stock" else series.image_diffs(series.load(), arch)
     name = Path(arch.image).name

@@ -7,7 +7,8 @@ from pathlib import Path
 from .host import CHECKOUT, Failure, run
 
 
-def write(archive: Path, busybox: Path, tool: Path, selftests: Path) -> None:
+def write(archive: Path, busybox: Path, tool: Path, selftests: Path, modules: Path) -> None:
+    """`tool` and `modules` are left out if they do not exist."""
     if not busybox.exists():
         raise Failure(f"{busybox} is missing. Run `scripts/install-packages kernel`.")
     root = archive.with_suffix(".root")
@@ -20,6 +21,8 @@ def write(archive: Path, busybox: Path, tool: Path, selftests: Path) -> None:
     (home / "bin/make_fault").symlink_to("../selftests/perf_fault/make_fault")
     if tool.exists():
         shutil.copy(tool, home / "bin")
+    if modules.exists():
+        shutil.copytree(modules, home / "modules")
 
     # Whatever the host's umask, the guest's user may read and run all of it.
     paths = sorted(root.rglob("*"))
