@@ -8,7 +8,7 @@ endif
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 JOBS := $(shell nproc)
 
-.PHONY: all demo check check-tool check-series bench lint clean
+.PHONY: all demo check check-all check-tool check-ports check-series bench lint clean
 all: build/faultline
 
 include tools/perf/tool.mk
@@ -22,19 +22,30 @@ demo:
 	@$(MAKE) -j$(JOBS) build/faultline
 	@scripts/demo
 
+# Documentation/developing/testing.md describes the suites. scripts/run-tests builds what they need.
+TOOL_SUITES := lint unit tool sanitized once runner
+CHECK_SUITES := $(TOOL_SUITES) debian kernel guest stress
+SERIES_SUITES := series each-patch
+
 check:
+	@scripts/install-packages tool check kernel
+	@scripts/run-tests $(CHECK_SUITES)
+
+check-all:
 	@scripts/install-packages tool check kernel $(PORTS)
-	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests kernel $(PORTS) lint guest sanitized tool once stress unit
+	@scripts/run-tests $(CHECK_SUITES) $(PORTS) $(SERIES_SUITES)
 
 check-tool:
 	@scripts/install-packages tool check
-	@$(MAKE) -j$(JOBS) test-programs
-	@scripts/run-tests lint unit tool sanitized once
+	@scripts/run-tests $(TOOL_SUITES)
+
+check-ports:
+	@scripts/install-packages tool kernel $(PORTS)
+	@scripts/run-tests $(PORTS)
 
 check-series:
 	@scripts/install-packages kernel
-	@scripts/run-tests series
+	@scripts/run-tests $(SERIES_SUITES)
 
 bench:
 	@scripts/install-packages tool kernel bench

@@ -121,18 +121,9 @@ class Build:
                     target.unlink()
 
 
-def _home(source: Source, arch: Arch, name: str) -> Path:
-    return source.home / f"{arch.name}-{name}"
-
-
-def has_linked(source: Source, arch: Arch, name: str) -> bool:
-    """Whether this tree has ever been built to the end, so that the next build is incremental."""
-    return (_home(source, arch, name) / "obj/vmlinux.o").exists()
-
-
 @contextmanager
 def open_build(source: Source, arch: Arch, name: str) -> Iterator[Build]:
-    home = _home(source, arch, name)
+    home = source.home / f"{arch.name}-{name}"
     with cache.lock(home) as lock_fd:
         yield Build(source, arch, home, lock_fd)
 

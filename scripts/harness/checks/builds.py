@@ -99,7 +99,8 @@ def _is_linuxs(guest: Guest, patches: Sequence[Patch], name: str) -> bool:
 def _check_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
     on = image.config(guest.arch, "test")
     off = on + _options(guest).replace("=y", "=n")
-    added = _compile(guest, "test", on, patches, _added(guest, patches), kbuild.QUICK)
+    flags = image.flags(guest.arch, "test")
+    added = _compile(guest, "test", on, patches, _added(guest, patches), *flags)
     ours = _symbols(added, undefined=False)
     listing = _compile(guest, "each-patch", off, patches, _touched(guest, patches))
     absent = ours & _unresolved(listing)
@@ -161,6 +162,8 @@ def new_files(report: Report, guest: Guest) -> None:
     patches = series.load()
     config = image.config(guest.arch, "test")
     paths = _added(guest, patches)
-    for name, options in (("W=1", ("W=1", "KCFLAGS=-Werror")), ("sparse", ("C=2",))):
+    # With the image's own flags, sparse finds the objects built already.
+    sparse = ("C=2", *image.flags(guest.arch, "test"))
+    for name, options in (("sparse", sparse), ("W=1", ("W=1", "KCFLAGS=-Werror"))):
         with report.test(f"new-files.{name}"):
             _compile(guest, "test", config, patches, paths, *options)
