@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What main() knows about a subcommand. */
+/*
+ * A command is a row of main()'s table, and an invocation is one run of it. A command's options are
+ * a table inside its run function, which both parses them and describes them for the help.
+ */
 #ifndef FAULTLINE_CLI_COMMAND_H
 #define FAULTLINE_CLI_COMMAND_H
 
@@ -19,7 +22,7 @@ typedef void describe_t(struct out *out, const struct command *command,
 struct invocation {
 	int argc;
 	char **argv; /* starts at the subcommand's name; options__parse() leaves only the operands */
-	char *const *command_line; /* all of it, as typed */
+	char *const *command_line; /* the whole command line, as typed */
 	const struct command *command;
 	describe_t *describe; /* if set, options__parse() only calls it, and ends the run */
 	struct out out; /* standard output */
@@ -32,16 +35,19 @@ struct command {
 	const char *name;
 	const char *summary;
 	const char *usage; /* what follows "faultline NAME" */
-	const char *examples; /* lines, each with its line end */
+	const char *examples; /* whole lines, each with its newline */
 
-	/* perf's flags that we lack, as "-A,--append -T --long-only": each is refused by name. */
+	/* The flags of perf's that are refused by name, as in "-A,--append -T --long-only". */
 	const char *refused;
 
-	/* Gives the exit status (a workload's, if it ran one), or -1 with @run->err set. */
+	/* Returns the exit status (a workload's, if it ran one), or -1 with @run->err set. */
 	int (*run)(struct invocation *run);
 };
 
 describe_t options__print_help;
+
+/* Makes @command pass its table of options to @describe instead of running. */
+void command__describe(const struct command *command, struct out *out, describe_t *describe);
 
 extern const struct command buildid_list_command;
 extern const struct command diff_command;

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/describe.h"
 
-/* What can be offered for an option's value, which its name in the help tells. */
+/* What the shell can offer for an option's value. The name of the value in the help decides. */
 enum value_kind {
 	VALUE_FREE,
 	VALUE_FILE,
@@ -119,7 +119,7 @@ void completion__bash(struct out *out, const struct command *const *commands)
 		out__format(out, " %s", (*command)->name);
 	out__string(out, " )\n\tcase $1 in\n");
 	for (; *commands; commands++)
-		describe__command(out, *commands, print_bash_case);
+		command__describe(*commands, out, print_bash_case);
 	out__string(out, "\tesac\n}\n\n");
 	out__string(out, bash_function);
 }
@@ -195,6 +195,6 @@ void completion__zsh(struct out *out, const struct command *const *commands)
 			 "\t_describe command subcommands\n\treturn\nfi\n"
 			 "shift words\n((CURRENT--))\ncase $words[1] in\n");
 	for (; *commands; commands++)
-		describe__command(out, *commands, print_zsh_case);
+		command__describe(*commands, out, print_zsh_case);
 	out__string(out, "esac\n");
 }

@@ -9,10 +9,6 @@
 #include "cli/command.h"
 
 /* Each list of commands ends with NULL. */
-
-/* Has @command give its options to @describe, in place of running. */
-void describe__command(struct out *out, const struct command *command, describe_t *describe);
-
 void man_page__overview(struct out *out, const struct command *const *commands);
 describe_t man_page__print;
 

@@ -6,9 +6,8 @@
 #include "faults/source/meter.h"
 #include "faults/source/source.h"
 #include "cli/command.h"
-#include "cli/ring_options.h"
-#include "cli/symbol_options.h"
-#include "cli/target_options.h"
+#include "cli/input_options.h"
+#include "cli/capture_options.h"
 
 struct fault_input {
 	/* From the options. */

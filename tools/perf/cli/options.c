@@ -7,7 +7,7 @@
 
 #define HELP_COLUMN 30
 
-/* One long name that a word could mean. Without an option, it is a flag of perf's that we lack. */
+/* A long name that a word could mean. One without an option is a flag of perf's that we lack. */
 struct spelling {
 	const char *name;
 	const struct option *option;
@@ -307,4 +307,15 @@ int options__parse_all(struct invocation *run, const struct option *options)
 		return error__usage(&run->err, "%s takes only options, but got '%s'.",
 				    run->command->name, run->argv[0]);
 	return 0;
+}
+
+void command__describe(const struct command *command, struct out *out, describe_t *describe)
+{
+	struct invocation run = { .command = command, .describe = describe, .out = OUT_MEMORY };
+
+	notes__init(&run.notes, NULL);
+	command->run(&run);
+	notes__exit(&run.notes);
+	out__bytes(out, run.out.bytes, run.out.size);
+	out__exit(&run.out);
 }

@@ -12,21 +12,21 @@ struct invocation;
 
 enum option_kind {
 	OPTION_END,
-	OPTION_FLAG, /* bool */
-	OPTION_STRING, /* const char * */
-	OPTION_NUMBER, /* u64 */
-	OPTION_MILLISECONDS, /* u64, in nanoseconds */
-	OPTION_CALL, /* parse(), with a value if .value names one and NULL otherwise */
-	OPTION_CALL_ATTACHED, /* the same; the value is optional, and only -xV or --name=V */
-	OPTION_CALL_OPTIONAL, /* the same; the next word also counts, unless it starts with '-' */
+	OPTION_FLAG, /* the target is a bool */
+	OPTION_STRING, /* the target is a const char * */
+	OPTION_NUMBER, /* the target is a u64 */
+	OPTION_MILLISECONDS, /* the target is a u64, which gets nanoseconds */
+	OPTION_CALL, /* calls parse(), with NULL unless .value names a value */
+	OPTION_CALL_ATTACHED, /* calls parse(); a value is optional, and attached: -xV, --name=V */
+	OPTION_CALL_OPTIONAL, /* also takes the next word, unless that starts with '-' */
 	OPTION_MORE, /* .target is a further array of options */
 };
 
 struct option {
 	enum option_kind kind;
-	char letter; /* or 0 */
-	const char *name; /* or NULL */
-	const char *value; /* its name in the help */
+	char letter; /* 0 if it has no short form */
+	const char *name; /* NULL if it has no long form */
+	const char *value; /* what the help calls its value */
 	const char *help; /* NULL hides the option */
 	void *target;
 	int (*parse)(void *target, const char *value, struct error *err);
@@ -62,12 +62,12 @@ static inline bool option__may_lack_value(const struct option *option)
 /* clang-format on */
 
 /*
- * Reads options up to the first operand or "--", and leaves the operands in @run->argv.
- * Gives 0 or -1. After --help it gives -1 with a status of STATUS_OK, which ends the run quietly.
+ * Reads options up to the first operand or "--", and leaves the operands in @run->argv. Returns 0
+ * or -1. After --help it returns -1 with a status of STATUS_OK, which ends the run quietly.
  */
 int options__parse(struct invocation *run, const struct option *options);
 
-/* The same, for a command that takes no operands. */
+/* Parses as options__parse() does, and refuses any operand. */
 int options__parse_all(struct invocation *run, const struct option *options);
 
 #endif /* FAULTLINE_CLI_OPTIONS_H */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A file that a command writes its results to. It is opened before the work, so that a bad path
- * costs no run, and emptied only when there are results, so that a failed run costs no file.
+ * A file that a command writes its results to. It is opened before the work, so that a bad path is
+ * found at once. It is emptied only when there are results, so that a failed run leaves an older
+ * file as it was.
  */
 #ifndef FAULTLINE_CLI_RESULT_FILE_H
 #define FAULTLINE_CLI_RESULT_FILE_H
@@ -9,8 +10,8 @@
 #include "base/out.h"
 
 struct result_file {
-	const char *path; /* NULL for none */
-	char *followed; /* where that leads, while the file is open */
+	const char *path; /* NULL if no file was asked for */
+	char *followed; /* @path with its links followed, while the file is open */
 	struct out out;
 	bool created, begun;
 };

@@ -3,7 +3,7 @@
 #ifndef FAULTLINE_CLI_VIEW_OPTIONS_H
 #define FAULTLINE_CLI_VIEW_OPTIONS_H
 
-#include "cli/filter_options.h"
+#include "cli/input_options.h"
 #include "report/text.h"
 
 struct view_choice {
@@ -11,21 +11,25 @@ struct view_choice {
 };
 
 struct report_style view_options__default_style(void);
-/* Gives 1 for the browser, 0 for text, or -1. */
+/* Returns 1 if the browser is to open, 0 if text is to be printed, or -1 with @err set. */
 int view_options__wants_browser(const struct view_choice *choice, struct error *err);
 
-int view_options__parse_percent_limit(void *target, const char *value, struct error *err);
-int view_options__parse_max_stack(void *max_stack, const char *value, struct error *err);
-int view_options__parse_colour(void *colour, const char *value, struct error *err);
+/* Parses the value of -g: words and up to two numbers, in any order. NULL is a bare -g. */
+int option__parse_graph(const char *text, struct report_options *report, struct graph_style *style,
+			struct error *err);
+
+int option__parse_percent_limit(void *target, const char *value, struct error *err);
+int option__parse_max_stack(void *max_stack, const char *value, struct error *err);
+int option__parse_colour(void *colour, const char *value, struct error *err);
 
 /* clang-format off */
 #define OPT_MAX_STACK(max_stack) \
 	OPT_CALL(0, "max-stack", max_stack, "N", "keep the innermost N frames", \
-		 view_options__parse_max_stack)
+		 option__parse_max_stack)
 
 #define OPT_ROWS(report, style) \
 	OPT_CALL(0, "percent-limit", style, "PERCENT", "hide smaller rows and branches", \
-		 view_options__parse_percent_limit), \
+		 option__parse_percent_limit), \
 	OPT_PERCENTAGE(&(report)->relative), \
 	OPT_FLAG('n', "show-nr-samples", &(report)->layout.show_samples, "add a column of samples"), \
 	OPT_FLAG(0, "show-total-period", &(report)->layout.show_period, "add a column of periods")
@@ -34,7 +38,7 @@ int view_options__parse_colour(void *colour, const char *value, struct error *er
 	OPT_FLAG(0, "stdio", &(choice)->stdio, "print text, also on a terminal"), \
 	OPT_FLAG(0, "tui", &(choice)->tui, "open the browser, as it does on a terminal"), \
 	OPT_CALL_OPTIONAL(0, "stdio-color", &(style)->colour, "WHEN", \
-			  "colour the text: always, never or auto", view_options__parse_colour)
+			  "colour the text: always, never or auto", option__parse_colour)
 /* clang-format on */
 
 #endif /* FAULTLINE_CLI_VIEW_OPTIONS_H */

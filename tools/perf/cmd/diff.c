@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "aggregate/aggregator.h"
 #include "base/text.h"
-#include "cli/filter_options.h"
-#include "cli/symbol_options.h"
+#include "cli/input_options.h"
 #include "cli/weighed_input.h"
 #include "report/comparison_text.h"
 #include "faults/keys.h"

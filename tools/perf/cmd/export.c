@@ -5,10 +5,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/filter_options.h"
 #include "cli/input_options.h"
 #include "cli/result_file.h"
-#include "cli/symbol_options.h"
 #include "cli/weighed_input.h"
 #include "export/page.h"
 

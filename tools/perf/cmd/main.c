@@ -87,7 +87,7 @@ static int run_help(struct invocation *run)
 	else if (zsh)
 		completion__zsh(&run->out, commands);
 	else if (command)
-		describe__command(&run->out, command, man ? man_page__print : options__print_help);
+		command__describe(command, &run->out, man ? man_page__print : options__print_help);
 	else if (man)
 		man_page__overview(&run->out, commands);
 	else
@@ -118,7 +118,10 @@ static void do_nothing(int signal __maybe_unused)
 {
 }
 
-/* A write past `ulimit -f` is to fail with a message. A command inherits SIG_IGN, but no handler. */
+/*
+ * Makes a write past `ulimit -f` fail with a message instead of killing us. This takes a handler,
+ * because a workload would inherit SIG_IGN.
+ */
 static void survive_size_limit(void)
 {
 	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)

@@ -8,10 +8,7 @@
 #include "request/sampling.h"
 #include "request/trace_pmu.h"
 #include "cli/command.h"
-#include "cli/event_options.h"
-#include "cli/ring_options.h"
-#include "cli/sampling_options.h"
-#include "cli/target_options.h"
+#include "cli/capture_options.h"
 #include "dump/request_text.h"
 
 #define HIGHEST_COMPRESSION 22
@@ -56,7 +53,7 @@ static int parse_compression(void *level, const char *text, struct error *err)
 	return 0;
 }
 
-/* PAGES, PAGES,AUX_PAGES or ,AUX_PAGES */
+/* Parses the value of -m, which is PAGES, PAGES,AUX_PAGES or ,AUX_PAGES. */
 static int parse_pages(void *target, const char *text, struct error *err)
 {
 	struct capture_options *capture = target;
@@ -64,9 +61,9 @@ static int parse_pages(void *target, const char *text, struct error *err)
 	char *aux = copy;
 	const char *ring = strsep(&aux, ",");
 
-	if ((*ring || !aux) && ring_options__parse_pages(&capture->ring_pages, ring, err))
+	if ((*ring || !aux) && option__parse_pages(&capture->ring_pages, ring, err))
 		return -1;
-	return aux ? ring_options__parse_pages(&capture->aux_pages, aux, err) : 0;
+	return aux ? option__parse_pages(&capture->aux_pages, aux, err) : 0;
 }
 
 static int exclude_self(void *requests, const char *text __maybe_unused, struct error *err)
@@ -76,7 +73,7 @@ static int exclude_self(void *requests, const char *text __maybe_unused, struct 
 	return event_syntax__add_filter(requests, filter, err);
 }
 
-/* For a flag that asks for what we do anyway. */
+/* Accepts a flag that asks for what record does anyway. */
 static int already_so(void *target __maybe_unused, const char *text __maybe_unused,
 		      struct error *err __maybe_unused)
 {
@@ -99,10 +96,10 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_FLAG(0, "strict-freq", &sampling->strict_frequency,
 			 "fail if the kernel's limit is below -F"),
 		OPT_CALL('g', NULL, &sampling->call_graph, NULL,
-			 "record call stacks, by frame pointers", sampling_options__parse_call_graph),
+			 "record call stacks, by frame pointers", option__parse_call_graph),
 		OPT_CALL(0, "call-graph", &sampling->call_graph, "MODE",
 			 "fp[,DEPTH]; for code without them, live[,BYTES] or dwarf[,BYTES]",
-			 sampling_options__parse_call_graph),
+			 option__parse_call_graph),
 		OPT_FLAG(0, "contexts", &job->contexts,
 			 "mark interrupts and guests in call stacks; implies -g"),
 		OPT_FLAG(0, "user-callchains", &sampling->user_callchains, "keep only user frames"),
@@ -243,8 +240,7 @@ static int run_record(struct invocation *run)
 	if (job.contexts && job.sampling.call_graph.mode == CALL_GRAPH_NONE)
 		return error__usage(&run->err,
 				    "--contexts needs call stacks. Leave out --call-graph no.");
-	if (job.contexts &&
-	    sampling_options__parse_call_graph(&job.sampling.call_graph, NULL, &run->err))
+	if (job.contexts && option__parse_call_graph(&job.sampling.call_graph, NULL, &run->err))
 		return -1;
 	job.sampling.no_build_ids = job.capture.no_build_ids;
 	target__choose_default(&job.target, run->argv);

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/context_options.h"
-#include "cli/filter_options.h"
 #include "cli/input_options.h"
-#include "cli/graph_option.h"
-#include "cli/symbol_options.h"
 #include "cli/view_options.h"
 #include "report/browser.h"
 #include "dump/dump.h"
@@ -40,7 +36,7 @@ static int parse_graph(void *target, const char *value, struct error *err)
 {
 	struct settings *settings = target;
 
-	return graph_option__parse(value, &settings->report, &settings->style.graph, err);
+	return option__parse_graph(value, &settings->report, &settings->style.graph, err);
 }
 
 static int parse_options(struct invocation *run, struct settings *settings)

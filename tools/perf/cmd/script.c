@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/command.h"
-#include "cli/context_options.h"
-#include "cli/filter_options.h"
 #include "cli/input_options.h"
-#include "cli/symbol_options.h"
 #include "dump/dump.h"
 #include "dump/header.h"
 #include "script/script.h"

@@ -8,15 +8,14 @@
 #include "request/event_syntax.h"
 #include "host/own_tracepoints.h"
 #include "cli/command.h"
-#include "cli/event_options.h"
 #include "cli/result_file.h"
-#include "cli/target_options.h"
+#include "cli/capture_options.h"
 #include "stat/counts_table.h"
 
 #define DEFAULT_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
-/* What each further -d adds. */
+/* Each further -d adds one of these lists of events. */
 static const char *const detailed_events[] = {
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
 	"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
@@ -33,7 +32,7 @@ struct stat_job {
 	u64 runs, detail, intervals;
 	bool no_events;
 
-	struct result_file file; /* without a path, its buffer leads to the descriptor below */
+	struct result_file file; /* without a path, its buffer is written to @log_fd */
 	u64 log_fd;
 	bool append;
 	time_t start_time;

@@ -2,10 +2,8 @@
 #include "report/top.h"
 
 #include "base/text.h"
-#include "cli/event_options.h"
+#include "cli/capture_options.h"
 #include "cli/fault_input.h"
-#include "cli/graph_option.h"
-#include "cli/sampling_options.h"
 #include "cli/view_options.h"
 
 #define DEFAULT_INTERVAL (2 * NSEC_PER_SEC)
@@ -72,7 +70,7 @@ static int parse_call_graph(void *target, const char *text, struct error *err)
 	job->plain_g |= !length;
 	if (length && call_graph__parse(&job->sampling.call_graph, mode, err))
 		return -1;
-	return text[length] ? graph_option__parse(text + length, &job->options,
+	return text[length] ? option__parse_graph(text + length, &job->options,
 						  &job->style.report.graph, err) :
 			      0;
 }
