@@ -9,7 +9,7 @@
 #include "request/trace_pmu.h"
 #include "cli/command.h"
 #include "cli/capture_options.h"
-#include "dump/request_text.h"
+#include "dump/attr_text.h"
 
 #define HIGHEST_COMPRESSION 22
 #define MEGABYTE (1024.0 * 1024.0)
@@ -51,6 +51,22 @@ static int parse_compression(void *level, const char *text, struct error *err)
 				    HIGHEST_COMPRESSION);
 	*(int *)level = value;
 	return 0;
+}
+
+/* Prints each event's name and attr, and the filter that the kernel would get for it. */
+static void print_requests(struct out *out, const struct requests *requests)
+{
+	vec__for_each(&requests->list, request) {
+		out__text(out, request->event->name);
+		out__string(out, ": ");
+		attr__print(out, &request->event->attr, ": ");
+		out__char(out, '\n');
+		if (!request->filter)
+			continue;
+		out__string(out, "  filter: ");
+		out__text(out, request->filter);
+		out__char(out, '\n');
+	}
 }
 
 /* Parses the value of -m, which is PAGES, PAGES,AUX_PAGES or ,AUX_PAGES. */
@@ -251,7 +267,7 @@ static int run_record(struct invocation *run)
 	if (job.contexts)
 		context_markers__request(&job.recording, &run->notes);
 	if (job.dry_run) {
-		requests__print(&run->out, &job.requests);
+		print_requests(&run->out, &job.requests);
 		return 0;
 	}
 	if (trace_plan__commit(&job.trace, &job.target, &job.recording, &run->err))

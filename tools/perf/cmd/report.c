@@ -7,7 +7,6 @@
 #include "dump/dump.h"
 #include "dump/header.h"
 #include "report/text.h"
-#include "dump/stats.h"
 #include "perfdata/reader.h"
 
 struct settings {
@@ -175,7 +174,7 @@ static int run_report(struct invocation *run)
 		header__print(&run->out, source->recording);
 	if (settings.header_only)
 		return 0;
-	return (settings.dump ? dump__print : stats__print)(&run->out, source, &run->err);
+	return (settings.dump ? dump__print : dump__print_stats)(&run->out, source, &run->err);
 }
 
 const struct command report_command = {

@@ -32,7 +32,7 @@ static const struct bit_name format_bits[] = {
 	FORMAT(LOST), {},
 };
 
-/* By bit number. precise_ip takes two bits. */
+/* The names of an attr's flags, by bit number. precise_ip takes two bits. */
 static const char *const flag_names[] = {
 	"disabled", "inherit", "pinned", "exclusive", "exclude_user", "exclude_kernel",
 	"exclude_hv", "exclude_idle", "mmap", "comm", "freq", "inherit_stat", "enable_on_exec",

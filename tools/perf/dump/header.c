@@ -87,7 +87,7 @@ static void print_pmus(struct out *out, struct cursor bytes)
 	out__char(out, '\n');
 }
 
-/* One PMU's list. It is followed by the PMU's name, unless that is given. */
+/* Prints one PMU's capabilities. If @pmu is NULL, its name follows them in @bytes. */
 static void print_capabilities(struct out *out, struct cursor *bytes, const char *pmu)
 {
 	struct out list __cleanup(out__exit) = OUT_MEMORY;

@@ -43,7 +43,7 @@ void page_size__print(struct out *out, u64 size)
 	out__format(out, "%llu%c", size, *unit);
 }
 
-/* Prints the names of the bits that are set, joined by " or ". They are separated by '|' here. */
+/* Prints the names of the bits that are set, joined by " or ". @names separates them by '|'. */
 static bool print_choices(struct out *out, u64 bits, const char *names)
 {
 	bool any = false;

@@ -1,26 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts of a sample, in perf's words. */
+/* Prints the parts of a sample in perf's words. */
 #ifndef FAULTLINE_DUMP_SAMPLE_TEXT_H
 #define FAULTLINE_DUMP_SAMPLE_TEXT_H
 
 #include "base/out.h"
 #include "event/sample.h"
 
-/* Seconds, padded to @width, and six or nine decimals. */
+/* Prints seconds, padded to @width, with six or nine decimals. */
 void time__print(struct out *out, u64 ns, int width, bool nanoseconds);
 
-/* The local date and time, for nanoseconds since 1970. */
+/* Prints the local date and time. @ns counts from 1970. */
 void time__print_date(struct out *out, u64 ns, bool nanoseconds);
 
-/* "4K", "2M", or "N/A" for 0. */
+/* Prints a size such as "4K" or "2M", and "N/A" for 0. */
 void page_size__print(struct out *out, u64 size);
 
-/* "|OP LOAD|LVL L1 hit|...", for a union perf_mem_data_src. */
+/* Prints a union perf_mem_data_src, as in "|OP LOAD|LVL L1 hit|...". */
 void data_source__print(struct out *out, u64 source);
 
 #define REGISTER_NAME_SIZE 12
 
-/* The name of a PERF_REG_ number on @arch, which is as uname gives it and may be NULL. */
+/* Returns the name of a PERF_REG_ number. @arch is as uname gives it, or NULL if unknown. */
 const char *register__name(const char *arch, u32 number, char name[REGISTER_NAME_SIZE]);
 
 /* The bit fields of a branch. */

@@ -10,7 +10,7 @@
 
 void script_details__print_misc(struct out *out, const struct perf_event_header *header)
 {
-	/* perf tests the modes as if they were bits, so that some give several letters. */
+	/* perf tests the CPU modes as if they were bits, so some modes print several letters. */
 	static const char *const modes[] = { "", "K", "U", "KUH", "G", "KGg", "UG", "KUHGg" };
 	const char *mode = modes[header->misc & PERF_RECORD_MISC_CPUMODE_MASK], *more = "";
 	u32 type = header->type;
@@ -26,7 +26,7 @@ void script_details__print_misc(struct out *out, const struct perf_event_header 
 	out__format(out, "%s%-*s", mode, MISC_WIDTH - (int)strlen(mode), more);
 }
 
-/* What a data or branch address means. It need not lie on the IP's side of the kernel boundary. */
+/* Where a data or branch address lies. It may be in the kernel when the IP is not. */
 struct place {
 	struct frame frame;
 	const char *path; /* NULL if nothing is mapped there */

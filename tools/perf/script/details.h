@@ -9,12 +9,12 @@
 struct script_details {
 	struct resolver *resolver;
 	const char *arch;
-	size_t data_source_width; /* the column widens as longer ones come */
+	size_t data_source_width; /* grows to the longest data source so far */
 };
 
 void script_details__print_misc(struct out *out, const struct perf_event_header *header);
 
-/* Those that come before the IP, and those that come after it. */
+/* The first prints the fields that come before the IP, and the second those after it. */
 void script_details__print_access(struct script_details *details, struct out *out,
 				  const struct item *item, u32 fields);
 void script_details__print_rest(struct script_details *details, struct out *out,

@@ -14,7 +14,7 @@
 static const struct field {
 	const char *name;
 	u32 bit;
-	u64 needs; /* one of these bits of sample_type */
+	u64 needs; /* it needs at least one of these bits of sample_type */
 	const char *recorded_by;
 } known_fields[] = {
 	{ "comm", FIELD_COMM, 0, NULL },
@@ -59,7 +59,7 @@ static const char *const kind_names[EVENT_KINDS] = {
 	[PERF_TYPE_BREAKPOINT] = "break",
 };
 
-/* Taking away a field that is never printed needs no refusal, and gives no bit. */
+/* Looks up a field. One that we never print may still be removed, and then has no bit. */
 static int find_field(const char *name, bool removing, u32 *bit, struct error *err)
 {
 	struct suggestion suggestion = { .typed = name };
@@ -151,7 +151,7 @@ static u32 default_fields(const struct recording *recording, const struct event 
 	return WHO_AND_WHEN | FIELD_PERIOD | WHERE | (kind == PERF_TYPE_RAW ? MEMORY_ACCESS : 0);
 }
 
-/* The event that speaks for a kind: its first, and a dummy only if there is no other. */
+/* Returns the first event of a kind, which is a dummy event only if there is no other. */
 static const struct event *first_of_kind(const struct events *events, u32 kind, u64 *sample_types)
 {
 	const struct event *first = NULL;
@@ -187,7 +187,7 @@ static int keep_recorded(u32 *fields, u32 asked, const struct event *event, stru
 	return 0;
 }
 
-/* perf adds the call chain to the fields in these cases, and differently for a pipe. */
+/* Returns the fields that perf adds for call chains. Its rule differs for a pipe. */
 static u32 fields_for_chains(const struct field_choice *choice, u32 kind, u64 sample_types,
 			     bool pipe)
 {

@@ -37,7 +37,7 @@ enum script_field {
 	FIELD_CONTEXT = 1 << 28,
 };
 
-/* One for each fixed type of attr, and one for all other PMUs. */
+/* There is a kind of event for each fixed type of attr, and one for all other PMUs. */
 #define EVENT_KINDS (PERF_TYPE_MAX + 1)
 
 static inline u32 event__kind(const struct event *event)
@@ -45,7 +45,7 @@ static inline u32 event__kind(const struct event *event)
 	return min_u64(event->attr.type, PERF_TYPE_MAX);
 }
 
-/* What -F said about one kind of event. All zeroes gives the defaults. */
+/* What -F said about one kind of event. A zeroed choice leaves the defaults. */
 struct field_choice {
 	bool replaced; /* the defaults do not apply */
 	bool by_name; /* it was asked for as "KIND:", so such events must exist */
@@ -59,7 +59,7 @@ struct script_fields {
 /* Takes one -F: "[KIND:]FIELD,..." or "[KIND:]+FIELD,-FIELD,...". @fields is a script_fields. */
 int script_fields__parse(void *fields, const char *text, struct error *err);
 
-/* Gives the fields of each kind. Those that were asked for and not recorded are an error. */
+/* Fills in the fields of each kind. Fails if one was asked for but not recorded. */
 int script_fields__resolve(const struct script_fields *fields, const struct recording *recording,
 			   bool call_graphs, u32 resolved[EVENT_KINDS], struct error *err);
 

@@ -11,7 +11,7 @@ struct frame_text {
 	size_t size;
 };
 
-/* It starts as zeroes, apart from the options. */
+/* Set the first group of members and zero the rest. */
 struct script_frames {
 	struct resolver *resolver;
 	const struct recording *recording;
@@ -24,16 +24,16 @@ struct script_frames {
 
 void script_frames__exit(struct script_frames *frames);
 
-/* What follows a sample's IP: " SYMBOL+0xOFFSET (BINARY)" and the source line, as the fields say. */
+/* Prints " SYMBOL+0xOFFSET (BINARY)" and the source line, as far as the fields ask for them. */
 void script_frames__print_place(struct script_frames *frames, struct out *out, u32 frame);
 
-/* The lines of one link of a call chain: its own, after one for each function inlined there. */
+/* Prints one frame of a call chain, after a line for each function that is inlined there. */
 void script_frames__print_link(struct script_frames *frames, struct out *out, u32 frame);
 
-/* "SYMBOL", with "+0xOFFSET" if asked for; "[unknown]" if there is none. */
+/* Prints "SYMBOL" or "SYMBOL+0xOFFSET", or "[unknown]" if the frame has no symbol. */
 void frame__print_symbol(struct out *out, struct frame frame, bool with_offset);
 
-/* "(PATH)". @path may be NULL. */
+/* Prints "(PATH)". @path is NULL if the binary is unknown. */
 void dso__print(struct out *out, const char *path);
 
 #endif /* FAULTLINE_SCRIPT_FRAMES_H */

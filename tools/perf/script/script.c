@@ -81,7 +81,7 @@ static bool prints_chain(const struct script *script, const struct event *event,
 	       !script->options->hide_call_graphs;
 }
 
-/* What every line starts with: who, where and when. */
+/* Prints what every line starts with: the thread, the CPU and the time. */
 static void print_start(struct script *script, const struct record *record, const char *comm,
 			u32 fields)
 {

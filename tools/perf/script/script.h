@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Samples as text, byte for byte as `perf script` prints them. */
+/* Prints samples byte for byte as `perf script` does. */
 #ifndef FAULTLINE_SCRIPT_SCRIPT_H
 #define FAULTLINE_SCRIPT_SCRIPT_H
 
@@ -18,11 +18,11 @@ struct script_options {
 	bool hide_call_graphs, inlines, full_paths;
 	bool call_trace;
 	bool nanoseconds;
-	bool relative_time; /* to the first line */
-	bool delta_time; /* to the line before */
+	bool relative_time; /* times count from the first line */
+	bool delta_time; /* times count from the line before */
 };
 
-/* Prints what is left of @resolver, which reads @source, as far as @filter accepts it. */
+/* Prints the remaining records that @filter accepts. @resolver must be reading @source. */
 int script__print(struct out *out, struct resolver *resolver, struct source *source,
 		  struct filter *filter, const struct script_options *options, struct error *err);
 

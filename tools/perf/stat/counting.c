@@ -102,7 +102,7 @@ static int report(struct counting *counting, u64 now_ns, struct error *err)
 	return counting->options->report(counting->options->context, readings, err);
 }
 
-/* False if the run ends first. */
+/* Returns true at the deadline, or false if the workload ends first. */
 static bool wait_until(struct counting *counting, u64 deadline_ns)
 {
 	struct pollfd workload = { .fd = workload__fd(counting->workload), .events = POLLIN };

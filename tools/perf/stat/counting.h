@@ -8,11 +8,11 @@
 
 struct reading {
 	const struct event_request *request;
-	s32 cpu; /* -1 for the sum over all */
+	s32 cpu; /* -1 for the sum over all CPUs */
 	struct count count;
 };
 
-/* What happened in one span of time. Each call of a run has the same rows in the same order. */
+/* The counts of one span of time. All readings of a run have the same rows in the same order. */
 struct readings {
 	VEC(struct reading) rows;
 	u64 start_ns, end_ns; /* since counting began */
@@ -22,15 +22,15 @@ struct readings {
 struct counting_options {
 	const struct target *target;
 	bool per_cpu;
-	u64 delay_ns, timeout_ns; /* 0 for none */
-	u64 interval_ns, interval_count; /* likewise */
+	u64 delay_ns, timeout_ns; /* 0 for no delay, or no timeout */
+	u64 interval_ns, interval_count; /* 0 for no intervals, or no limit on them */
 
 	/* Called after each interval, and at the end. */
 	int (*report)(void *context, const struct readings *readings, struct error *err);
 	void *context;
 };
 
-/* Events that the machine lacks end up marked as unsupported, and do not stop it. */
+/* Returns 0 or -1. An event that the machine lacks is marked as unsupported and is no error. */
 int counting__run(struct requests *requests, const struct counting_options *options,
 		  struct workload_result *result, struct notes *notes, struct error *err);
 

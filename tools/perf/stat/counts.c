@@ -35,7 +35,7 @@ static const struct ratio {
 	CACHE_RATIO(ITLB, "of all iTLB cache accesses"),
 };
 
-/* Welford's method. */
+/* This is Welford's update, which stays precise when the values are nearly equal. */
 static void average__add(struct average *average, double value)
 {
 	double step = value - average->mean;
@@ -144,7 +144,7 @@ static double cpu_time_ns(const struct counts *counts, s32 cpu)
 	return 0;
 }
 
-/* The count of the ratio's other event, on the same CPU and PMU and in the same modes; or 0. */
+/* Returns the count of the ratio's other event on the same CPU, PMU and modes, or 0 without one. */
 static double whole_of(const struct counts *counts, const struct count_row *row,
 		       const struct ratio *ratio)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Counter readings made into stat's figures: scaled, averaged over runs, and set in proportion. */
+/* Turns readings into stat's figures: scaled, averaged over runs, and set in proportion. */
 #ifndef FAULTLINE_STAT_COUNTS_H
 #define FAULTLINE_STAT_COUNTS_H
 
@@ -11,16 +11,14 @@ struct average {
 	double mean, squares;
 };
 
-/* The standard error of the mean. */
+/* Returns the standard error of the mean: the second function as a percentage of the mean. */
 double average__error(const struct average *average);
-
-/* The same in percent of the mean. */
 double average__relative_error(const struct average *average);
 
 struct count_row {
 	const struct event_request *request;
-	s32 cpu; /* -1 for all */
-	struct average value; /* in the event's unit; of the runs in which it was counted */
+	s32 cpu; /* -1 for the sum over all CPUs */
+	struct average value; /* in the event's unit, over the runs in which it was counted */
 	struct average enabled_ns, running_ns;
 };
 
@@ -41,7 +39,7 @@ struct metric {
 /* Adds a run. All of them must have the same rows. */
 void counts__add(struct counts *counts, const struct readings *readings);
 
-/* Leaves it empty, and ready for other runs. */
+/* Leaves @counts empty and ready for other runs. */
 void counts__exit(struct counts *counts);
 
 struct metric counts__metric(const struct counts *counts, const struct count_row *row);
@@ -49,7 +47,7 @@ struct metric counts__metric(const struct counts *counts, const struct count_row
 const char *count_row__unit(const struct count_row *row);
 bool count_row__is_whole_number(const struct count_row *row);
 
-/* The share of its time that the event had a counter. */
+/* Returns the percentage of its enabled time in which the event had a counter. */
 double count_row__percent_running(const struct count_row *row);
 
 #endif /* FAULTLINE_STAT_COUNTS_H */

@@ -12,7 +12,7 @@ struct line {
 	const struct counts_style *style;
 	const struct count_row *row;
 	struct metric metric;
-	const char *time; /* of an interval, or NULL */
+	const char *time; /* the end of the interval, or NULL without intervals */
 	bool has_spread;
 	long unit_width;
 };
@@ -189,7 +189,7 @@ static void print_times(struct out *out, const struct average *elapsed_ns,
 	double seconds = elapsed_ns->mean / NSEC_PER_SEC,
 	       error = average__error(elapsed_ns) / NSEC_PER_SEC;
 	const struct timeval *user = &result->usage.ru_utime, *system = &result->usage.ru_stime;
-	/* Enough to show three digits of the error. */
+	/* There are enough decimals to show three digits of the error. */
 	int decimals = error > 0 ? fmin(fmax(ceil(-log10(error)), 0) + 2, 9) : 9;
 
 	if (elapsed_ns->count > 1) {

@@ -19,7 +19,7 @@
 /* Ctrl-C is the pager's to handle. We end when it does, by a write that fails. */
 static const int ignored_signals[] = { SIGINT, SIGQUIT, SIGPIPE };
 
-/* NULL for none. */
+/* Returns the command of the pager, or NULL if there is to be none. */
 static const char *choose_command(void)
 {
 	const char *command = getenv("FAULTLINE_PAGER") ?: getenv("PERF_PAGER") ?: getenv("PAGER");
@@ -44,7 +44,7 @@ static bool outgrows_screen(struct pager *pager, const struct out *out)
 	return pager->rows >= size.rows;
 }
 
-/* Gives the descriptor to write to, or -1. */
+/* Returns the descriptor that leads to the pager, or -1. */
 static int spawn(struct pager *pager)
 {
 	char *const words[] = { (char *)"sh", (char *)"-c", (char *)pager->command, NULL };
@@ -53,7 +53,7 @@ static int spawn(struct pager *pager)
 
 	if (pipe2(ends, O_CLOEXEC))
 		return -1;
-	/* As perf has it: keep colours, do not wrap, and leave the text on the screen. */
+	/* Like perf, have less keep colours, not wrap, and leave the text on the screen. */
 	setenv("LESS", "FRSX", false);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);

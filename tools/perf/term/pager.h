@@ -17,18 +17,18 @@ struct pager {
 	struct out_watcher watcher;
 	struct out *out;
 	struct notes *notes;
-	u64 rows, column; /* that the output has taken so far */
+	u64 rows, column; /* how far the output has reached on the screen */
 
 	const char *command;
 	pid_t pid; /* 0 unless it has been started */
-	FILE *notes_stream; /* the real one; while the pager runs, the notes are held back */
+	FILE *notes_stream; /* the real stream, while the notes are held back */
 	char *held_notes;
 	size_t held_size;
 };
 
 /* @pager must not move. */
 void pager__init(struct pager *pager, struct out *out, struct notes *notes);
-/* After the last flush. It waits for the user to leave the pager. */
+/* Call this after the last flush. It waits for the user to leave the pager. */
 int pager__finish(struct pager *pager, struct error *err);
 
 #endif /* FAULTLINE_TERM_PAGER_H */

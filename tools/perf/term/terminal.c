@@ -67,12 +67,12 @@ static void choose_inks(struct terminal *terminal)
 	terminal->inks[INK_HOT] = COLOR_PAIR(INK_HOT);
 }
 
-static void prepare_farewell(void)
+static void prepare_reset(void)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
-		tty_guard__add_farewell(tigetstr(capabilities[i]) ?: "");
+		tty_guard__add_reset(tigetstr(capabilities[i]) ?: "");
 }
 
 struct terminal *terminal__open(struct error *err)
@@ -97,7 +97,7 @@ struct terminal *terminal__open(struct error *err)
 		error__set(err, "cannot draw on this terminal. Check TERM, or use --stdio.");
 		return NULL;
 	}
-	prepare_farewell();
+	prepare_reset();
 	choose_inks(terminal);
 	cbreak();
 	noecho();

@@ -10,10 +10,10 @@
 
 #include "base/file.h"
 
-/* Later messages are dropped, so that a long run cannot grow. */
+/* Messages beyond this many bytes are dropped, so that a long run cannot fill memory. */
 #define MOST_HELD (64 * 1024)
 
-/* Not SIGBUS, which a truncated binary raises and which is survived. */
+/* SIGBUS is left out: a truncated binary raises it, and the tool survives that. */
 static const int fatal_signals[] = {
 	SIGHUP,	 SIGINT,  SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGFPE,  SIGUSR1, SIGSEGV,
 	SIGUSR2, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGPROF, SIGSYS,	SIGVTALRM,
@@ -24,7 +24,7 @@ static struct {
 	volatile sig_atomic_t active;
 	int fd;
 	struct termios modes;
-	char farewell[256];
+	char reset[256];
 	int held, standard_error; /* both -1 if nothing is held back */
 	struct sigaction actions[NSIG];
 } guard;
@@ -59,7 +59,7 @@ static void restore_suddenly(void)
 {
 	if (!guard.active)
 		return;
-	file__write_all(STDOUT_FILENO, guard.farewell, strlen(guard.farewell));
+	file__write_all(STDOUT_FILENO, guard.reset, strlen(guard.reset));
 	restore();
 }
 
@@ -87,7 +87,7 @@ void tty_guard__start(int fd)
 	const struct sigaction action = { .sa_handler = pass_on_signal };
 
 	guard.fd = fd;
-	guard.farewell[0] = '\0';
+	guard.reset[0] = '\0';
 	tcgetattr(fd, &guard.modes);
 	hold_standard_error();
 	guard.active = true;
@@ -100,16 +100,16 @@ void tty_guard__start(int fd)
 	}
 }
 
-void tty_guard__add_farewell(const char *sequence)
+void tty_guard__add_reset(const char *sequence)
 {
-	size_t used = strlen(guard.farewell);
+	size_t used = strlen(guard.reset);
 	/* What follows "$<" asks for a delay, which only printing terminals need. */
 	size_t length = (strstr(sequence, "$<") ?: strchr(sequence, '\0')) - sequence;
 
-	if (used + length >= sizeof(guard.farewell))
+	if (used + length >= sizeof(guard.reset))
 		return;
-	memcpy(guard.farewell + used, sequence, length);
-	guard.farewell[used + length] = '\0';
+	memcpy(guard.reset + used, sequence, length);
+	guard.reset[used + length] = '\0';
 }
 
 void tty_guard__end(void)

@@ -8,8 +8,8 @@
 
 /* Saves the modes of @fd. */
 void tty_guard__start(int fd);
-/* Adds to what is written to standard output if the end is sudden. */
-void tty_guard__add_farewell(const char *sequence);
+/* Adds a control sequence that is written to standard output if the process dies. */
+void tty_guard__add_reset(const char *sequence);
 /* Restores the modes, and writes what was held back. */
 void tty_guard__end(void);
 

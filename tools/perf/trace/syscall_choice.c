@@ -74,7 +74,7 @@ int syscall_choice__resolve(struct syscall_choice *choice, const struct arch *ar
 	return 0;
 }
 
-/* By ranges, so that any choice fits in the page that the kernel allows a filter. */
+/* The filter lists ranges, so that any choice fits in the one page that the kernel allows it. */
 char *syscall_choice__filter(const struct syscall_choice *choice, s32 hidden_tid)
 {
 	struct out filter = OUT_MEMORY;

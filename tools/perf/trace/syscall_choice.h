@@ -9,13 +9,13 @@
 
 struct syscall_choice {
 	struct string_list patterns; /* names and globs; none means every call */
-	bool negated; /* all calls but those */
+	bool negated; /* the patterns name the calls to leave out */
 
-	/* From syscall_choice__resolve(). The last stands for every number beyond the others. */
+	/* syscall_choice__resolve() fills this in. The last entry covers all higher numbers. */
 	bool chosen[SYSCALL_LIMIT + 1];
 };
 
-/* "read,write", "open*" or "!futex,poll". */
+/* Adds a list such as "read,write", "open*" or "!futex,poll". */
 int syscall_choice__add(struct syscall_choice *choice, const char *list, struct error *err);
 
 /* Fails if a pattern matches no call of @arch. */
@@ -27,7 +27,7 @@ static inline bool syscall_choice__has(const struct syscall_choice *choice, s64 
 	return choice->chosen[min_u64(number, SYSCALL_LIMIT)];
 }
 
-/* A tracepoint filter for the chosen calls of all threads but @hidden_tid, to be freed. */
+/* Returns a tracepoint filter, to be freed, for the chosen calls of all threads but @hidden_tid. */
 char *syscall_choice__filter(const struct syscall_choice *choice, s32 hidden_tid);
 
 void syscall_choice__exit(struct syscall_choice *choice);

@@ -4,7 +4,7 @@
 #include "perfdata/blind_spell.h"
 #include "host/tracepoint_names.h"
 
-/* One of the two tracepoints. @value is the arguments or the result. */
+/* The entry or the exit tracepoint. @value is its field with the arguments or the result. */
 struct end {
 	const struct event *event;
 	const struct tracepoint_field *number, *value;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Pairs the two ends of each system call. */
+/* Pairs the entry and the exit of each system call, and passes the calls to a sink. */
 #ifndef FAULTLINE_TRACE_SYSCALL_METER_H
 #define FAULTLINE_TRACE_SYSCALL_METER_H
 
@@ -19,7 +19,7 @@ struct syscall {
 	bool has_entry; /* without it, @start is the time of the end */
 	bool has_exit;
 	bool is_timed; /* it has both, and no record was lost in between */
-	bool is_32_bit; /* so its number is not from the architecture's table */
+	bool is_32_bit; /* its number is then not from the architecture's table */
 	bool announced; /* for the sink's own use */
 };
 
@@ -35,18 +35,18 @@ struct syscall_sink {
 	void (*end)(struct syscall_sink *sink, const struct syscall *call);
 };
 
-/* True if the events hold both ends of every call. */
+/* Returns true if the events hold both the entry and the exit of every call. */
 bool syscall_meter__can_read(const struct events *events);
 
 struct syscall_meter *syscall_meter__new(struct resolver *resolver, const struct events *events,
 					 bool stacks, struct syscall_sink *sink);
 void syscall_meter__delete(struct syscall_meter *meter);
 
-/* Give it every record, and then finish it. */
+/* The meter must take every record in order, and be finished after the last. */
 void syscall_meter__take(struct syscall_meter *meter, const struct item *item);
 void syscall_meter__finish(struct syscall_meter *meter);
 
-/* The call that a thread is in, or NULL. It holds until the next record. */
+/* Returns the call that a thread is in, or NULL. It is valid until the next record. */
 struct syscall *syscall_meter__current(const struct syscall_meter *meter, s32 tid);
 
 #endif /* FAULTLINE_TRACE_SYSCALL_METER_H */

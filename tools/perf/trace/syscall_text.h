@@ -1,35 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A system call's name, arguments and result, as `perf trace` writes them. */
+/* Prints a system call's name, arguments and result as `perf trace` does. */
 #ifndef FAULTLINE_TRACE_SYSCALL_TEXT_H
 #define FAULTLINE_TRACE_SYSCALL_TEXT_H
 
 #include "trace/syscall_meter.h"
 #include "arch/syscalls.h"
-#include "trace/syscall_formats.h"
 
 struct syscall_text {
 	struct syscall_names names;
-	struct syscall_formats formats;
+
+	/* The names and types of arguments come from the running kernel's tracefs. */
+	char *events; /* its events folder, or NULL if there is none to use */
+	struct tracing *tracing;
+	struct table formats; /* from a call's name to its tracepoint */
 };
 
 /* Arguments have names only where @arch is the running kernel's. */
 void syscall_text__init(struct syscall_text *text, const struct arch *arch);
 void syscall_text__exit(struct syscall_text *text);
 
-/* NULL if the call has no name here. */
-const char *syscall_text__find(const struct syscall_text *text, s64 number, bool is_32_bit);
-
 void syscall_text__name(const struct syscall_text *text, struct out *out, s64 number,
 			bool is_32_bit);
 
-/* "read(fd: 3, buf: 0x7ffc1000, count: 832)" */
+/* Prints a call such as "read(fd: 3, buf: 0x7ffc1000, count: 832)". */
 void syscall_text__call(struct syscall_text *text, struct out *out, const struct syscall *call);
 
-/* "832", "-1 ENOENT (No such file or directory)", or "?" for a call that did not end. */
+/* Prints "832", "-1 ENOENT (No such file or directory)", or "?" if the call did not end. */
 void syscall_text__result(const struct syscall_text *text, struct out *out,
 			  const struct syscall *call);
 
-/* "ENOENT" */
+/* Prints the name of an error, such as "ENOENT". */
 void syscall_text__errno(struct out *out, int number);
 
 #endif /* FAULTLINE_TRACE_SYSCALL_TEXT_H */
