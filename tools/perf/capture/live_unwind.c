@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/live_unwind.h"
 
-#include "perfdata/live_marks.h"
+#include "perfdata/facts.h"
 #include "event/context.h"
 #include "event/encode.h"
 #include "process/threads.h"

@@ -29,9 +29,6 @@ enum context {
 /* The attr flag that asks for them. A file does not keep it. */
 #define ATTR_CALLCHAIN_CONTEXTS (1ULL << 63)
 
-/* Set by `record --contexts`: 1 if the kernel gave markers, and 0 if it could not. */
-#define FACT_CONTEXT_MARKERS "context_markers"
-
 static inline bool callchain__is_marker(u64 word)
 {
 	return word >= PERF_CONTEXT_MAX || word - CONTEXT_MARKERS < CONTEXT_MARKER_COUNT;

@@ -17,9 +17,6 @@
 #define BRANCH_SAMPLE_FIELDS \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
-/* The fact that holds the type of the PMU whose events trace branches. */
-#define FACT_BRANCH_PMU "branch_pmu"
-
 bool branch_trace__is_event(const struct recording *recording, const struct event *event);
 
 /* Builds the AUXTRACE_INFO record, which must come before any chunk. */

@@ -5,6 +5,7 @@
 
 #include "event/build_id.h"
 #include "event/event.h"
+#include "perfdata/facts.h"
 
 struct recorded_binary {
 	char *path;
@@ -18,9 +19,6 @@ struct recorded_fact {
 	char *name;
 	u64 value;
 };
-
-/* How many CPUs ran without the events for a part of the run. Absent if none did. */
-#define FACT_UNWATCHED_CPUS "unwatched_cpus"
 
 /* A feature section as it was read, for those that only the header listing takes apart. */
 struct recorded_feature {

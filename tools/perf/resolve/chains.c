@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "resolve/chains.h"
 
-#include "perfdata/live_marks.h"
+#include "perfdata/facts.h"
 
 void chains__init(struct chains *chains, const struct machine *machine, struct frames *frames,
 		  struct contexts *contexts, const struct arch *arch, u64 max_stack)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/syscall_meter.h"
 
-#include "perfdata/blind_spell.h"
+#include "perfdata/facts.h"
 #include "host/tracepoint_names.h"
 
 /* The entry or the exit tracepoint. @value is its field with the arguments or the result. */

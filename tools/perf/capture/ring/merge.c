@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/cursor.h"
-#include "perfdata/blind_spell.h"
+#include "perfdata/facts.h"
 #include "event/encode.h"
 #include "perfdata/order.h"
 

@@ -8,7 +8,7 @@
 #include "faults/memory/regions.h"
 #include "faults/source/stalls.h"
 #include "arch/arch.h"
-#include "perfdata/blind_spell.h"
+#include "perfdata/facts.h"
 
 /* What two samples of the same end of a fault have in common. */
 struct end_key {

@@ -4,7 +4,7 @@
 
 #include "faults/source/cause.h"
 #include "faults/source/meter.h"
-#include "perfdata/blind_spell.h"
+#include "perfdata/facts.h"
 #include "faults/source/facts.h"
 #include "event/encode.h"
 #include "tests/unit/unit.h"

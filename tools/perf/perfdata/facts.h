@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What Faultline's recordings hold beyond perf's: facts, which are named numbers about the whole
+ * run, and bits in the headers of records. Documentation/reference/file-format.md describes them.
+ */
+#ifndef FAULTLINE_PERFDATA_FACTS_H
+#define FAULTLINE_PERFDATA_FACTS_H
+
+#include <linux/perf_event.h>
+
+#include "base/types.h"
+
+/* How many CPUs ran without the events for a part of the run. It is absent if none did. */
+#define FACT_UNWATCHED_CPUS "unwatched_cpus"
+/* `record --contexts` sets it to 1 if the kernel gave markers, and to 0 if it could not. */
+#define FACT_CONTEXT_MARKERS "context_markers"
+/* The type of the PMU whose events trace branches. */
+#define FACT_BRANCH_PMU "branch_pmu"
+
+/* The rest of the facts are those of `faults -o`. This is the length of the run. */
+#define FACT_ELAPSED "elapsed_ns"
+/* How often the event with this index fired. It is absent if the recorder died. */
+#define FACT_COUNT "count.%u"
+/* The target's minor and major faults by its rusage. It is absent where that is not known. */
+#define FACT_USAGE_FAULTS "usage_faults"
+/* These count what happened anywhere on the machine during the run, which can rule a cause out. */
+#define FACT_SWAP_INS "swap_ins"
+#define FACT_NUMA_FAULTS "numa_hint_faults"
+/* An estimate of what the events added to each fault, or 0 if there is none. */
+#define FACT_COST "cost_ns"
+/* The kernel kept only the faults that took at least this many nanoseconds. */
+#define FACT_THRESHOLD "threshold_ns"
+
+/*
+ * A callchain that was unwound while recording says in its sample's header.misc why it stops short.
+ * The kernel uses none of these bits for samples, and perf ignores them.
+ */
+#define LIVE_OUT_OF_STACK (1U << 13)
+#define LIVE_NO_RULE (1U << 12)
+/* The kernel's callchains need repair where there is a link register, but this one does not. */
+#define LIVE_UNWOUND (1U << 11)
+
+/*
+ * The kernel reports a loss only once it can write again, so the records of other CPUs run ahead of
+ * that report. A blind spell brackets the time in which a CPU's samples may have been lost. Each
+ * end of it is a LOST record with a count of 0, which the kernel never writes. The record that
+ * opens the spell has this bit in its header.misc.
+ */
+#define BLIND_SPELL_BEGINS (1U << 13)
+
+/* Returns the number of spells that are open after the end of a spell that @header belongs to. */
+static inline u32 blind_spell__count(u32 open, const struct perf_event_header *header)
+{
+	return header->misc & BLIND_SPELL_BEGINS ? open + 1 : open - !!open;
+}
+
+#endif /* FAULTLINE_PERFDATA_FACTS_H */
