@@ -14,7 +14,8 @@
 
 #define THREAD_STACK (256 * 1024UL)
 
-struct porter {
+/* The thread that a tight ring has to itself. */
+struct ring_reader {
 	struct drain *drain;
 	size_t ring;
 	pthread_t thread;
@@ -27,8 +28,8 @@ struct drain {
 	pthread_t thread;
 	bool started;
 
-	struct porter *porters; /* by ring; .drain is NULL where there is none */
-	sem_t porter_ready;
+	struct ring_reader *readers; /* by ring; .drain is NULL where there is none */
+	sem_t reader_ready;
 };
 
 /*
@@ -60,11 +61,11 @@ static void poll_live_writer(const struct lane_ring *ring, struct pollfd *polled
 		polled->fd = ring->writers.items[*writer]->fd;
 }
 
-static void *carry(void *argument)
+static void *read_one_ring(void *argument)
 {
-	const struct porter *porter = argument;
-	struct drain *drain = porter->drain;
-	const struct lane_ring *ring = &drain->plan.rings->list.items[porter->ring];
+	const struct ring_reader *reader = argument;
+	struct drain *drain = reader->drain;
+	const struct lane_ring *ring = &drain->plan.rings->list.items[reader->ring];
 	struct pollfd polled[] = { {}, { drain->stop_fd, POLLIN, 0 } };
 	size_t writer = 0;
 	cpu_set_t cpus;
@@ -73,11 +74,11 @@ static void *carry(void *argument)
 	CPU_SET(ring->cpu, &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 	ask_for_prompt_wakeups();
-	sem_post(&drain->porter_ready);
+	sem_post(&drain->reader_ready);
 	while (!polled[1].revents) {
 		poll_live_writer(ring, &polled[0], &writer);
 		poll(polled, ARRAY_SIZE(polled), -1);
-		passes__take(drain->passes, porter->ring);
+		passes__take(drain->passes, reader->ring);
 	}
 	return NULL;
 }
@@ -115,7 +116,7 @@ static void *visit_rings(void *argument)
 	for (;;) {
 		for (size_t i = 0; i < rings; i++) {
 			poll_live_writer(&plan->rings->list.items[i], &polled[i], &writers[i]);
-			if (drain->porters[i].drain)
+			if (drain->readers[i].drain)
 				polled[i].fd = -1;
 		}
 		plan->between(plan->context);
@@ -147,7 +148,7 @@ static int start_thread(pthread_t *thread, void *(*function)(void *), void *argu
 struct drain *drain__new(const struct drain_plan *plan, struct error *err)
 {
 	int stop_fd = eventfd(0, EFD_CLOEXEC);
-	size_t porters = 0;
+	size_t readers = 0;
 	struct drain *drain;
 
 	if (stop_fd < 0) {
@@ -158,21 +159,21 @@ struct drain *drain__new(const struct drain_plan *plan, struct error *err)
 	*drain = (struct drain){ .plan = *plan,
 				 .passes = passes__new(plan->rings),
 				 .stop_fd = stop_fd };
-	drain->porters = xcalloc(plan->rings->list.count, sizeof(*drain->porters));
-	sem_init(&drain->porter_ready, 0, 0);
+	drain->readers = xcalloc(plan->rings->list.count, sizeof(*drain->readers));
+	sem_init(&drain->reader_ready, 0, 0);
 	for (size_t i = 0; i < plan->rings->list.count; i++) {
-		struct porter *porter = &drain->porters[i];
+		struct ring_reader *reader = &drain->readers[i];
 
 		if (!ring_set__is_tight(&plan->rings->list.items[i]))
 			continue;
-		*porter = (struct porter){ .drain = drain, .ring = i };
-		if (start_thread(&porter->thread, carry, porter))
-			porter->drain = NULL;
+		*reader = (struct ring_reader){ .drain = drain, .ring = i };
+		if (start_thread(&reader->thread, read_one_ring, reader))
+			reader->drain = NULL;
 		else
-			porters++;
+			readers++;
 	}
-	while (porters--)
-		TEMP_FAILURE_RETRY(sem_wait(&drain->porter_ready));
+	while (readers--)
+		TEMP_FAILURE_RETRY(sem_wait(&drain->reader_ready));
 	return drain;
 }
 
@@ -199,12 +200,12 @@ void drain__delete(struct drain *drain)
 	if (drain->started)
 		pthread_join(drain->thread, NULL);
 	for (size_t i = 0; i < drain->plan.rings->list.count; i++) {
-		if (drain->porters[i].drain)
-			pthread_join(drain->porters[i].thread, NULL);
+		if (drain->readers[i].drain)
+			pthread_join(drain->readers[i].thread, NULL);
 	}
 	close(drain->stop_fd);
-	sem_destroy(&drain->porter_ready);
+	sem_destroy(&drain->reader_ready);
 	passes__delete(drain->passes);
-	free(drain->porters);
+	free(drain->readers);
 	free(drain);
 }

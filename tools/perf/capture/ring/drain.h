@@ -4,7 +4,7 @@
  * terminal costs memory rather than records.
  *
  * One thread visits all rings. A ring that can fill sooner than that thread can count on running
- * also has a porter, a thread on the ring's own CPU: while it runs, nothing there adds samples.
+ * is called tight, and also has a thread on its own CPU: while that runs, nothing there adds samples.
  */
 #ifndef FAULTLINE_CAPTURE_RING_DRAIN_H
 #define FAULTLINE_CAPTURE_RING_DRAIN_H
@@ -28,7 +28,7 @@ struct drain_plan {
 	void *context;
 };
 
-/* Starts the porters. The rest waits for drain__start(), which is for when the run has begun. */
+/* Starts the threads of the tight rings. Call drain__start() for the rest once the run has begun. */
 struct drain *drain__new(const struct drain_plan *plan, struct error *err);
 int drain__start(struct drain *drain, struct error *err);
 
