@@ -210,7 +210,7 @@ static int add_batch(struct merge *merge, struct batch *batch, u64 end_time, str
 			"samples were lost because this kernel mixed them up with another profiler's. Run one at a time.");
 	if (missing) {
 		merge->lost[ring->lane] += missing;
-		merge->discarded[ring->lane] += missing;
+		merge->discarded[ring->lane] += missing - contents.never_written;
 		add_loss(merge, &losses, writer, PERF_RECORD_LOST, before, missing);
 	}
 	if (merge->plan.mark_blind_spells && ring->lane == LANE_SAMPLES &&

@@ -39,21 +39,22 @@ static void copy_out(const struct ring *ring, u64 position, void *to, size_t siz
 	memcpy((u8 *)to + before_wrap, ring->data, size - before_wrap);
 }
 
-static u64 count_records(const struct ring *ring, u64 position, u64 end)
+static void count_records(const struct ring *ring, u64 position, u64 end,
+			  struct ring_contents *contents)
 {
 	struct perf_event_header header;
-	u64 count = 0;
 
 	for (; position < end; position += max_u64(header.size, sizeof(header))) {
 		u64 records = 1;
 
 		copy_out(ring, position, &header, sizeof(header));
-		if (header.type == PERF_RECORD_LOST)
+		if (header.type == PERF_RECORD_LOST) {
 			copy_out(ring, position + sizeof(header) + sizeof(u64), &records,
 				 sizeof(records));
-		count += records;
+			contents->never_written += records;
+		}
+		contents->dropped += records;
 	}
-	return count;
 }
 
 /*
@@ -118,7 +119,7 @@ struct ring_contents ring__empty(struct ring *ring, enum ring_keeping keeping)
 	if (head == tail)
 		return contents;
 	if (keeping == KEEP_COUNT) {
-		contents.dropped = count_records(ring, tail, head);
+		count_records(ring, tail, head, &contents);
 	} else if (ring->stack_layout) {
 		contents.records = xmalloc(head - tail);
 		copy_shortened(ring, tail, head, keeping == KEEP_WITHOUT_STACKS, &contents);

@@ -25,6 +25,7 @@ struct ring_contents {
 	void *records; /* from malloc(); NULL if there were none, or they were dropped */
 	size_t size;
 	u64 dropped; /* records that we threw away, and those that the kernel said it had lost */
+	u64 never_written; /* the second of those two parts, which is in the kernel's own total too */
 	u64 stripped; /* samples that were kept without their stack */
 	bool was_full; /* the kernel may have had no room for what came after these */
 };
