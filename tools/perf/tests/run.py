@@ -2,7 +2,7 @@
 """Runs end-to-end tests and prints TAP: run.py [-j N] [MODULE[.CLASS[.TEST]] ...].
 
 A module may be a glob; the default is test_*, which `make check` runs plainly and with sanitizers.
-It runs once_* only plainly, and guest_* inside the patched kernel.
+It runs once_* only plainly, guest_* on the patched kernel, and debian_* on Debian's own.
 """
 
 import argparse
@@ -20,12 +20,17 @@ sys.dont_write_bytecode = True
 sys.path[:0] = [str(TESTS / folder) for folder in ("support", "e2e", "guest")]
 
 
+def cpu_seconds():
+    """The CPU time of this process, and of the children that it has waited for."""
+    return sum(os.times()[:4])
+
+
 class TapResult(unittest.TestResult):
-    current = None
+    current, started = None, 0
 
     def startTest(self, test):
         super().startTest(test)
-        self.current = test
+        self.current, self.started = test, cpu_seconds()
 
     def fail_with(self, test, error):
         print(f"not ok {test.id()}")
@@ -33,7 +38,7 @@ class TapResult(unittest.TestResult):
             print("#", line.encode(errors="backslashreplace").decode())
 
     def addSuccess(self, test):
-        print(f"ok {test.id()}")
+        print(f"ok {test.id()} # {cpu_seconds() - self.started:.1f} s of CPU time")
 
     def addSkip(self, test, reason):
         print(f"ok {test.id()} # SKIP {reason}")

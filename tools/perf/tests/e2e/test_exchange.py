@@ -5,7 +5,6 @@ import re
 import resource
 import signal
 import subprocess
-import time
 
 import harness
 
@@ -78,12 +77,6 @@ class BadEnds(ExchangeCase):
         return self.start(tool, "record", "-e", "cpu-clock:u", "-o", "perf.data", *options,
                           "-p", workload.pid, stdout=subprocess.DEVNULL)
 
-    def wait_until(self, condition):
-        deadline = time.monotonic() + 120
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.1)
-
     def has_samples(self):
         return self.faultline("script", "-F", "ip", status=None).stdout.count("\n") > 100
 
@@ -91,14 +84,14 @@ class BadEnds(ExchangeCase):
         for options in ((), ("-z",)):
             (self.dir / "perf.data").unlink(missing_ok=True)
             recorder = self.start_recording(harness.FAULTLINE, *options)
-            self.wait_until(self.has_samples)
+            self.wait_for(self.has_samples)
             recorder.kill()
             self.assertEqual(recorder.wait(), -signal.SIGKILL)
             self.assertGreater(self.read_with_both("-S", "leaf").count(" leaf+"), 50)
 
     def test_what_a_killed_perf_wrote_is_recovered(self):
         recorder = self.start_recording("perf", "--no-bpf-event", "-m", "2")
-        self.wait_until(self.has_samples)
+        self.wait_for(self.has_samples)
         recorder.kill()
         recorder.wait()
         result = self.faultline("script", status=3)

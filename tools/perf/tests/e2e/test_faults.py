@@ -4,11 +4,16 @@
 import os
 import re
 import signal
-import time
 from pathlib import Path
 
 import faulting
 import harness
+import synthetic
+from synthetic import Event
+from synthetic_calls import MS, Made
+
+# An attr's flag, the type of record that it asks for, and that record's bits.
+CONTEXT_SWITCH, SWITCH, SWITCH_OUT, PREEMPTED = 26, 14, 1 << 13, 1 << 14
 
 
 class KnownAnswers(faulting.TestCase):
@@ -35,11 +40,30 @@ class KnownAnswers(faulting.TestCase):
                          sum(fault["duration_ns"] >= 3e6 for fault in report["slowest"]))
 
     def test_a_wait_is_blocked_time(self):
-        for fault in self.waits_of(self.scenario("waits", 5)):
-            self.assertEqual(fault["running_ns"] + fault["blocked_ns"] + fault["preempted_ns"],
-                             fault["duration_ns"])
-            self.assertGreater(fault["blocked_ns"] + fault["preempted_ns"], 4_500_000)
+        """The program sleeps for 5 ms in each fault, and the kernel counts its preemptions."""
+        report = self.scenario("sleeps", 10)
+        waits, told = self.waits_of(report), report["told"]
+        self.assertEqual(len(waits), 10)
+        for number, fault in enumerate(waits):
+            self.assertGreater(fault["blocked_ns"], 4_500_000)
             self.assertGreater(fault["running_ns"], 0)
+            if not told[f"preemptions{number}"]:
+                self.assertEqual(fault["preempted_ns"], 0)
+        self.assert_near_own_clock(
+            [fault["running_ns"] + fault["blocked_ns"] + fault["preempted_ns"] for fault in waits],
+            told)
+
+    def test_switches_split_a_fault_into_running_blocked_and_preempted(self):
+        made = Made([Event(1 + i, config=config, flags=(synthetic.SAMPLE_ID_ALL, CONTEXT_SWITCH))
+                     for i, config in enumerate((2, 5, 6))])
+        switches = ((11, SWITCH_OUT), (18, 0), (20, SWITCH_OUT | PREEMPTED), (23, 0))
+        (self.dir / "made.data").write_bytes(made.file([
+            made.sample(10 * MS),
+            *(made.stamped(SWITCH, b"", ms * MS, misc=misc) for ms, misc in switches),
+            made.sample(25 * MS, event=1)]))
+        fault, = self.faults("-i", "made.data")["slowest"]
+        self.assertEqual([fault[f"{part}_ns"] for part in ("running", "blocked", "preempted")],
+                         [5 * MS, 7 * MS, 3 * MS])
 
     def test_stacks(self):
         report = self.scenario("three-kinds", 0, "--call-graph=fp")
@@ -125,10 +149,12 @@ class Regions(faulting.TestCase):
             self.assertEqual(row["name"], f"[anon] {row['start']} 11.7M in faulting/{row['pid']}")
 
     def test_memory_that_mremap_moved(self):
-        tool = self.stepping(harness.FAULTLINE, "faults", "--json=out.json", "--",
+        tool = self.stepping(harness.FAULTLINE, "faults", "--json=out.json", "-o", "f.data", "--",
                              faulting.program(), "moved", 200)
         self.expect(tool, "touched")
-        time.sleep(1)
+        # The program must stay until the tool has looked at its mappings.
+        self.wait_for(lambda: "0x500000000000 800K" in self.faultline(
+            "faults", "-n99", "-i", "f.data", status=None).stdout)
         report = self.results(self.finish(tool))
         self.assertEqual(self.row(report, "by_function", "touch_region")["faults"], 200)
         # The first few may come while the probe waits its turn.
@@ -184,7 +210,7 @@ class Attaching(faulting.TestCase):
         self.resume(process)
         self.expect(process, "touched")
         tool.send_signal(signal.SIGINT)
-        report = self.results(self.finish(tool, status=None))
+        report = self.results(self.finish(tool))
         self.assert_function(report, "first_touch", 77, "first-touch")
         self.assertEqual(report["invisible"], 0)
         self.assertIsNone(process.poll())

@@ -12,7 +12,9 @@ import harness
 
 class TestCase(harness.TestCase):
     def commands(self):
-        return re.findall(r"^  (\S+) ", self.faultline("--help").stdout, re.M)
+        commands = re.findall(r"^  (\S+) ", self.faultline("--help").stdout, re.M)
+        self.assertIn("faults", commands)
+        return commands
 
     def options(self, command):
         text = self.faultline(command, "--help").stdout
@@ -103,12 +105,13 @@ class Suggestions(TestCase):
                               self.faultline(command, option + "x", status=2).stderr)
 
     def test_events(self):
-        for meant, *words in (("page-faults", "record", "-e", "page-fualts", "true"),
-                              ("task-clock", "stat", "-e", "{cpu-clock,taskclock:u}", "true"),
-                              ("exceptions:page_fault_exit", "record", "-e",
-                               "exceptions:page_fualt_exit", "true"),
-                              ("page-faults", "list", "page-fualts"),
-                              ("openat", "trace", "-e", "opneat", "true")):
+        for meant, status, *words in (
+                ("page-faults", 2, "record", "-e", "page-fualts", "true"),
+                ("task-clock", 2, "stat", "-e", "{cpu-clock,taskclock:u}", "true"),
+                ("exceptions:page_fault_exit", 1, "record", "-e", "exceptions:page_fualt_exit",
+                 "true"),
+                ("page-faults", 0, "list", "page-fualts"),
+                ("openat", 2, "trace", "-e", "opneat", "true")):
             with self.subTest(words):
-                result = self.faultline(*words, status=None)
+                result = self.faultline(*words, status=status)
                 self.assertRegex(result.stderr, rf"Did you mean '?{meant}'?\?")

@@ -137,7 +137,7 @@ class Output(watching.TestCase):
                           "echo $$ >&2; while sleep 0.01; do :; done")
         pid = int(tool.stderr.readline())
         tool.stdout.close()
-        tool.wait(timeout=120)
+        self.assertEqual(tool.wait(timeout=120), 1)
         self.assertEqual(tool.stderr.read(), "")
         self.assertFalse(watching.is_running(pid))
 

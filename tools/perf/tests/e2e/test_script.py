@@ -108,6 +108,7 @@ class Recorded(ScriptCase):
         wanted = re.compile(r"^(?:\d+ 0x.* PERF_RECORD_(?:SAMPLE|MMAP2|COMM|FORK|EXIT).*"
                             r"|\.\.\. FP .*|\.{5} .*| \. data_src.*|.* events: .*)$", re.MULTILINE)
         ours = self.faultline("script", "-D").stdout
+        self.assertGreater(len(wanted.findall(ours)), 20)
         self.assertEqual(wanted.findall(ours),
                          wanted.findall(self.perf("report", "-D", "-g", "none").stdout))
         self.assertRegex(ours, r"event: 9\n\.\n\. \.\.\. raw event: size \d+ bytes\n"

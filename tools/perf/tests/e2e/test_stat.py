@@ -77,10 +77,10 @@ class Counting(watching.TestCase):
 
 class Formats(watching.TestCase):
     def both(self, *arguments):
-        """With -I, perf prints nothing if the command is gone before it first looks."""
-        arguments = ("stat", *arguments, "sleep", 0.05)
-        attempts = (self.perf(*arguments).stderr for _ in range(50))
-        return self.faultline(*arguments).stderr, next(filter(None, attempts))
+        """With -I, perf prints nothing if the command is gone before perf begins to wait."""
+        script = "until grep -qE 'poll|wait' /proc/$PPID/wchan; do :; done; sleep 0.05"
+        return (tool("stat", *arguments, "sh", "-c", script).stderr
+                for tool in (self.faultline, self.perf))
 
     def test_text_is_laid_out_as_perfs(self):
         for arguments in ((), ("-I", 100000), ("-e", "faults,duration_time:u"), ("-n",), ("-ddd",)):

@@ -7,7 +7,6 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 from harness import FAULTLINE, NOBODY, WORKLOADS, workload
@@ -263,25 +262,30 @@ class Changes(StackTest):
             os.truncate(self.install(build(), name), 9 << 20)
         tool = self.start(FAULTLINE, "faults", "-n99", "-o", "perf.data", "sh", "-c",
                           "./program; read _; cp new program", stdin=subprocess.PIPE)
-        while "leaf" not in self.faultline("script", "-i", "perf.data", status=None).stdout:
-            self.assertIsNone(tool.poll())
-            time.sleep(0.1)
+        self.wait_until_recorded("leaf")
         result = self.finish(tool)
         self.assertNotIn("leaf2", result.stdout)
         self.assertTrue(" leaf " in result.stdout or "program has changed" in result.stderr)
 
     def test_a_large_binary_truncated_under_the_live_unwinder(self):
         os.truncate(self.install(chain()), 9 << 20)
-        self.faultline("faults", "-o", "perf.data", "sh", "-c",
-                       "(sleep 0.3; echo) | ./program wait; : > program")
+        tool = self.start(FAULTLINE, "faults", "-o", "perf.data", "sh", "-c",
+                          "./program wait; : > program", stdin=subprocess.PIPE)
+        self.wait_until_recorded("/program)")
+        tool.stdin.write("\n")
+        self.finish(tool)
+        self.assertEqual((self.dir / "program").stat().st_size, 0)
         self.assertIn("SAMPLE events", self.faultline("report", "--stats").stdout)
 
+    def wait_until_recorded(self, text):
+        self.wait_for(lambda: text in self.faultline("script", "-i", "perf.data",
+                                                     status=None).stdout)
+
     def wait_until_cached(self, program):
-        deadline, contents = time.monotonic() + 60, program.read_bytes()
-        while not any(re.fullmatch("[0-9a-f]+", path.name) and path.read_bytes() == contents
-                      for path in self.dir.glob(".cache/faultline/build-id/*/*")):
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
+        contents = program.read_bytes()
+        self.wait_for(lambda: any(
+            re.fullmatch("[0-9a-f]+", path.name) and path.read_bytes() == contents
+            for path in self.dir.glob(".cache/faultline/build-id/*/*")))
 
     def start_recorder(self, *target, **options):
         shutil.rmtree(self.dir / ".cache", ignore_errors=True)
@@ -308,7 +312,7 @@ class Changes(StackTest):
         self.assertEqual(recorder.stdout.readline(), "\n")
         process.stdin.write("\n")
         self.finish(process)
-        self.finish(recorder, status=None)
+        self.finish(recorder)
 
     def start_waiting(self, *command):
         process = self.start(*command, stdin=subprocess.PIPE)

@@ -81,4 +81,4 @@ class Trace(faulting.TestCase):
                           10**12)
         tool.stderr.readline()
         tool.stderr.close()
-        self.assertNotEqual(tool.wait(timeout=120), 0)
+        self.assertEqual(tool.wait(timeout=120), 1)

@@ -95,7 +95,9 @@ class Triggers(TestCase):
 
 class Losses(TestCase):
     def test_full_area_is_reported_and_tracing_goes_on(self):
-        script = f"kill -STOP $PPID; {bare()} long; kill -CONT $PPID; sleep 1; {bare()}"
+        """The tracer is on again by the time that the 16 KiB of its area are in the file."""
+        script = (f"kill -STOP $PPID; {bare()} long; kill -CONT $PPID; "
+                  f"until [ $(wc -c <perf.data) -gt 16384 ]; do sleep 0.1; done; {bare()}")
         result = self.record("swtrace//u", f"filter parse_row @ {bare()}", "sh", "-c", script,
                              options=("-m", ",4"))
         self.assertIn("truncated", result.stderr)

@@ -2,7 +2,6 @@
 """Files that need root or tracefs to make: tracepoints, kernel stacks, a kill and a full disk."""
 
 import subprocess
-import time
 
 import harness
 
@@ -42,10 +41,8 @@ class Tracepoints(harness.TestCase):
     def test_a_killed_recorder_leaves_tracepoint_fields(self):
         tool = self.start(harness.FAULTLINE, "record", "-N", "-e", EVENTS, "sh", "-c",
                           "/bin/true; read _", stdin=subprocess.PIPE, root=True)
-        while "filename=/bin/true" not in self.run_as_root(harness.FAULTLINE, "script", "-F",
-                                                           "trace", status=None).stdout:
-            self.assertIsNone(tool.poll())
-            time.sleep(0.2)
+        self.wait_for(lambda: "filename=/bin/true" in self.run_as_root(
+            harness.FAULTLINE, "script", "-F", "trace", status=None).stdout)
         tool.kill()
         tool.wait()
         text = self.read_with_both("-F", "trace:event,trace")

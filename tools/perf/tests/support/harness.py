@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -88,6 +89,12 @@ class TestCase(unittest.TestCase):
         else:
             self.assertEqual(process.returncode, status, story)
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "it did not happen in two minutes")
+            time.sleep(0.05)
 
     def command(self, *command, status=0, **options):
         return self.finish(self.start(*command, **options), status)

@@ -3,7 +3,6 @@
 
 import os
 import subprocess
-import time
 from pathlib import Path
 
 import harness
@@ -44,12 +43,6 @@ class TestCase(harness.TestCase):
 
     def refusal(self, *arguments, status=1, **options):
         return self.faultline(*arguments, status=status, **options).stderr
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + 120
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
 
     def samples(self, fields, *arguments, tool="perf", **options):
         """The words of each sample in perf.data, as perf reads it without a complaint."""

@@ -9,12 +9,14 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -56,6 +58,7 @@ READER(read_from_disk)
 
 static char bss[400 * PAGE];
 static sigjmp_buf recovery;
+static _Atomic long sleeps_before_fault;
 
 static void check(int good, const char *what)
 {
@@ -116,7 +119,20 @@ static void wait_for_child(pid_t child)
 struct handler {
 	int fd;
 	long pages;
+	bool await_sleep; /* whether the delay starts only once the main thread is asleep */
 };
+
+/* Returns how often the main thread has gone to sleep. */
+static long count_sleeps(void)
+{
+	static const char key[] = "\nvoluntary_ctxt_switches:";
+	char text[2 * PAGE] = {};
+	int fd = open("/proc/self/status", O_RDONLY);
+
+	check(read(fd, text, sizeof(text) - 1) > 0 && strstr(text, key), "/proc/self/status");
+	close(fd);
+	return strtol(strstr(text, key) + strlen(key), NULL, 10);
+}
 
 static void *answer_slowly(void *argument)
 {
@@ -128,6 +144,8 @@ static void *answer_slowly(void *argument)
 		struct uffd_msg message;
 
 		check(read(handler->fd, &message, sizeof(message)) == sizeof(message), "read");
+		while (handler->await_sleep && count_sleeps() == sleeps_before_fault)
+			usleep(100);
 		usleep(5000);
 		copy.dst = message.arg.pagefault.address & ~(PAGE - 1);
 		check(!ioctl(handler->fd, UFFDIO_COPY, &copy), "UFFDIO_COPY");
@@ -135,9 +153,10 @@ static void *answer_slowly(void *argument)
 	return NULL;
 }
 
-static void waits(long pages)
+static void wait_for_pages(long pages, bool await_sleep)
 {
-	struct handler handler = { syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY), pages };
+	struct handler handler = { syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY), pages,
+				   await_sleep };
 	char *memory = anonymous(pages);
 	struct uffdio_register range = { { (size_t)memory, pages * PAGE },
 					 UFFDIO_REGISTER_MODE_MISSING,
@@ -149,12 +168,33 @@ static void waits(long pages)
 	check(!ioctl(handler.fd, UFFDIO_REGISTER, &range), "UFFDIO_REGISTER");
 	check(!pthread_create(&thread, NULL, answer_slowly, &handler), "pthread_create");
 	for (long i = 0; i < pages; i++) {
-		long start = now();
+		struct rusage before, after;
+		long start, end;
 
+		/* The first call maps the clock's page, which could sleep. */
+		now();
+		getrusage(RUSAGE_THREAD, &before);
+		sleeps_before_fault = before.ru_nvcsw;
+		start = now();
 		wait_for_page(memory + i * PAGE, 1, PAGE);
-		printf("wait%ld=%ld\n", i, now() - start);
+		end = now();
+		getrusage(RUSAGE_THREAD, &after);
+		printf("wait%ld=%ld\n", i, end - start);
+		if (await_sleep)
+			printf("preemptions%ld=%ld\n", i, after.ru_nivcsw - before.ru_nivcsw);
 	}
 	pthread_join(thread, NULL);
+}
+
+static void waits(long pages)
+{
+	wait_for_pages(pages, false);
+}
+
+/* On a busy machine a wait may be spent preempted. Each of these is spent asleep for 5 ms or more. */
+static void sleeps(long pages)
+{
+	wait_for_pages(pages, true);
 }
 
 static void three_kinds(long unused)
@@ -374,6 +414,7 @@ int main(int argc, char **argv)
 		{ "three-kinds", three_kinds },
 		{ "touches", touches },
 		{ "waits", waits },
+		{ "sleeps", sleeps },
 		{ "storm", storm },
 		{ "on-request", on_request },
 		{ "storm-on-request", storm_on_request },
