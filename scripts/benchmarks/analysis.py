@@ -16,6 +16,7 @@ PROGRAMS = {
     "node": ("-F 46000 -g", ["node", "--perf-basic-prof", f"{WORKLOADS}/inspect.js"]),
     "sqlite3": ("-F 25000", ["sqlite3", ":memory:", f".read '{WORKLOADS}/index.sql'"]),
     "python3": ("-F 10000 --call-graph dwarf", ["/usr/bin/python3", f"{WORKLOADS}/parse.py"]),
+    "perl": ("-F 8000 --call-graph dwarf", ["perl", f"{WORKLOADS}/words.pl"]),
     "g++": ("-F 2000 --call-graph dwarf",
             ["g++", "-O2", "-S", "-o", "/dev/null", f"{WORKLOADS}/regex.cc"]),
 }
@@ -99,6 +100,7 @@ def run(tools: Tools, table: Table) -> None:
         table.at_least("against samply", samply.cpu_s / ours.cpu_s, 1)
     else:
         table.row("samply import", "not installed; conda-forge has it")
+    compare_large(tools, table, files["perl"], "report --stdio --no-children --no-inline", 6)
     for job in ("script --inline", "report --stdio --inline"):
         ours, perf = compare(tools, table, files["g++"], job)
         table.at_least("speed", perf.cpu_s / ours.cpu_s, 5)

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
@@ -95,4 +97,24 @@ int file__write_all(int fd, const void *bytes, size_t size)
 		done += written;
 	}
 	return 0;
+}
+
+static void supply_zeroes(int number, siginfo_t *info, void *context __maybe_unused)
+{
+	size_t page = getpagesize();
+	u8 *start = (u8 *)info->si_addr - (size_t)info->si_addr % page;
+
+	if (info->si_code == BUS_ADRERR &&
+	    mmap(start, page, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		 0) != MAP_FAILED)
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+void file__survive_truncation(void)
+{
+	const struct sigaction action = { .sa_sigaction = supply_zeroes, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGBUS, &action, NULL);
 }

@@ -27,6 +27,12 @@ bool file__is_same(const char *a, const char *b);
 
 int file__write_all(int fd, const void *bytes, size_t size);
 
+/*
+ * The pages of a mapped file vanish if the file is truncated. From this call on, such pages read as
+ * zeroes instead of raising SIGBUS.
+ */
+void file__survive_truncation(void);
+
 static inline void file__close(const int *fd)
 {
 	if (*fd >= 0)

@@ -20,6 +20,7 @@ typedef __s64 s64;
 #define U64_MAX ((u64)~0ULL)
 
 #define KIB 1024ULL
+#define CACHE_LINE_SIZE 64
 #define MIB (1024 * KIB)
 
 #define NSEC_PER_USEC 1000ULL

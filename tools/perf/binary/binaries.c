@@ -23,7 +23,7 @@ struct binaries *binaries__new(const struct recording *recording,
 	binaries->notes = notes;
 	table__init(&binaries->by_key, sizeof(struct mapped_key), sizeof(struct known_binary));
 	if (live)
-		rewrite__survive_truncation();
+		file__survive_truncation();
 	if (options->symfs && access(options->symfs, X_OK))
 		notes__add(notes, "cannot enter --symfs %s: %m.", options->symfs);
 	return binaries;

@@ -51,7 +51,7 @@ struct collector *collector__new(struct recording *recording, bool use_cache, st
 		notes__add(notes,
 			   "binaries are not cached: the home folder is unset or another user's.\n"
 			   "Set XDG_CACHE_HOME to keep their names for when they change.");
-	rewrite__survive_truncation();
+	file__survive_truncation();
 	table__init(&collector->kept, sizeof(struct mapped_key), sizeof(struct kept));
 	recording__set_fact(recording, BOOT_FACT, host__boot());
 	return collector;

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/rewrite.h"
 
-#include <signal.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "binary/mapped.h"
 
@@ -90,24 +86,4 @@ struct image *rewrite__snapshot(const struct mmap_record *mmap, int fd)
 	if (status.st_size > LARGEST_SNAPSHOT || mapped__is_packaged(mmap->name, &status))
 		return image__map(fd);
 	return image__read(fd);
-}
-
-static void supply_zeroes(int number, siginfo_t *info, void *context __maybe_unused)
-{
-	size_t page = getpagesize();
-	u8 *start = (u8 *)info->si_addr - (size_t)info->si_addr % page;
-
-	if (info->si_code == BUS_ADRERR &&
-	    mmap(start, page, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
-		 0) != MAP_FAILED)
-		return;
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-void rewrite__survive_truncation(void)
-{
-	const struct sigaction action = { .sa_sigaction = supply_zeroes, .sa_flags = SA_SIGINFO };
-
-	sigaction(SIGBUS, &action, NULL);
 }

@@ -22,13 +22,10 @@ u64 rewrite__written_at(const struct mmap_record *mmap, int fd, const struct ima
 /* Changes when the file at @path is rewritten in place. 0 if it is not @inode, or if that is 0. */
 u64 rewrite__stamp(const char *path, u64 inode);
 
-/* The contents at @fd, or NULL. A small file is copied, so that a later rewrite does no harm. */
-struct image *rewrite__snapshot(const struct mmap_record *mmap, int fd);
-
 /*
- * A large one is mapped, and its pages vanish if it is truncated. From this call on they read as
- * zeroes, where SIGBUS would end a run that cannot be made again.
+ * Returns the contents at @fd, or NULL. A small file is copied, so that a later rewrite does no
+ * harm. A large one is mapped, which needs file__survive_truncation().
  */
-void rewrite__survive_truncation(void);
+struct image *rewrite__snapshot(const struct mmap_record *mmap, int fd);
 
 #endif /* FAULTLINE_BINARY_REWRITE_H */

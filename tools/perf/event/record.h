@@ -32,6 +32,11 @@ struct record {
 	const struct perf_event_header *header;
 	const struct event *event; /* NULL if the record names none */
 	u64 offset; /* in the file */
+	/*
+	 * The same record in a mapping of the file, or NULL. If it is set, the bytes at @header may
+	 * lack the contents of a sample's user stack, and sample__decode() finds them here.
+	 */
+	const u8 *mapped;
 
 	/* From the sample, or from the sample_id at the end of any other record. */
 	u64 time; /* 0 if absent */

@@ -68,7 +68,7 @@ static void decode_registers(struct sample_registers *registers, struct cursor *
 	registers->values = cursor__take_array(cursor, __builtin_popcountll(mask), sizeof(u64));
 }
 
-static void decode_stack(struct sample *sample, struct cursor *cursor)
+static void decode_stack(struct sample *sample, struct cursor *cursor, const struct record *record)
 {
 	u64 room = cursor__u64(cursor);
 
@@ -78,6 +78,9 @@ static void decode_stack(struct sample *sample, struct cursor *cursor)
 	sample->user_stack_size = cursor__u64(cursor);
 	if (sample->user_stack_size > room || room % sizeof(u64))
 		cursor__fail(cursor);
+	if (record->mapped && !cursor->overrun)
+		sample->user_stack =
+			record->mapped + (sample->user_stack - (const u8 *)record->header);
 }
 
 static void decode_rare_fields(struct sample *sample, struct cursor *cursor,
@@ -140,7 +143,7 @@ static inline bool decode(struct sample *sample, const struct record *record, bo
 	if (type & PERF_SAMPLE_REGS_USER)
 		decode_registers(&sample->user_registers, &cursor, event->attr.sample_regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)
-		decode_stack(sample, &cursor);
+		decode_stack(sample, &cursor, record);
 	if (type & RARE_FIELDS)
 		decode_rare_fields(sample, &cursor, &event->attr);
 	return !cursor.overrun;

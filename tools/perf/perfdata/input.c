@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "perfdata/features.h"
 #include "perfdata/swap.h"
@@ -256,6 +257,7 @@ static int open_file_mode(struct input *input, u64 header_size, struct error *er
 	input->end = header.data.offset + header.data.size;
 	input->cut_at = input->end > file.file_size ? file.file_size : 0;
 	read_all_features(&file, &header);
+	input->whole_size = input->end <= file.file_size ? file.file_size : 0;
 	bytes = load(&file, header.event_types, &names);
 	if (bytes)
 		features__take_event_types(input->recording, names);
@@ -359,8 +361,7 @@ int input__open(struct input *input, const char *path, struct recording *recordi
 				      "Make one with `faultline record`, or name a file with -i.");
 	}
 	if (S_ISREG(status.st_mode))
-		recording->modified_ns =
-			status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+		recording->modified_ns = clock__ns(status.st_mtim);
 	if (S_ISDIR(status.st_mode))
 		return error__set(
 			err,
@@ -372,6 +373,16 @@ int input__open(struct input *input, const char *path, struct recording *recordi
 			"cannot read %s: it is a terminal.\nName a file with -i, or pipe a recording in.",
 			input->name);
 	return read_start(input, err) ? error__context(err, "cannot read %s", input->name) : 0;
+}
+
+bool input__has_changed(const struct input *input)
+{
+	u64 modified_ns = input->recording->modified_ns;
+	struct stat status;
+
+	return input->whole_size && modified_ns && !fstat(input->fd, &status) &&
+	       ((u64)status.st_size != input->whole_size ||
+		clock__ns(status.st_mtim) != modified_ns);
 }
 
 void input__close(struct input *input)

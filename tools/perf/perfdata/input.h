@@ -12,6 +12,7 @@ struct input {
 	u64 start; /* of the records */
 	u64 end; /* of the records; U64_MAX if they run to the end of the input */
 	u64 cut_at; /* the size of a file that ends before its records do, or 0 */
+	u64 whole_size; /* the size of a finished file that holds all its records, or 0 */
 	struct recording *recording;
 	struct notes *notes;
 };
@@ -20,6 +21,9 @@ struct input {
 int input__open(struct input *input, const char *path, struct recording *recording,
 		struct notes *notes, struct error *err);
 void input__close(struct input *input);
+
+/* Returns true if a file that was whole when it was opened has been written to since. */
+bool input__has_changed(const struct input *input);
 
 /* Says that there are more than EVENTS_MAX, and gives -1. */
 int input__refuse_events(struct error *err);

@@ -5,6 +5,9 @@
  */
 #include "perfdata/order.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 struct run {
 	u64 time; /* of the record at @at */
 	u64 sequence;
@@ -34,8 +37,34 @@ void block__put(struct block *block)
 {
 	if (!block || --block->users)
 		return;
+	block__unmap(block);
 	free(block->bytes);
 	free(block);
+}
+
+/*
+ * The pages are read in here, where a file that is cut short or cannot be read gives an error and
+ * not a signal. The block is then left without a mapping.
+ */
+void block__map(struct block *block, int fd, u64 offset, u64 size)
+{
+	size_t skipped = offset % getpagesize();
+	u8 *start = mmap(NULL, skipped + block->size, PROT_READ, MAP_SHARED, fd, offset - skipped);
+
+	if (start == MAP_FAILED)
+		return;
+	block->mapped = start + skipped;
+	if (madvise(start, skipped + min_u64(size, block->size), MADV_POPULATE_READ))
+		block__unmap(block);
+}
+
+void block__unmap(struct block *block)
+{
+	size_t skipped = (size_t)block->mapped % getpagesize();
+
+	if (block->mapped)
+		munmap((u8 *)block->mapped - skipped, skipped + block->size);
+	block->mapped = NULL;
 }
 
 struct order *order__new(const struct events *events)
@@ -154,6 +183,7 @@ bool order__next(struct order *order, u64 limit, struct record *record)
 
 	record__identify(record, (const void *)run->at, order->events);
 	record->offset = run->offset;
+	record->mapped = block__mapped(run->block, run->at);
 	size = stride(record->header);
 	run->at += size;
 	run->offset += size;

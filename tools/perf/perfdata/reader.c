@@ -29,7 +29,7 @@ struct reader {
 	struct scanned scanned;
 	bool unread; /* @scanned comes again */
 	bool timed; /* every kind of record has a time, so that they can be sorted */
-	bool releasing, ended;
+	bool started, releasing, ended;
 	u64 release_time; /* records up to this time are being let go... */
 	size_t release_floor; /* ...while more than this is waiting */
 	bool round_due; /* @scanned is the end of a round, and follows what it lets go */
@@ -147,6 +147,7 @@ static bool scan(struct reader *reader, struct record *record)
 			continue;
 		}
 		record->offset = reader->scanned.offset;
+		record->mapped = block__mapped(reader->scanned.block, header);
 		if (header->type != PERF_RECORD_SAMPLE)
 			take_in(reader, record);
 		return true;
@@ -263,6 +264,10 @@ static int reader__next(struct source *source, struct record *record,
 {
 	struct reader *reader = container_of(source, struct reader, source);
 
+	/* A verbatim record must be whole, and so must one that is copied to await its callchain. */
+	if (unlikely(!reader->started) && !source->verbatim && !reader->deferred)
+		scanner__leave_stacks_in_file(reader->scanner);
+	reader->started = true;
 	if (source->verbatim)
 		return next_sorted(reader, record);
 	while (!group_read__next(&reader->group, record)) {
@@ -295,6 +300,11 @@ static void reader__close(struct source *source)
 		notes__damage(reader->input.notes,
 			      "%s is cut short: it ends at offset %llu, inside its records.",
 			      reader->input.name, reader->input.cut_at);
+	if (input__has_changed(&reader->input))
+		notes__damage(
+			reader->input.notes,
+			"%s changed while it was being read, so the results may be wrong.\nRun the command again.",
+			reader->input.name);
 	reader__delete(reader);
 }
 

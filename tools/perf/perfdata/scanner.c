@@ -6,11 +6,19 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/file.h"
+#include "event/sample.h"
 #include "perfdata/features.h"
 #include "perfdata/swap.h"
 
-#define BLOCK_SIZE (256 * 1024UL)
+/* A block that is read should stay in the CPU's cache, and one that is mapped should save calls. */
+#define READ_BLOCK_SIZE (256 * 1024UL)
+#define MAPPED_BLOCK_SIZE MIB
 #define HEADER_SIZE sizeof(struct perf_event_header)
+
+/* Nearly every sample has no more than this before and after the contents of its user stack. */
+#define SAMPLE_HEAD 384
+#define SAMPLE_TAIL 48
 
 /* The bytes from @at to @end have not been used yet. */
 struct window {
@@ -20,7 +28,7 @@ struct window {
 
 struct scanner {
 	struct input *input;
-	bool swapped, ended;
+	bool swapped, ended, maps;
 	u64 offset; /* of the start of @file */
 	struct window file, inflated;
 	struct window aligned; /* copies of the records that were not */
@@ -67,6 +75,16 @@ void scanner__keep_chunks(struct scanner *scanner, struct out *chunk)
 	scanner->chunk = chunk;
 }
 
+void scanner__leave_stacks_in_file(struct scanner *scanner)
+{
+	if (!scanner->input->whole_size || scanner->swapped || scanner->zstd)
+		return;
+	vec__for_each(&scanner->input->recording->events.list, event)
+		scanner->maps |= !!((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER);
+	if (scanner->maps)
+		file__survive_truncation();
+}
+
 bool scanner__has_ended(const struct scanner *scanner)
 {
 	return scanner->ended;
@@ -80,19 +98,22 @@ size_t scanner__take_pinned(struct scanner *scanner)
 	return pinned;
 }
 
-static struct block *take_block(struct scanner *scanner)
+static struct block *take_block(struct scanner *scanner, size_t size)
 {
 	struct block *idle = NULL;
 
 	scanner->pinned = 0;
 	vec__for_each(&scanner->pool, block) {
-		if ((*block)->users > 1)
-			scanner->pinned += BLOCK_SIZE;
-		else if (!idle)
+		if ((*block)->users > 1) {
+			scanner->pinned += (*block)->size;
+			continue;
+		}
+		block__unmap(*block);
+		if (!idle && (*block)->size == size)
 			idle = *block;
 	}
 	if (!idle) {
-		idle = block__new(xmalloc(BLOCK_SIZE), BLOCK_SIZE);
+		idle = block__new(xcalloc(1, size), size);
 		vec__push(&scanner->pool, idle);
 	}
 	idle->users++;
@@ -107,16 +128,20 @@ static inline size_t window__size(const struct window *window)
 /* Makes room for the window to grow to @size bytes, by sliding it to a new block if need be. */
 static void make_room(struct scanner *scanner, struct window *window, size_t size)
 {
+	bool maps = scanner->maps && window == &scanner->file;
 	struct block *old = window->block;
 
-	if (old && window->at + size <= BLOCK_SIZE)
+	if (old && window->at + size <= old->size)
 		return;
-	window->block = take_block(scanner);
+	window->block = take_block(scanner, maps ? MAPPED_BLOCK_SIZE : READ_BLOCK_SIZE);
 	if (old)
 		memcpy(window->block->bytes, old->bytes + window->at, window__size(window));
 	window->end -= window->at;
 	window->at = 0;
 	block__put(old);
+	if (maps)
+		block__map(window->block, scanner->input->fd, scanner->offset,
+			   scanner->input->end - scanner->offset);
 }
 
 static __printf(3, 4) bool stop(struct scanner *scanner, u64 offset, const char *format, ...)
@@ -137,17 +162,65 @@ static __printf(3, 4) bool stop(struct scanner *scanner, u64 offset, const char 
 	return false;
 }
 
+/* Fills the bytes from @start to @end of the file's window from the mapping of its block. */
+static inline void copy_mapped(const struct window *window, size_t start, size_t end)
+{
+	memcpy(window->block->bytes + window->at + start,
+	       window->block->mapped + window->at + start, end - start);
+}
+
+/* Copies the two ends of a record. Returns true if all that lies between them is a user stack. */
+static bool copy_around_stack(const struct scanner *scanner, size_t size)
+{
+	const struct window *window = &scanner->file;
+	const u8 *bytes = window->block->bytes + window->at;
+	const struct perf_event_header *header = (const void *)bytes;
+	struct record record;
+	struct sample sample;
+
+	if (size <= SAMPLE_HEAD + SAMPLE_TAIL || window__size(window) != HEADER_SIZE ||
+	    window->at % sizeof(u64) || header->type != PERF_RECORD_SAMPLE)
+		return false;
+	/* The next record is likely to have the same size, so its tail and the head after it follow. */
+	for (size_t at = size - SAMPLE_TAIL; at < size + SAMPLE_HEAD; at += CACHE_LINE_SIZE)
+		__builtin_prefetch(window->block->mapped + window->at + size + at);
+	copy_mapped(window, HEADER_SIZE, SAMPLE_HEAD);
+	copy_mapped(window, size - SAMPLE_TAIL, size);
+	/* The word before a stack gives the room that it has in the record. */
+	return record__identify(&record, header, &scanner->input->recording->events) &&
+	       sample__decode(&sample, &record) && sample.user_stack &&
+	       sample.user_stack <= bytes + SAMPLE_HEAD &&
+	       sample.user_stack + ((const u64 *)sample.user_stack)[-1] >=
+		       bytes + size - SAMPLE_TAIL;
+}
+
+static bool copy_more(struct scanner *scanner, size_t size)
+{
+	struct window *window = &scanner->file;
+	size_t left = min_u64(scanner->input->end - scanner->offset, size);
+
+	if (left < size || !copy_around_stack(scanner, size))
+		copy_mapped(window, window__size(window), left);
+	window->end = window->at + left;
+	return left == size;
+}
+
 /* False if the input ends before the window holds @size bytes. */
 static bool read_more(struct scanner *scanner, size_t size)
 {
 	struct window *window = &scanner->file;
 
 	make_room(scanner, window, size);
+	if (window->block->mapped)
+		return copy_more(scanner, size);
+	if (scanner->maps &&
+	    lseek(scanner->input->fd, scanner->offset + window__size(window), SEEK_SET) < 0)
+		return stop(scanner, scanner->offset, "cannot be read (%m)");
 	while (window__size(window) < size) {
 		u64 unread = scanner->input->end - scanner->offset - window__size(window);
-		ssize_t got = TEMP_FAILURE_RETRY(read(scanner->input->fd,
-						      window->block->bytes + window->end,
-						      min_u64(BLOCK_SIZE - window->end, unread)));
+		ssize_t got = TEMP_FAILURE_RETRY(
+			read(scanner->input->fd, window->block->bytes + window->end,
+			     min_u64(window->block->size - window->end, unread)));
 
 		if (got < 0)
 			return stop(scanner, scanner->offset, "cannot be read (%m)");
@@ -174,7 +247,7 @@ static bool inflate_more(struct scanner *scanner, size_t size)
 
 	make_room(scanner, window, size);
 	while (window__size(window) < size) {
-		ZSTD_outBuffer to = { window->block->bytes, BLOCK_SIZE, window->end };
+		ZSTD_outBuffer to = { window->block->bytes, window->block->size, window->end };
 		size_t result;
 
 		if (!scanner->inflating)
@@ -228,7 +301,9 @@ static inline bool take_record(struct scanner *scanner, struct window *window,
 	cursor__take(&header, offsetof(struct perf_event_header, size));
 	size = cursor__u16(&header);
 	if (unlikely(size < HEADER_SIZE))
-		return stop(scanner, record->offset, "has a record of impossible size");
+		return stop(scanner, record->offset,
+			    input__has_changed(scanner->input) ? "is cut short or rewritten" :
+								 "has a record of impossible size");
 	if (!fill(scanner, window, size))
 		return false;
 
@@ -256,7 +331,7 @@ static bool take_payload(struct scanner *scanner, struct scanned *record, u64 si
 	while (size) {
 		size_t step;
 
-		if (!fill(scanner, window, 1))
+		if (!fill(scanner, window, min_u64(size, RECORD_SIZE_MAX)))
 			return stop(scanner, record->offset, "is cut short");
 		step = min_u64(size, window__size(window));
 		if (to)

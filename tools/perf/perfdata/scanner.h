@@ -24,6 +24,14 @@ bool scanner__next(struct scanner *scanner, struct scanned *record);
 
 bool scanner__has_ended(const struct scanner *scanner);
 
+/*
+ * From now on a finished file whose samples have user stacks is mapped instead of read. Each record
+ * is still copied out of the mapping before it is checked, because the file may be rewritten at any
+ * time. Only the contents of the stacks are left behind, and any bytes are valid there. They are
+ * most of such a file, and an unwinder reads few of them.
+ */
+void scanner__leave_stacks_in_file(struct scanner *scanner);
+
 /* From now on the bytes that follow each AUXTRACE record replace the contents of @chunk. */
 void scanner__keep_chunks(struct scanner *scanner, struct out *chunk);
 

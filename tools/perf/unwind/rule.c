@@ -13,6 +13,25 @@ struct draft {
 	u8 saved_count;
 };
 
+static bool extend_save_area(u16 *size, const struct recovery *recovery)
+{
+	if (recovery->kind != RECOVER_AT_CFA || recovery->offset > -(s64)sizeof(u64) ||
+	    recovery->offset < -UINT16_MAX)
+		return false;
+	*size = max_u64(*size, -recovery->offset);
+	return true;
+}
+
+static u16 measure_save_area(const struct draft *draft)
+{
+	u16 size = 0;
+	bool is_plain = draft->cfa.kind == RECOVER_FROM_SLOT && extend_save_area(&size, &draft->ip);
+
+	for (u32 i = 0; is_plain && i < draft->saved_count; i++)
+		is_plain = extend_save_area(&size, &draft->saved[i]);
+	return is_plain ? size : 0;
+}
+
 static struct rule *finish(const struct draft *draft, enum rule_kind kind, bool is_guess)
 {
 	size_t saved_size = draft->saved_count * sizeof(struct recovery);
@@ -22,6 +41,7 @@ static struct rule *finish(const struct draft *draft, enum rule_kind kind, bool 
 	rule->is_guess = is_guess;
 	rule->is_signal = kind == RULE_SIGNAL_RETURN;
 	rule->saved_count = draft->saved_count;
+	rule->save_area = measure_save_area(draft);
 	rule->cfa = draft->cfa;
 	rule->ip = draft->ip;
 	memcpy(rule->saved, draft->saved, saved_size);

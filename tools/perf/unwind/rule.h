@@ -38,6 +38,11 @@ struct rule {
 	bool is_signal; /* the caller was interrupted, and made no call */
 	bool try_fallback; /* libunwind may know better */
 	u8 saved_count;
+	/*
+	 * In most frames the CFA is a register plus an offset, and all that is recovered lies in
+	 * this many bytes below the CFA. It is 0 for any other frame.
+	 */
+	u16 save_area;
 	struct recovery cfa, ip;
 	struct recovery saved[]; /* any other slot keeps its value */
 };

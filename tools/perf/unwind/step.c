@@ -61,6 +61,46 @@ static bool was_restored(const struct recovery *saved, const struct unwind_state
 	       cfa + saved->offset < state->stack_address;
 }
 
+static inline u64 word_at(const u8 *bytes)
+{
+	u64 word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return le64toh(word);
+}
+
+/*
+ * Does what follow_table() does for a frame whose save area lies wholly in the copy of the stack,
+ * with one check of bounds. Returns false, and changes nothing, for any other frame.
+ */
+static inline bool follow_save_area(const struct rule *rule, struct unwind_state *state)
+{
+	struct cursor stack = state->stack;
+	u64 cfa, known = state->known;
+	const u8 *area;
+
+	if (!rule->save_area || state->sp_is_guess ||
+	    !unwind_state__get(state, rule->cfa.source, &cfa))
+		return false;
+	cfa += rule->cfa.offset;
+	if (cfa < state->stack_address)
+		return false;
+	cursor__take(&stack, cfa - rule->save_area - state->stack_address);
+	area = cursor__take(&stack, rule->save_area);
+	if (!area)
+		return false;
+	area += rule->save_area;
+	state->slots[state->arch->sp_slot] = cfa;
+	for (const struct recovery *saved = rule->saved, *end = saved + rule->saved_count;
+	     saved < end; saved++) {
+		state->slots[saved->slot] = word_at(area + saved->offset);
+		known |= 1ULL << saved->slot;
+	}
+	state->known = known | 1ULL << state->arch->sp_slot;
+	state->ip = word_at(area + rule->ip.offset);
+	return true;
+}
+
 static bool follow_table(const struct rule *rule, struct unwind_state *state)
 {
 	u64 values[ARCH_MAX_SLOTS], found = 0, lost = 0, cfa, ip;
@@ -142,7 +182,7 @@ bool rule__apply(const struct rule *rule, struct unwind_state *state)
 {
 	switch (rule->kind) {
 	case RULE_TABLE:
-		return follow_table(rule, state);
+		return follow_save_area(rule, state) || follow_table(rule, state);
 	case RULE_SIGNAL_RETURN:
 		return follow_signal(state);
 	case RULE_FRAME_POINTER:

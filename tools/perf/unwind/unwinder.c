@@ -7,6 +7,8 @@
 
 #define CACHE_BITS 13
 
+#define PREFETCH_MAX 4096
+
 struct rule_key {
 	struct binary *binary;
 	u64 offset;
@@ -25,6 +27,7 @@ struct unwinder {
 	struct table rules; /* struct rule_key -> struct rule * */
 	struct rule *jit_rule;
 	struct fallback *fallback;
+	u64 last_extent; /* how many bytes of its stack the last walk spanned */
 	struct cached_rule cache[1 << CACHE_BITS]; /* direct-mapped, in front of the table */
 };
 
@@ -96,8 +99,8 @@ static struct rule *rule_by_place(struct unwinder *unwinder, const struct rule_k
 }
 
 /* NULL if there is no code at @address. */
-static struct rule *find_rule(struct unwinder *unwinder, const struct space *space, u64 address,
-			      bool is_return)
+static inline struct rule *find_rule(struct unwinder *unwinder, const struct space *space,
+				     u64 address, bool is_return)
 {
 	u64 generation = 2 * space__code_generation(space) + is_return;
 	u64 hash = (address + (generation << 20)) * 0x9e3779b97f4a7c15ULL;
@@ -116,8 +119,8 @@ static struct rule *find_rule(struct unwinder *unwinder, const struct space *spa
  * No recording says how wide addresses are. The right width is one that holds @known, an unsigned
  * address, and that leaves a return address in code.
  */
-static u64 strip_signature(struct unwinder *unwinder, const struct space *space, u64 address,
-			   u64 known)
+static inline u64 strip_signature(struct unwinder *unwinder, const struct space *space, u64 address,
+				  u64 known)
 {
 	const u8 *widths = unwinder->arch->address_widths;
 
@@ -220,6 +223,18 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct space *space
 	return rule ? UNWIND_COMPLETE : UNWIND_NO_RULE;
 }
 
+/*
+ * A stack that lies in a mapped file is in no cache, and a walk would wait for each frame in turn.
+ * The last walk is a good guess at how far this one will go.
+ */
+static void prefetch_stack(const struct unwinder *unwinder, const struct sample *sample)
+{
+	u64 size = min_u64(min_u64(unwinder->last_extent, sample->user_stack_size), PREFETCH_MAX);
+
+	for (u64 at = 0; at < size; at += CACHE_LINE_SIZE)
+		__builtin_prefetch(sample->user_stack + at);
+}
+
 size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
 		      const struct sample *sample, struct unwound_frame *frames, size_t room,
 		      enum unwind_end *end)
@@ -234,9 +249,11 @@ size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
 	    !sample_registers__get(registers, state.arch->ip_register, &state.ip))
 		return 0;
 	frames[0] = (struct unwound_frame){ .address = state.ip };
+	prefetch_stack(unwinder, sample);
 	load_state(&state, sample);
 	if (registers->abi == PERF_SAMPLE_REGS_ABI_64 && state.known >> state.arch->sp_slot & 1)
 		*end = walk(unwinder, space, &state, frames, room, &count);
+	unwinder->last_extent = state.slots[state.arch->sp_slot] - state.stack_address;
 	return count;
 }
 

@@ -8,6 +8,8 @@ import subprocess
 
 import harness
 import synthetic as s
+import synthetic_stacks as made
+from stacks import parse_stacks
 from synthetic import Event, Recording
 
 SECOND = 10**9
@@ -209,6 +211,76 @@ class Damage(ReaderCase):
                     data[choose.randrange(16, len(data))] = choose.choice((0, 1, 9, 64, 255))
                 result = self.read(data, "--header", "--show-mmap-events", status=None)
                 self.assertIn(result.returncode, (0, 1, 3))
+
+
+class StacksLeftInTheFile(ReaderCase):
+    """The reader maps a file that has user stacks, and does not copy those."""
+
+    SCRIPT = ("script", "-i", "in.data", "-F", "tid,ip,sym,dso")
+    X86_BP, X86_SP, X86_IP = 6, 7, 8
+
+    def sample(self, number, kernel_frames=0):
+        """A frame of JIT code lies at each end of the stack, with a return address of its own."""
+        inner = made.words(made.SP + 4080, made.BASE + 2 * number + 2)
+        outer = made.words(0, made.BASE + 4 * number + 2)
+        registers = {self.X86_BP: made.SP, self.X86_SP: made.SP, self.X86_IP: made.BASE}
+        return made.sample(made.KERNEL if kernel_frames else made.USER, made.BASE,
+                           [0xffffffff81000000] * kernel_frames, registers,
+                           inner + bytes(4064) + outer)
+
+    def write(self, records):
+        code = made.mapping(made.USER, made.BASE, 1 << 20, 0, "//anon")
+        made.write_recording(self.dir / "in.data", "x86_64", [code, *records], dwarf=True)
+
+    def rounds(self, count):
+        return [self.sample(n) + (made.WRITER.round() if n % 100 == 0 else b"")
+                for n in range(count)]
+
+    def test_each_sample_is_unwound_from_its_own_stack(self):
+        samples = [self.sample(n, kernel_frames=n % 3 * 40) for n in range(1500)]
+        unaligned = made.WRITER.pack("IHH", 99, 0, 9) + b"x"
+        for name, records in (("aligned", samples),
+                              ("unaligned", [*samples[:700], unaligned, *samples[700:]]),
+                              ("compressed", [*samples[:700], *made.WRITER.compressed(
+                                  samples[700:800], 81, 5000), *samples[800:]])):
+            with self.subTest(name):
+                self.write(records)
+                callers = [[frame.address - made.BASE for frame in stack
+                            if made.BASE < frame.address < made.BASE + (1 << 20)]
+                           for stack in parse_stacks(self.faultline(*self.SCRIPT).stdout)]
+                self.assertEqual(callers, [[2 * n + 1, 4 * n + 1] for n in range(1500)])
+
+    def test_a_file_that_changes_while_it_is_read(self):
+        path = self.dir / "in.data"
+
+        def overwrite():
+            with path.open("r+b") as file:
+                file.write(random.Random(1).randbytes(path.stat().st_size))
+
+        for name, change in (("truncated", lambda: os.truncate(path, 0)), ("rewritten", overwrite)):
+            with self.subTest(name):
+                self.write(self.rounds(6000))
+                os.utime(path, (1, 1))
+                tool = self.start(harness.FAULTLINE, *self.SCRIPT)
+                # The tool is now well into the file, and the full pipe keeps it from the end.
+                for _ in range(5000):
+                    tool.stdout.readline()
+                change()
+                self.assertIn("in.data changed while it was being read",
+                              self.finish(tool, status=3).stderr)
+
+    def test_the_mapped_part_does_not_grow_with_the_file(self):
+        peaks = []
+        for copies in (4, 40):
+            self.write(self.rounds(500) * copies)
+            tool = self.start(harness.FAULTLINE, *self.SCRIPT)
+            # Each sample has six lines, and the last thousand samples keep the tool waiting.
+            for _ in range(6 * (500 * copies - 1000)):
+                tool.stdout.readline()
+            with open(f"/proc/{tool.pid}/status") as lines:
+                peaks.append(int(re.search(r"VmHWM:\s*(\d+)", lines.read())[1]))
+            self.finish(tool)
+        self.assertLess(peaks[1] - peaks[0], 16 << 10, "KiB more for 80 MiB more of the file")
 
 
 class Memory(ReaderCase):
