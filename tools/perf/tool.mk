@@ -12,18 +12,31 @@ CFLAGS ?= -O2 -g
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D__SANE_USERSPACE_TYPES__ \
 	-I$(TOOL) -Iinclude/uapi -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
 TOOL_LIBS := -pthread -Wl,--as-needed -ldw -lelf -ltraceevent -ljansson -lzstd -llzma -lz \
-	-lxxhash -liberty -lncursesw -ltinfo -lm
+	-lxxhash -liberty -lunwind-generic -lunwind -lm
 SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
-# Libraries that only the unwinder needs.
--include $(TOOL)/unwind/libs.mk
+# The optional libraries, each as NAME:HEADER. They are loaded at run time; see base/library.h.
+OPTIONAL_LIBRARIES := NCURSES:curses.h
+
+# Defines HAVE_NAME for each. The file is written only if it changes, so that nothing is rebuilt
+# otherwise.
+define find_libraries
+found=$$(for each in $(OPTIONAL_LIBRARIES); do \
+	$(CC) $(CPPFLAGS) -M -include $${each#*:} -xc /dev/null >/dev/null 2>&1; \
+	echo "#define HAVE_$${each%:*} $$((!$$?))"; done); \
+[ "$$found" = "$$(cat $@ 2>/dev/null)" ] || { mkdir -p $(@D) && echo "$$found" >$@; }
+endef
 
 # tool_build(folder, extra flags, what provides the libraries)
 define tool_build
-$(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | $(3)
+$(1)/include/faultline/libraries.h: always | $(3)
+	@$$(find_libraries)
+
+$(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | $(1)/include/faultline/libraries.h
 	@mkdir -p $$(@D)
-	$$(call quietly,CC,$$@)$$(CC) $$(TOOL_FLAGS) $$(CPPFLAGS) $$(CFLAGS) $(2) -MMD -MP -c $$< -o $$@
+	$$(call quietly,CC,$$@)$$(CC) $$(TOOL_FLAGS) -I$(1)/include $$(CPPFLAGS) $$(CFLAGS) $(2) \
+		-MMD -MP -c $$< -o $$@
 
 # The compiler does not list what the assembler embeds.
 $(1)/obj/export/page.o: $(wildcard $(TOOL)/export/page/*)
@@ -46,12 +59,12 @@ $(eval $(call tool_build,build,,tool-libraries))
 $(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS),tool-libraries))
 .SECONDARY:
 
-.PHONY: tool-libraries tool-flags test-programs
+.PHONY: always tool-libraries tool-flags test-programs
 tool-libraries:
-	@pkg-config --exists libdw libelf libtraceevent jansson libzstd liblzma libxxhash zlib ncursesw || { \
+	@pkg-config --exists libdw libelf libtraceevent jansson libzstd liblzma libxxhash zlib || { \
 		echo 'Libraries are missing. `scripts/install-packages tool` installs them.' >&2; exit 1; }
 
-tool-flags:
-	@echo $(TOOL_FLAGS)
+tool-flags: build/include/faultline/libraries.h
+	@echo $(TOOL_FLAGS) -Ibuild/include
 
 test-programs: build/faultline build/sanitize/faultline $(UNIT_TESTS:%=build/sanitize/unit/%)

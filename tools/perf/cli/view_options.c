@@ -153,13 +153,11 @@ struct report_style view_options__default_style(void)
 
 int view_options__wants_browser(const struct view_choice *choice, struct error *err)
 {
-	bool available = !choice->stdio && terminal__is_available();
+	struct error unused;
 
 	if (choice->stdio && choice->tui)
 		return error__usage(err, "--stdio and --tui exclude each other. Give one of them.");
-	if (choice->tui && !available)
-		return error__set(
-			err,
-			"--tui needs a terminal, and a TERM that names its type. --stdio prints text.");
-	return available;
+	if (choice->tui)
+		return terminal__check(err) ? -1 : 1;
+	return !choice->stdio && !terminal__check(&unused);
 }

@@ -1,20 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "term/terminal.h"
 
-#define NCURSES_NOMACROS
-#define NCURSES_WIDECHAR 1
-#include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <poll.h>
 #include <string.h>
-#include <term.h>
 #include <wchar.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "term/tty_guard.h"
+
+/* Steps over one character. One that the locale cannot show becomes a question mark. */
+static wchar_t next_character(const char **text)
+{
+	mbstate_t state = {};
+	wchar_t character;
+	size_t length = mbrtowc(&character, *text, strnlen(*text, MB_CUR_MAX), &state);
+
+	if (length <= MB_CUR_MAX && wcwidth(character) > 0) {
+		*text += length;
+		return character;
+	}
+	do
+		++*text;
+	while ((**text & 0xc0) == 0x80);
+	return L'?';
+}
+
+size_t terminal__text_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text)
+		width += wcwidth(next_character(&text));
+	return width;
+}
+
+#if HAVE_NCURSES
+
+#define NCURSES_NOMACROS
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <term.h>
 
 /* term.h makes a macro of every capability's name. */
 #undef columns
@@ -23,15 +52,33 @@
 #define ESCAPE_MS 50
 #define CONTROL_L 0x0c
 
+/* clang-format off */
+#define CURSES_SYMBOLS(X) \
+	X(COLOR_PAIR) X(attrset) X(cbreak) X(clearok) X(cur_term) X(curs_set) X(curscr) \
+	X(del_curterm) X(delscreen) X(endwin) X(getch) X(getmaxx) X(getmaxy) X(has_colors) \
+	X(init_pair) X(keypad) X(mvaddnwstr) X(mvhline) X(newterm) X(nodelay) X(noecho) \
+	X(refresh) X(set_escdelay) X(setupterm) X(start_color) X(stdscr) X(tigetstr) \
+	X(use_default_colors)
+/* clang-format on */
+
+struct curses {
+	CURSES_SYMBOLS(LIBRARY_POINTER)
+};
+
 struct terminal {
+	struct curses curses;
 	FILE *keyboard;
 	SCREEN *screen;
 	attr_t inks[INK_BAR + 1];
-
 	int row;
-	long column; /* negative within the part that is left out */
+	long column; /* It is negative within the part of a row that is left out. */
 	enum ink row_ink;
 };
+
+static int load_curses(struct curses *curses, struct error *err)
+{
+	return library__load(LIBRARY_NCURSES, LIBRARY_NAMES(CURSES_SYMBOLS), curses, err);
+}
 
 /* Standard input may be the recording. */
 static int open_keyboard(void)
@@ -41,46 +88,69 @@ static int open_keyboard(void)
 	return open("/dev/tty", O_RDONLY | O_CLOEXEC);
 }
 
-bool terminal__is_available(void)
+static bool can_move_cursor(const struct curses *curses)
 {
-	int keyboard __autoclose = tty__is_interactive(STDOUT_FILENO) ? open_keyboard() : -1;
 	bool can_move;
 	int reason;
 
-	if (keyboard < 0 || setupterm(NULL, STDOUT_FILENO, &reason) != OK)
+	if (curses->setupterm(NULL, STDOUT_FILENO, &reason) != OK)
 		return false;
-	can_move = tigetstr("cup");
-	del_curterm(cur_term);
+	can_move = curses->tigetstr("cup");
+	curses->del_curterm(*curses->cur_term);
 	return can_move;
+}
+
+int terminal__check(struct error *err)
+{
+	int keyboard __autoclose = tty__is_interactive(STDOUT_FILENO) ? open_keyboard() : -1;
+	struct curses curses;
+
+	if (keyboard >= 0 && load_curses(&curses, err))
+		return -1;
+	if (keyboard < 0 || !can_move_cursor(&curses))
+		return error__set(
+			err,
+			"--tui needs a terminal, and a TERM that names its type. --stdio prints text.");
+	return 0;
+}
+
+static int screen_width(const struct terminal *terminal)
+{
+	return terminal->curses.getmaxx(*terminal->curses.stdscr);
 }
 
 static void choose_inks(struct terminal *terminal)
 {
 	terminal->inks[INK_HEADING] = A_BOLD;
 	terminal->inks[INK_BAR] = A_REVERSE;
-	if (!tty__takes_colour(STDOUT_FILENO) || !has_colors() || start_color() != OK ||
-	    use_default_colors() != OK)
+	if (!tty__takes_colour(STDOUT_FILENO) || !terminal->curses.has_colors() ||
+	    terminal->curses.start_color() != OK || terminal->curses.use_default_colors() != OK)
 		return;
-	init_pair(INK_WARM, COLOR_GREEN, -1);
-	init_pair(INK_HOT, COLOR_RED, -1);
-	terminal->inks[INK_WARM] = COLOR_PAIR(INK_WARM);
-	terminal->inks[INK_HOT] = COLOR_PAIR(INK_HOT);
+	terminal->curses.init_pair(INK_WARM, COLOR_GREEN, -1);
+	terminal->curses.init_pair(INK_HOT, COLOR_RED, -1);
+	terminal->inks[INK_WARM] = terminal->curses.COLOR_PAIR(INK_WARM);
+	terminal->inks[INK_HOT] = terminal->curses.COLOR_PAIR(INK_HOT);
 }
 
-static void prepare_reset(void)
+static void prepare_reset(const struct terminal *terminal)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
-		tty_guard__add_reset(tigetstr(capabilities[i]) ?: "");
+		tty_guard__add_reset(terminal->curses.tigetstr(capabilities[i]) ?: "");
 }
 
 struct terminal *terminal__open(struct error *err)
 {
-	int fd = open_keyboard();
-	FILE *keyboard = fd < 0 ? NULL : fdopen(fd, "r");
 	struct terminal *terminal;
+	struct curses curses;
+	FILE *keyboard;
+	int fd;
 
+	if (load_curses(&curses, err))
+		return NULL;
+	fd = open_keyboard();
+	keyboard = fd < 0 ? NULL : fdopen(fd, "r");
 	if (!keyboard) {
 		error__system(err, errno, "cannot read the keyboard");
 		file__close(&fd);
@@ -88,22 +158,23 @@ struct terminal *terminal__open(struct error *err)
 	}
 	terminal = xcalloc(1, sizeof(*terminal));
 	terminal->keyboard = keyboard;
+	terminal->curses = curses;
 	setlocale(LC_CTYPE, "");
-	/* First, so that ncurses leaves the signals to the guard. */
+	/* The guard starts first, because ncurses leaves alone the signals that have a handler. */
 	tty_guard__start(fd);
-	terminal->screen = newterm(NULL, stdout, keyboard);
+	terminal->screen = terminal->curses.newterm(NULL, stdout, keyboard);
 	if (!terminal->screen) {
 		terminal__close(terminal);
 		error__set(err, "cannot draw on this terminal. Check TERM, or use --stdio.");
 		return NULL;
 	}
-	prepare_reset();
+	prepare_reset(terminal);
 	choose_inks(terminal);
-	cbreak();
-	noecho();
-	curs_set(0);
-	keypad(stdscr, true);
-	set_escdelay(ESCAPE_MS);
+	terminal->curses.cbreak();
+	terminal->curses.noecho();
+	terminal->curses.curs_set(0);
+	terminal->curses.keypad(*terminal->curses.stdscr, true);
+	terminal->curses.set_escdelay(ESCAPE_MS);
 	return terminal;
 }
 
@@ -112,8 +183,8 @@ void terminal__close(struct terminal *terminal)
 	if (!terminal)
 		return;
 	if (terminal->screen) {
-		endwin();
-		delscreen(terminal->screen);
+		terminal->curses.endwin();
+		terminal->curses.delscreen(terminal->screen);
 	}
 	tty_guard__end();
 	setlocale(LC_CTYPE, "C");
@@ -153,18 +224,19 @@ int terminal__key(struct terminal *terminal, bool wait)
 	struct pollfd keyboard = { .fd = fileno(terminal->keyboard) };
 	int key;
 
-	nodelay(stdscr, !wait);
-	key = getch();
+	terminal->curses.nodelay(*terminal->curses.stdscr, !wait);
+	key = terminal->curses.getch();
 	if (key == CONTROL_L)
-		clearok(curscr, true);
+		terminal->curses.clearok(*terminal->curses.curscr, true);
 	if (key != ERR)
 		return translate(key);
 	return poll(&keyboard, 1, 0) > 0 ? PRESSED_HANGUP : PRESSED_NOTHING;
 }
 
-struct tty_size terminal__size(const struct terminal *terminal __maybe_unused)
+struct tty_size terminal__size(const struct terminal *terminal)
 {
-	return (struct tty_size){ getmaxy(stdscr), getmaxx(stdscr) };
+	return (struct tty_size){ terminal->curses.getmaxy(*terminal->curses.stdscr),
+				  screen_width(terminal) };
 }
 
 void terminal__start_row(struct terminal *terminal, u32 row, u32 skip, enum ink ink)
@@ -172,42 +244,16 @@ void terminal__start_row(struct terminal *terminal, u32 row, u32 skip, enum ink 
 	terminal->row = row;
 	terminal->column = -(long)skip;
 	terminal->row_ink = ink;
-	attrset(A_NORMAL);
-	mvhline(row, 0, ' ' | terminal->inks[ink], getmaxx(stdscr));
-}
-
-/* Steps over one character. One that the locale cannot show becomes a question mark. */
-static wchar_t next_character(const char **text)
-{
-	mbstate_t state = {};
-	wchar_t character;
-	size_t length = mbrtowc(&character, *text, strnlen(*text, MB_CUR_MAX), &state);
-
-	if (length <= MB_CUR_MAX && wcwidth(character) > 0) {
-		*text += length;
-		return character;
-	}
-	do
-		++*text;
-	while ((**text & 0xc0) == 0x80);
-	return L'?';
-}
-
-size_t terminal__text_width(const char *text)
-{
-	size_t width = 0;
-
-	while (*text)
-		width += wcwidth(next_character(&text));
-	return width;
+	terminal->curses.attrset(A_NORMAL);
+	terminal->curses.mvhline(row, 0, ' ' | terminal->inks[ink], screen_width(terminal));
 }
 
 static void put_character(struct terminal *terminal, wchar_t character)
 {
 	int width = wcwidth(character);
 
-	if (terminal->column >= 0 && terminal->column + width <= getmaxx(stdscr))
-		mvaddnwstr(terminal->row, terminal->column, &character, 1);
+	if (terminal->column >= 0 && terminal->column + width <= screen_width(terminal))
+		terminal->curses.mvaddnwstr(terminal->row, terminal->column, &character, 1);
 	terminal->column += width;
 }
 
@@ -215,8 +261,8 @@ void terminal__put(struct terminal *terminal, const char *text, size_t width, en
 {
 	long end = terminal->column + width;
 
-	attrset(terminal->inks[terminal->row_ink ?: ink]);
-	while (*text && terminal->column < getmaxx(stdscr)) {
+	terminal->curses.attrset(terminal->inks[terminal->row_ink ?: ink]);
+	while (*text && terminal->column < screen_width(terminal)) {
 		wchar_t character = next_character(&text);
 
 		if (width && terminal->column + wcwidth(character) + !!*text > end) {
@@ -229,9 +275,28 @@ void terminal__put(struct terminal *terminal, const char *text, size_t width, en
 		terminal->column = end;
 }
 
-void terminal__show(struct terminal *terminal __maybe_unused, bool anew)
+void terminal__show(struct terminal *terminal, bool anew)
 {
 	if (anew)
-		clearok(curscr, true);
-	refresh();
+		terminal->curses.clearok(*terminal->curses.curscr, true);
+	terminal->curses.refresh();
 }
+
+#else
+
+int terminal__check(struct error *err)
+{
+	return library__load(LIBRARY_NCURSES, NULL, NULL, err);
+}
+
+struct terminal *terminal__open(struct error *err)
+{
+	terminal__check(err);
+	return NULL;
+}
+
+void terminal__close(struct terminal *terminal __maybe_unused)
+{
+}
+
+#endif /* HAVE_NCURSES */

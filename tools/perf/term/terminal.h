@@ -3,7 +3,7 @@
 #ifndef FAULTLINE_TERM_TERMINAL_H
 #define FAULTLINE_TERM_TERMINAL_H
 
-#include "base/error.h"
+#include "base/library.h"
 #include "base/tty.h"
 
 /* Any other key is its byte. */
@@ -32,8 +32,8 @@ enum ink {
 	INK_BAR,
 };
 
-/* True if standard output is a terminal of a known type, and there is a keyboard to go with it. */
-bool terminal__is_available(void);
+/* Fails unless there are ncurses, a keyboard and a terminal of a known type on standard output. */
+int terminal__check(struct error *err);
 
 /* The terminal is restored however the process ends, as tty_guard.h tells. */
 struct terminal *terminal__open(struct error *err);
@@ -54,5 +54,14 @@ void terminal__start_row(struct terminal *terminal, u32 row, u32 skip, enum ink 
 void terminal__put(struct terminal *terminal, const char *text, size_t width, enum ink ink);
 /* Makes what was drawn visible. With @anew, it assumes nothing about what is there. */
 void terminal__show(struct terminal *terminal, bool anew);
+
+/* Without ncurses no terminal can be opened, so the functions that take one are left undefined. */
+#if !HAVE_NCURSES
+#pragma weak terminal__key
+#pragma weak terminal__size
+#pragma weak terminal__start_row
+#pragma weak terminal__put
+#pragma weak terminal__show
+#endif
 
 #endif /* FAULTLINE_TERM_TERMINAL_H */

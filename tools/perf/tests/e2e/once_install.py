@@ -48,6 +48,17 @@ class Install(harness.TestCase):
         self.as_builder("dpkg", f"--root={root}", f"--log={root}/log", "--path-include=*",
                         "--force-depends", "--force-not-root", "--install", package)
 
+    def build_without_ncurses(self, source):
+        """A header of the same name hides the real one, and fails as a missing one does."""
+        (self.dir / "curses.h").write_text("#error\n")
+        self.make(source, f"CPPFLAGS=-I{self.dir}")
+        tool, recording = source / "build/faultline", source / "tools/perf/tests/releases/0.1.data"
+        self.assertRegex(self.as_builder(tool, "version"), r"\nno +ncurses .*libncurses-dev")
+        self.assertIn("# Samples", self.as_builder(tool, "report", "-i", recording))
+        self.assertIn("Install the package libncurses-dev",
+                      self.command(tool, "report", "--tui", "-i", recording, root=True,
+                                   status=1).stderr)
+
     def test_the_tarball_and_its_package(self):
         tarball = harness.ROOT / self.make(harness.ROOT, "dist").strip()
         self.as_builder("tar", "-xf", tarball)
@@ -68,6 +79,9 @@ class Install(harness.TestCase):
         if not (harness.ROOT / ".git").exists():
             self.skipTest("this source is not a git checkout")
         self.as_builder("git", "clone", "--depth=1", harness.ROOT.as_uri(), "clone")
+        self.build_without_ncurses(self.dir / "clone")
         self.make(self.dir / "clone", "install", f"PREFIX={self.dir}/local")
+        self.assertRegex(self.as_builder(self.dir / "local/bin/faultline", "version"),
+                         r"\nyes +ncurses ")
         shutil.rmtree(self.dir / "clone")
         self.assert_installed(self.dir / "local", "site-functions")

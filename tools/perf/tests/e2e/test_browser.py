@@ -39,6 +39,17 @@ class Browser(TestCase):
         self.press("q")
         self.assertIn("BEFORE", self.see_end())
 
+    def test_without_ncurses_there_is_text_and_a_package_to_install(self):
+        self.record()
+        (self.dir / "libncursesw.so.6").touch()
+        broken = f"export LD_LIBRARY_PATH={self.dir};"
+        self.assertRegex(self.faultline("version", env={"LD_LIBRARY_PATH": str(self.dir)}).stdout,
+                         r"\nno +ncurses .*install libncursesw6")
+        self.open("report", "--tui", before=broken)
+        self.assertIn("Install the package libncursesw6.", self.see_end(1))
+        self.open("report", "-g", "none", *OWN, before=broken)
+        self.assertIn("[.] touch", self.see_end())
+
     def test_callers_and_callees(self):
         self.record()
         share = self.share

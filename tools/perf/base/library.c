@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+const struct library libraries[LIBRARY_COUNT] = {
+	[LIBRARY_NCURSES] = {
+		.name = "ncurses",
+		.purpose = "the browser of report and top",
+		.is_built = HAVE_NCURSES,
+		.soname = "libncursesw.so.6",
+		.package = "libncursesw6",
+		.build_package = "libncurses-dev",
+	},
+};
+
+static int refuse(const struct library *library, struct error *err)
+{
+	return error__set(err, "%s needs %s, which cannot be loaded: %s.\nInstall the package %s.",
+			  library->purpose, library->name, dlerror(), library->package);
+}
+
+int library__load(enum library_id id, const char *const *names, void *pointers, struct error *err)
+{
+	const struct library *library = &libraries[id];
+	void *handle;
+
+	if (!library->is_built)
+		return error__set(
+			err,
+			"%s needs %s, which this build lacks.\nInstall the package %s, and run make again.",
+			library->purpose, library->name, library->build_package);
+	handle = dlopen(library->soname, RTLD_LAZY);
+	if (!handle)
+		return refuse(library, err);
+	for (size_t i = 0; names && names[i]; i++) {
+		void *address = dlsym(handle, names[i]);
+
+		if (!address)
+			return refuse(library, err);
+		memcpy((u8 *)pointers + i * sizeof(address), &address, sizeof(address));
+	}
+	return 0;
+}
