@@ -14,11 +14,14 @@ static void break_line(const struct json *json)
 static void start_value(struct json *json, const char *key)
 {
 	if (json->needs_comma)
-		out__char(json->out, ',');
+		out__string(json->out, json->spaced ? ", " : ",");
 	if (json->depth)
 		break_line(json);
 	if (key)
-		out__format(json->out, json->indented ? "\"%s\": " : "\"%s\":", key);
+		out__format(json->out, "\"%s\"%s", key,
+			    json->spaced   ? " : " :
+			    json->indented ? ": " :
+					     ":");
 	json->needs_comma = true;
 }
 

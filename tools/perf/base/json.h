@@ -11,6 +11,7 @@
 struct json {
 	struct out *out;
 	bool indented; /* Each value gets a line of its own. */
+	bool spaced; /* Colons and commas have spaces, as in the lines of `perf stat -j`. */
 	bool needs_comma;
 	u32 depth;
 };

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/json.h"
+
 #define VALUE_WIDTH 18
 #define NAME_WIDTH 32
 #define METRIC_WIDTH 35
@@ -102,39 +104,28 @@ static void print_csv(struct out *out, const struct line *line)
 	out__format(out, "%s%s\n", separator, line->metric.unit ?: "");
 }
 
-static void print_json_string(struct out *out, const char *key, const char *value)
-{
-	struct out text __cleanup(out__exit) = OUT_MEMORY;
-
-	out__text(&text, value);
-	out__format(out, "\"%s\" : \"", key);
-	for (const char *at = out__terminate(&text); *at; at++) {
-		if (*at == '"' || *at == '\\')
-			out__char(out, '\\');
-		out__char(out, *at);
-	}
-	out__string(out, "\", ");
-}
-
 static void print_json(struct out *out, const struct line *line)
 {
+	struct json json = { .out = out, .spaced = true };
 	const struct count_row *row = line->row;
 	char *value __autofree = format_value(row, 6);
 
-	out__char(out, '{');
+	json__open(&json, NULL, '{');
 	if (line->time)
-		out__format(out, "\"interval\" : %s, ", line->time);
+		json__raw(&json, "interval", "%s", line->time);
 	if (row->cpu >= 0)
-		out__format(out, "\"cpu\" : \"%d\", ", row->cpu);
-	print_json_string(out, "counter-value", value);
-	print_json_string(out, "unit", count_row__unit(row));
-	print_json_string(out, "event", row->request->event->name);
+		json__raw(&json, "cpu", "\"%d\"", row->cpu);
+	json__text(&json, "counter-value", value);
+	json__text(&json, "unit", count_row__unit(row));
+	json__text(&json, "event", row->request->event->name);
 	if (line->has_spread)
-		out__format(out, "\"variance\" : %.2f, ", average__relative_error(&row->value));
-	out__format(out, "\"event-runtime\" : %.0f, \"pcnt-running\" : %.2f, ",
-		    row->running_ns.mean, count_row__percent_running(row));
-	out__format(out, "\"metric-value\" : %f, \"metric-unit\" : \"%s\"}\n", line->metric.value,
-		    line->metric.unit ?: "");
+		json__raw(&json, "variance", "%.2f", average__relative_error(&row->value));
+	json__raw(&json, "event-runtime", "%.0f", row->running_ns.mean);
+	json__raw(&json, "pcnt-running", "%.2f", count_row__percent_running(row));
+	json__raw(&json, "metric-value", "%f", line->metric.value);
+	json__text(&json, "metric-unit", line->metric.unit ?: "");
+	json__close(&json, '}');
+	out__char(out, '\n');
 }
 
 static bool is_text(const struct counts_style *style)
