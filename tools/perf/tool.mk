@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 # __SANE_USERSPACE_TYPES__ makes __u64 a long long on ppc64le, as it is elsewhere.
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D__SANE_USERSPACE_TYPES__ \
 	-I$(TOOL) -Iinclude/uapi -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
-TOOL_LIBS := -pthread -Wl,--as-needed -ldw -lelf -ltraceevent -ljansson -lzstd -llzma -lz \
+TOOL_LIBS := -pthread -Wl,--as-needed -ldw -lelf -ltraceevent -lzstd -llzma -lz \
 	-lxxhash -liberty -lunwind-generic -lunwind -lm
 SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
@@ -61,7 +61,7 @@ $(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS),tool-libraries))
 
 .PHONY: always tool-libraries tool-flags test-programs
 tool-libraries:
-	@pkg-config --exists libdw libelf libtraceevent jansson libzstd liblzma libxxhash zlib || { \
+	@pkg-config --exists libdw libelf libtraceevent libzstd liblzma libxxhash zlib || { \
 		echo 'Libraries are missing. `scripts/install-packages tool` installs them.' >&2; exit 1; }
 
 tool-flags: build/include/faultline/libraries.h

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "aggregate/aggregator.h"
 
-#include "aggregate/key_values.h"
 #include "perfdata/branch_trace.h"
 #include "resolve/branch.h"
 
-/* What the events of a recording have between them. */
+/* A survey says what the events of a stream have between them. */
 struct survey {
 	u64 sample_type;
 	bool has_branches; /* other than the calls that make up a call stack */
@@ -14,25 +13,20 @@ struct survey {
 	bool only_tracepoints;
 };
 
-static bool is_dummy(const struct event *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
-}
-
-static struct survey survey_events(const struct recording *recording)
+static struct survey survey_events(const struct stream *stream)
 {
 	struct survey survey = { .only_tracepoints = true };
 
-	vec__for_each(&recording->events.list, entry) {
+	vec__for_each(&stream->events->list, entry) {
 		const struct event *event = *entry;
 
 		survey.sample_type |= event->attr.sample_type;
 		survey.has_branches |=
 			event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
 			!(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-		survey.has_trace |= branch_trace__is_event(recording, event);
+		survey.has_trace |= branch_trace__is_event(stream->recording, event);
 		survey.has_groups |= event->leader != event->index;
-		survey.only_tracepoints &= event->tracepoint || is_dummy(event);
+		survey.only_tracepoints &= event->tracepoint || event__is_dummy(event);
 	}
 	survey.has_branches |= survey.has_trace;
 	return survey;
@@ -43,7 +37,7 @@ static bool choose(enum choice choice, bool fallback)
 	return choice == CHOICE_DEFAULT ? fallback : choice == CHOICE_YES;
 }
 
-static int choose_modes(struct report *report, const struct report_options *options,
+static int choose_modes(struct aggregator *aggregator, const struct aggregator_options *options,
 			const struct survey *survey, struct error *err)
 {
 	bool has_chains = survey->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
@@ -55,38 +49,38 @@ static int choose_modes(struct report *report, const struct report_options *opti
 	if (options->branches == CHOICE_YES && !survey->has_trace &&
 	    !(survey->sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return error__set(err, "-b: the recording has no branch stacks. Record with -b.");
-	report->by_weight = options->by_weight;
-	report->branches = choose(options->branches, survey->has_branches && !options->by_weight &&
-							     options->graphs != CHOICE_YES);
-	report->grouped = options->grouped;
+	aggregator->branches =
+		choose(options->branches, survey->has_branches && !options->by_weight &&
+						  options->graphs != CHOICE_YES);
+	aggregator->grouped = options->grouped;
 	if (options->grouped == CHOICE_YES && survey->has_groups)
-		report->grouped = CHOICE_DEFAULT;
-	has_chains &= !report->branches;
-	report->view = (struct histogram_options){
+		aggregator->grouped = CHOICE_DEFAULT;
+	has_chains &= !aggregator->branches;
+	aggregator->view = (struct histogram_options){
 		.children = has_chains && !options->no_children && !options->by_weight,
 		.graphs = has_chains && options->graphs != CHOICE_NO,
 		.relative = options->relative,
 	};
-	report->view.inward = choose(options->inward, report->view.children);
+	aggregator->view.inward = choose(options->inward, aggregator->view.children);
 	return 0;
 }
 
-static const char *default_sort(const struct report *report, const struct survey *survey)
+static const char *default_sort(const struct aggregator *aggregator, const struct survey *survey)
 {
-	if (report->branches && survey->has_trace)
+	if (aggregator->branches && survey->has_trace)
 		return "comm,dso_from,symbol_from,dso_to,symbol_to";
-	if (report->branches)
+	if (aggregator->branches)
 		return "comm,dso_from,symbol_from,symbol_to,cycles";
-	if (report->by_weight)
+	if (aggregator->options.by_weight)
 		return "local_weight,symbol,dso,symbol_daddr,dso_daddr";
 	return survey->only_tracepoints ? "trace" : "comm,dso,symbol";
 }
 
-static int check_keys(const struct report *report, const struct survey *survey, struct notes *notes,
-		      struct error *err)
+static int check_keys(const struct aggregator *aggregator, const struct survey *survey,
+		      struct notes *notes, struct error *err)
 {
-	vec__for_each(&report->layout.keys, key) {
-		if (sort_key__is_of_branches(key) && !report->branches)
+	vec__for_each(&aggregator->layout.keys, key) {
+		if (sort_key__is_of_branches(key) && !aggregator->branches)
 			return error__usage(
 				err,
 				"the key %s is for branch stacks. Record with -b, and report with -b.",
@@ -99,29 +93,31 @@ static int check_keys(const struct report *report, const struct survey *survey, 
 	return 0;
 }
 
-static bool asks_for_contexts(const struct report *report, const struct report_options *options)
+static bool asks_for_contexts(const struct aggregator *aggregator,
+			      const struct aggregator_options *options)
 {
-	vec__for_each(&report->layout.keys, key) {
+	vec__for_each(&aggregator->layout.keys, key) {
 		if (!key->is_field && !strcmp(key->name, "context"))
 			return true;
 	}
 	return options->filter.contexts;
 }
 
-static u32 leader_of(const struct report *report, const struct event *event)
+static u32 leader_of(const struct aggregator *aggregator, const struct event *event)
 {
-	if (report->grouped == CHOICE_DEFAULT)
+	if (aggregator->grouped == CHOICE_DEFAULT)
 		return event->leader;
-	return report->grouped == CHOICE_YES ? 0 : event->index;
+	return aggregator->grouped == CHOICE_YES ? 0 : event->index;
 }
 
-static int measure_groups(struct report *report, struct error *err)
+static int add_series(struct aggregator *aggregator, struct error *err)
 {
-	vec__for_each(&report->events->list, event) {
-		u32 leader = leader_of(report, *event), index = (*event)->index;
+	vec__for_each(&aggregator->stream->events->list, event) {
+		u32 leader = leader_of(aggregator, *event), index = (*event)->index;
 
-		vec__push(&report->group_ends, index + 1);
-		report->group_ends.items[leader] = index + 1;
+		sums__init(vec__add(&aggregator->series), &aggregator->layout);
+		vec__push(&aggregator->group_ends, index + 1);
+		aggregator->group_ends.items[leader] = index + 1;
 		if (index - leader >= GROUP_SIZE_MAX)
 			return error__set(
 				err,
@@ -131,200 +127,235 @@ static int measure_groups(struct report *report, struct error *err)
 	return 0;
 }
 
-static int set_up(struct report *report, const struct recording *recording,
-		  const struct report_options *options, struct notes *notes, struct error *err)
+static int set_up(struct aggregator *aggregator, struct notes *notes, struct error *err)
 {
-	struct survey survey = survey_events(recording);
+	const struct aggregator_options *options = &aggregator->options;
+	const struct stream *stream = aggregator->stream;
+	struct survey survey = survey_events(stream);
 	struct layout_options layout = options->layout;
 
-	if (choose_modes(report, options, &survey, err) || measure_groups(report, err))
+	if (options->filter.cpus && !stream->measure->has_records)
+		return error__usage(
+			err, "--cpu cannot choose %s: one may begin and end on different CPUs.",
+			stream->measure->counted);
+	if (choose_modes(aggregator, options, &survey, err))
 		return -1;
-	layout.children = report->view.children;
-	layout.default_sort = layout.default_sort ?: default_sort(report, &survey);
-	if (layout__init(&report->layout, &layout, report->events, err) ||
-	    check_keys(report, &survey, notes, err))
+	layout.children = aggregator->view.children;
+	layout.default_sort = layout.default_sort ?: default_sort(aggregator, &survey);
+	if (layout__init(&aggregator->layout, &layout, stream->measure, stream->events, err) ||
+	    add_series(aggregator, err) || check_keys(aggregator, &survey, notes, err))
 		return -1;
-	if (report->view.graphs)
-		resolver__show_boundaries(report->resolver, asks_for_contexts(report, options));
-	report->filter = filter__new(&options->filter, report->resolver, recording, err);
-	return report->filter ? 0 : -1;
+	aggregator->options.keep_stacks |= aggregator->view.children || aggregator->view.graphs;
+	if (aggregator->view.graphs)
+		resolver__show_boundaries(stream->resolver, asks_for_contexts(aggregator, options));
+	aggregator->filter =
+		filter__new(&options->filter, stream->resolver, stream->recording, err);
+	return aggregator->filter ? 0 : -1;
 }
 
-struct report *report__new(struct resolver *resolver, const struct recording *recording,
-			   const struct report_options *options, struct notes *notes,
-			   struct error *err)
+struct aggregator *aggregator__new(struct stream *stream, const struct aggregator_options *options,
+				   struct notes *notes, struct error *err)
 {
-	struct report *report = xcalloc(1, sizeof(*report));
+	struct aggregator *aggregator = xcalloc(1, sizeof(*aggregator));
 
-	report->resolver = resolver;
-	report->recording = recording;
-	report->events = &recording->events;
-	key_store__init(&report->store, sites__new(resolver, &options->sites));
-	labels__init(&report->labels, report->store.sites, options->label_detail);
-	if (!set_up(report, recording, options, notes, err))
-		return report;
-	report__delete(report);
+	aggregator->stream = stream;
+	aggregator->options = *options;
+	aggregator->first_time = U64_MAX;
+	key_store__init(&aggregator->store, sites__new(stream->resolver, &options->sites),
+			stream->recording, options->bare_symbols);
+	labels__init(&aggregator->labels, aggregator->store.sites, options->label_detail);
+	if (!set_up(aggregator, notes, err))
+		return aggregator;
+	aggregator__delete(aggregator);
 	return NULL;
 }
 
-void report__delete(struct report *report)
+void aggregator__delete(struct aggregator *aggregator)
 {
-	if (!report)
+	if (!aggregator)
 		return;
-	vec__for_each(&report->tallies, tally)
-		tally__exit(tally);
-	vec__exit(&report->tallies);
-	vec__exit(&report->group_ends);
-	filter__delete(report->filter);
-	layout__exit(&report->layout);
-	labels__exit(&report->labels);
-	sites__delete(report->store.sites);
-	key_store__exit(&report->store);
-	free(report);
+	vec__for_each(&aggregator->series, sums)
+		sums__exit(sums);
+	vec__exit(&aggregator->series);
+	vec__exit(&aggregator->group_ends);
+	filter__delete(aggregator->filter);
+	layout__exit(&aggregator->layout);
+	labels__exit(&aggregator->labels);
+	key_store__exit(&aggregator->store);
+	free(aggregator);
 }
 
-static struct tally *tally_of(struct report *report, const struct event *event)
+static bool add_branches(struct aggregator *aggregator, struct sums *sums,
+			 const struct observation *sample)
 {
-	while (report->tallies.count < report->events->list.count)
-		tally__init(vec__add(&report->tallies), &report->layout);
-	return &report->tallies.items[event->index];
-}
-
-static struct tally *tally_to_fill(struct report *report, const struct event *event)
-{
-	return report->arrivals ? &report->arrivals[event->index] : tally_of(report, event);
-}
-
-static bool is_accepted(const struct report *report, const struct item *item)
-{
-	return filter__accepts_thread(report->filter, item->thread) &&
-	       filter__accepts_context(report->filter, item);
-}
-
-static void add_branches(struct report *report, const struct item *item)
-{
-	struct tally *tally = tally_to_fill(report, item->record.event);
+	const struct stream *stream = aggregator->stream;
+	const struct item *item = sample->item;
 	const struct sample_branch own = { item->sample.ip, item->sample.address, 0 };
 	const struct sample_branch *branches = item->sample.branches;
 	u64 count = item->sample.branch_count;
+	struct observation branch = *sample;
 
-	if (!count && branch_trace__is_event(report->recording, item->record.event)) {
+	if (!count && branch_trace__is_event(stream->recording, item->record.event)) {
 		branches = &own;
 		count = own.from && own.to; /* the ends of a gap are no branches */
 	} else {
-		report->without_branches += !count;
+		aggregator->without_branches += !count;
 	}
-	weight__add(&tally->total, (struct weight){ count, count });
-	if (!is_accepted(report, item))
-		return;
+	weight__add(&sums->total, (struct weight){ count, count });
+	if (!filter__accepts_thread(aggregator->filter, sample))
+		return false;
+	branch.weight = 1;
 	for (u64 i = 0; i < count; i++) {
-		const struct sample_branch *branch = &branches[i];
-		const struct occurrence occurrence = {
-			.item = item,
-			.branch = branch,
-			.from_frame = resolver__branch_frame(report->resolver, item, branch->from),
-			.to_frame = resolver__branch_frame(report->resolver, item, branch->to),
-		};
+		branch.branch = &branches[i];
+		branch.from_frame =
+			resolver__branch_frame(stream->resolver, item, branches[i].from);
+		branch.frame = resolver__branch_frame(stream->resolver, item, branches[i].to);
+		sums__observe(sums, &aggregator->store, &branch);
+	}
+	return true;
+}
 
-		tally__add(tally, &report->store, &occurrence,
-			   (struct sum_key){ .frame = occurrence.to_frame }, 1);
+/* Histograms apply the filter's dsos and symbols themselves, to each frame of a stack. */
+static bool accept(struct aggregator *aggregator, struct observation *observation)
+{
+	if (!filter__accepts_thread(aggregator->filter, observation))
+		return false;
+	if (observation->item)
+		observation->frame =
+			resolver__sample_frame(aggregator->stream->resolver, observation->item);
+	return !aggregator->options.drop_filtered ||
+	       filter__accepts_frame(aggregator->filter, observation->frame);
+}
+
+static void find_stack(const struct aggregator *aggregator, struct observation *observation)
+{
+	struct resolver *resolver = aggregator->stream->resolver;
+	struct chain chain;
+
+	if (!aggregator->options.keep_stacks) {
+		observation->stack = STACK_EMPTY;
+		observation->truncated = false;
+	} else if (observation->item) {
+		chain = resolver__sample_chain(resolver, observation->item);
+		observation->stack = resolver__intern_chain(resolver, &chain);
+		observation->truncated = chain.truncated;
 	}
 }
 
-static void add_sample(struct report *report, const struct item *item)
+static bool add_whole(struct aggregator *aggregator, struct sums *sums,
+		      struct observation *observation)
 {
-	struct tally *tally = tally_to_fill(report, item->record.event);
-	u64 period = report->by_weight ? item->sample.weight ?: 1 : item->sample.period;
-	struct sum_key key = {};
+	bool accepted = accept(aggregator, observation);
+	u32 sum;
 
-	weight__add(&tally->total, (struct weight){ period, 1 });
-	if (!is_accepted(report, item))
-		return;
-	key.frame = resolver__sample_frame(report->resolver, item);
-	if (report->view.children || report->view.graphs) {
-		struct chain chain = resolver__sample_chain(report->resolver, item);
+	if (aggregator->options.by_weight)
+		observation->weight = observation->item->sample.weight ?: 1;
+	if (accepted || !aggregator->options.drop_filtered)
+		weight__add(&sums->total, (struct weight){ observation->weight, 1 });
+	if (!accepted)
+		return false;
+	find_stack(aggregator, observation);
+	sum = sums__observe(sums, &aggregator->store, observation);
+	if (aggregator->options.keep_moments)
+		vec__push(&sums->moments, { observation->time, observation->weight, sum });
+	aggregator->first_time = min_u64(aggregator->first_time, observation->time);
+	aggregator->last_time = max_u64(aggregator->last_time, observation->time);
+	return true;
+}
 
-		key.stack = resolver__intern_chain(report->resolver, &chain);
-		key.truncated = chain.truncated;
+static bool add(struct aggregator *aggregator, struct observation *observation)
+{
+	struct sums *sums =
+		&(aggregator->arrivals ?: aggregator->series.items)[observation->series];
+
+	if ((observation->in_kernel ? aggregator->hide_kernel : aggregator->hide_user) ||
+	    !filter__covers(aggregator->filter, observation))
+		return false;
+	if (aggregator->branches)
+		return add_branches(aggregator, sums, observation);
+	return add_whole(aggregator, sums, observation);
+}
+
+int aggregator__next(struct aggregator *aggregator, struct observation *observation,
+		     struct error *err)
+{
+	int step;
+
+	do
+		step = aggregator->stream->next(aggregator->stream, observation, err);
+	while (step == STREAM_OBSERVATION && !add(aggregator, observation));
+	/* A decay settles what has arrived at each of its steps. */
+	if (step == STREAM_END && !aggregator->arrivals) {
+		vec__for_each(&aggregator->series, sums)
+			sums__settle(sums, &aggregator->store);
 	}
-	tally__add(tally, &report->store, &(struct occurrence){ .item = item }, key, period);
+	return step;
 }
 
-void report__add(struct report *report, const struct item *item)
+int aggregator__catch_up(struct aggregator *aggregator, struct error *err)
 {
-	u32 type = item->record.header->type;
-	struct lost_record lost;
+	struct observation observation;
+	int step;
 
-	if (type == PERF_RECORD_SAMPLE && filter__covers(report->filter, &item->record))
-		(report->branches ? add_branches : add_sample)(report, item);
-	else if (type == PERF_RECORD_LOST && record__lost(&item->record, &lost))
-		report->lost_records += lost.count;
-	else if (type == PERF_RECORD_LOST_SAMPLES && record__lost(&item->record, &lost))
-		report->lost_samples += lost.count;
+	while ((step = aggregator__next(aggregator, &observation, err)) == STREAM_OBSERVATION)
+		;
+	return step;
 }
 
-bool report__can_sort_faults(const struct sort_key *key)
+int aggregator__run(struct aggregator *aggregator, struct error *err)
 {
-	return key->subject == KEY_SITE || key->type == &thread_values ||
-	       key->type == &process_values || key->name == sort_key__named("comm")->name;
+	int step;
+
+	while ((step = aggregator__catch_up(aggregator, err)) == STREAM_IDLE)
+		;
+	return step;
 }
 
-void report__add_fault(struct report *report, const struct fault *fault)
+bool aggregator__histogram(struct aggregator *aggregator, const struct event *event,
+			   struct histogram *histogram)
 {
-	const struct thread thread = { fault->pid, fault->tid, fault->comm, NULL };
-	const struct item item = { .thread = &thread };
-	const struct sum_key key = { .frame = fault->frame,
-				     .stack = fault->stack.id,
-				     .truncated = fault->stack.truncated };
-	struct tally *tally = tally_to_fill(report, report->events->list.items[0]);
-
-	weight__add(&tally->total, (struct weight){ fault->duration_ns, 1 });
-	if (filter__accepts_thread(report->filter, &thread))
-		tally__add(tally, &report->store, &(struct occurrence){ .item = &item }, key,
-			   fault->duration_ns);
-}
-
-bool report__histogram(struct report *report, const struct event *event,
-		       struct histogram *histogram)
-{
-	if (leader_of(report, event) != event->index)
+	if (leader_of(aggregator, event) != event->index)
 		return false;
 	*histogram = (struct histogram){
-		.layout = &report->layout,
-		.store = &report->store,
-		.labels = &report->labels,
-		.filter = report->filter,
-		.options = report->view,
+		.measure = aggregator->stream->measure,
+		.layout = &aggregator->layout,
+		.store = &aggregator->store,
+		.labels = &aggregator->labels,
+		.filter = aggregator->filter,
+		.options = aggregator->view,
 	};
-	for (u32 i = event->index; i < report->group_ends.items[event->index]; i++) {
-		const struct event *member = report->events->list.items[i];
+	for (u32 i = event->index; i < aggregator->group_ends.items[event->index]; i++) {
+		const struct event *member = aggregator->stream->events->list.items[i];
 
-		if (leader_of(report, member) == event->index)
+		if (leader_of(aggregator, member) == event->index)
 			vec__push(&histogram->members,
-				  { .event = member, .tally = tally_of(report, member) });
+				  { .event = member, .sums = &aggregator->series.items[i] });
 	}
 	histogram__build(histogram);
 	return true;
 }
 
-void report__note_gaps(const struct report *report, struct notes *notes)
+bool aggregator__is_empty(const struct aggregator *aggregator)
 {
-	u64 samples = 0, lost = report__lost(report);
+	vec__for_each(&aggregator->series, sums) {
+		if (sums->total.samples)
+			return false;
+	}
+	return true;
+}
 
-	vec__for_each(&report->tallies, tally)
-		samples += tally->total.samples;
-	if (report->without_branches)
+void aggregator__note_gaps(const struct aggregator *aggregator, struct notes *notes)
+{
+	const struct stream *stream = aggregator->stream;
+
+	if (aggregator->without_branches)
 		notes__add(
 			notes,
 			"%llu samples have no branches and are left out. --no-branch-stack counts samples.",
-			report->without_branches);
-	else if (!samples)
-		notes__add(notes, "there are no samples to report.");
-	if (lost)
-		notes__add(
-			notes,
-			"%llu samples were lost while recording, so the shares may be skewed.\nRecord with a larger -m or a lower -F.",
-			lost);
-	resolver__note_truncation(report->resolver);
-	resolver__note_contexts(report->resolver);
+			aggregator->without_branches);
+	else if (aggregator__is_empty(aggregator))
+		notes__add(notes, "there are no %s to report.", stream->measure->counted);
+	stream->note_losses(stream, notes, true);
+	resolver__note_truncation(stream->resolver);
+	resolver__note_contexts(stream->resolver);
 }

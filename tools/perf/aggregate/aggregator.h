@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Adds up a profile's samples, and makes histograms of them whenever it is asked. */
+/*
+ * The aggregator is the one engine behind report, top, diff, export and faults. It pulls observations
+ * from a stream, filters them, and adds them up by their keys and stacks. A histogram is a snapshot of
+ * those sums, and aggregate/decay.h lets them fade.
+ */
 #ifndef FAULTLINE_AGGREGATE_AGGREGATOR_H
 #define FAULTLINE_AGGREGATE_AGGREGATOR_H
 
-#include "faults/source/fault.h"
 #include "aggregate/histogram.h"
 
 /* CHOICE_DEFAULT leaves it to what the recording holds. */
@@ -13,9 +16,9 @@ enum choice {
 	CHOICE_NO,
 };
 
-/* All zeroes gives the defaults. */
-struct report_options {
-	struct layout_options layout; /* the report sets children, and default_sort if it is NULL */
+/* All zeroes gives the defaults of `report`. */
+struct aggregator_options {
+	struct layout_options layout; /* the aggregator sets children, and default_sort if NULL */
 	struct filter_options filter;
 	struct sites_options sites;
 	enum label_detail label_detail;
@@ -25,51 +28,69 @@ struct report_options {
 	bool no_children;
 	bool by_weight; /* a sample counts by its weight, not by its period */
 	bool relative;
+	bool bare_symbols; /* print functions without their mode */
+
+	/* These are for callers that read the sums themselves. */
+	bool keep_stacks; /* even if no histogram would need them */
+	bool keep_moments; /* memory then grows with the number of observations */
+	bool drop_filtered; /* what the filter refuses is in no sum and no total */
 };
 
-struct report {
-	struct resolver *resolver;
-	const struct recording *recording;
-	const struct events *events;
+/* These options tell observations apart by @keys alone, and keep each event by itself. */
+#define FLAT_AGGREGATION(keys)                               \
+	((struct aggregator_options){ .layout.sort = (keys), \
+				      .no_children = true,   \
+				      .graphs = CHOICE_NO,   \
+				      .branches = CHOICE_NO, \
+				      .grouped = CHOICE_NO })
+
+struct aggregator {
+	struct stream *stream;
+	struct aggregator_options options;
 	struct filter *filter;
 	struct key_store store;
 	struct labels labels;
 	struct layout layout;
 	struct histogram_options view;
-	bool branches, by_weight;
+	bool branches;
 	enum choice grouped;
-	VEC(struct tally) tallies; /* by event */
+	bool hide_kernel, hide_user; /* the owner may set these at any time */
+
+	VEC(struct sums) series; /* by event */
 	VEC(u32) group_ends; /* by event: the index after the last event that it leads */
-	struct tally *arrivals; /* by event, or NULL: new samples wait there, out of histograms */
-	u64 lost_records, lost_samples; /* by the two kinds of record, which may tell of one loss */
-	u64 without_branches; /* samples that were left out for that */
+	struct sums *arrivals; /* by event, or NULL: new observations wait there for a decay */
+	u64 first_time, last_time; /* of the observations in the sums */
+	u64 without_branches; /* samples that were left out for having none */
 };
 
-struct report *report__new(struct resolver *resolver, const struct recording *recording,
-			   const struct report_options *options, struct notes *notes,
-			   struct error *err);
-void report__delete(struct report *report);
-
-/* Takes a record of any type. */
-void report__add(struct report *report, const struct item *item);
-/* Takes a fault as a sample of the first event, with its duration as the period. */
-void report__add_fault(struct report *report, const struct fault *fault);
-/* A report of faults may have only such keys: those of code and of threads. */
-bool report__can_sort_faults(const struct sort_key *key);
+/* @stream stays the caller's, and must outlive the aggregator. */
+struct aggregator *aggregator__new(struct stream *stream, const struct aggregator_options *options,
+				   struct notes *notes, struct error *err);
+void aggregator__delete(struct aggregator *aggregator);
 
 /*
- * Builds the histogram that @event heads, for histogram__exit(). False if it heads none, because
- * it is a member of another's.
+ * Adds up the next observation that the filter accepts, and gives it to the caller too. It returns
+ * as the stream's next() does, and may not be called after STREAM_END.
  */
-bool report__histogram(struct report *report, const struct event *event,
-		       struct histogram *histogram);
+int aggregator__next(struct aggregator *aggregator, struct observation *observation,
+		     struct error *err);
 
-static inline u64 report__lost(const struct report *report)
-{
-	return max_u64(report->lost_records, report->lost_samples);
-}
+/* Adds up observations until the stream is idle or has ended, and returns which, or -1. */
+int aggregator__catch_up(struct aggregator *aggregator, struct error *err);
+
+/* Adds up all the observations that are left. */
+int aggregator__run(struct aggregator *aggregator, struct error *err);
+
+/*
+ * Builds the histogram that @event heads, for histogram__exit(). It returns false if the event heads
+ * none, because it is a member of another's.
+ */
+bool aggregator__histogram(struct aggregator *aggregator, const struct event *event,
+			   struct histogram *histogram);
+
+bool aggregator__is_empty(const struct aggregator *aggregator);
 
 /* Tells the user what the numbers leave out. */
-void report__note_gaps(const struct report *report, struct notes *notes);
+void aggregator__note_gaps(const struct aggregator *aggregator, struct notes *notes);
 
 #endif /* FAULTLINE_AGGREGATE_AGGREGATOR_H */

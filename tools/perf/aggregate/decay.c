@@ -1,45 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "aggregate/decay.h"
 
-#include "aggregate/key_values.h"
-
 /* A sum with less than this part of the total is too small to be seen by itself. */
 #define MINOR_PART 1000
 
-struct sums {
+struct sum_list {
 	struct sum *items;
 	size_t count, capacity;
 };
 
-int decay__init(struct decay *decay, struct report *report, const struct report_options *options,
-		struct error *err)
+int decay__init(struct decay *decay, struct aggregator *aggregator, struct error *err)
 {
-	vec__for_each(&report->layout.keys, key) {
+	vec__for_each(&aggregator->layout.keys, key) {
 		if (key->type == &data_values || sort_key__is_of_branches(key))
 			return error__usage(
 				err,
 				"a live profile cannot have the key %s. Use `faultline record` and `faultline report`.",
 				key->name);
 	}
-	*decay = (struct decay){ .report = report, .sites = options->sites };
-	report->arrivals = xcalloc(report->events->list.count, sizeof(struct tally));
-	for (size_t i = 0; i < report->events->list.count; i++) {
-		tally__init(vec__add(&report->tallies), &report->layout);
-		tally__init(&report->arrivals[i], &report->layout);
-	}
+	*decay = (struct decay){ .aggregator = aggregator };
+	aggregator->arrivals = xcalloc(aggregator->series.count, sizeof(struct sums));
+	for (size_t i = 0; i < aggregator->series.count; i++)
+		sums__init(&aggregator->arrivals[i], &aggregator->layout);
 	return 0;
 }
 
 void decay__exit(struct decay *decay)
 {
-	struct report *report = decay->report;
+	struct aggregator *aggregator = decay->aggregator;
 
-	if (!report)
+	if (!aggregator)
 		return;
-	for (size_t i = 0; i < report->tallies.count; i++)
-		tally__exit(&report->arrivals[i]);
-	free(report->arrivals);
-	report->arrivals = NULL;
+	for (size_t i = 0; i < aggregator->series.count; i++)
+		sums__exit(&aggregator->arrivals[i]);
+	free(aggregator->arrivals);
+	aggregator->arrivals = NULL;
 }
 
 /* Rounds up or down by chance. Always rounding down would wipe out a row that is many small sums. */
@@ -63,39 +58,39 @@ static struct weight fade(struct decay *decay, struct weight weight, u64 total, 
 	return left;
 }
 
-/* Gives the sums that are left, and leaves their total in @tally. */
-static struct sums fade_tally(struct decay *decay, struct tally *tally, u32 parts)
+/* Gives the sums that are left, and leaves their total in @sums. */
+static struct sum_list fade_all(struct decay *decay, struct sums *sums, u32 parts)
 {
-	struct sums sums = { .items = tally__list(tally), .capacity = tally->sums.count };
-	struct weight filtered_out = tally->total, total = {};
+	struct sum_list list = { .items = sums__by_context(sums), .capacity = sums->table.count };
+	struct weight filtered_out = sums->total, total = {};
 
-	for (size_t i = 0; i < tally->sums.count; i++) {
-		struct sum sum = sums.items[i];
+	for (size_t i = 0; i < sums->table.count; i++) {
+		struct sum sum = list.items[i];
 
 		filtered_out = weight__minus(filtered_out, sum.weight);
-		sum.weight = fade(decay, sum.weight, tally->total.period, parts);
+		sum.weight = fade(decay, sum.weight, sums->total.period, parts);
 		weight__add(&total, sum.weight);
 		if (sum.weight.samples)
-			sums.items[sums.count++] = sum;
+			list.items[list.count++] = sum;
 	}
-	weight__add(&total, fade(decay, filtered_out, tally->total.period, parts));
-	tally->total = total;
-	return sums;
+	weight__add(&total, fade(decay, filtered_out, sums->total.period, parts));
+	sums->total = total;
+	return list;
 }
 
-/* Moves all of @arrivals to @sums, which are @tally's. */
-static void take_in(struct tally *tally, struct sums *sums, struct tally *arrivals)
+/* Moves all of @arrivals to @list, which holds what is left of @sums. */
+static void take_in(struct sums *sums, struct sum_list *list, struct sums *arrivals)
 {
-	struct sum *more __autofree = tally__list(arrivals);
+	struct sum *more __autofree = sums__by_context(arrivals);
 
-	for (size_t i = 0; i < arrivals->sums.count; i++) {
+	for (size_t i = 0; i < arrivals->table.count; i++) {
 		more[i].key.context =
-			tally__number_context(tally, tally__context(arrivals, more[i].key.context));
-		vec__push(sums, more[i]);
+			sums__number_context(sums, sums__context(arrivals, more[i].key.context));
+		vec__push(list, more[i]);
 	}
-	weight__add(&tally->total, arrivals->total);
-	tally__exit(arrivals);
-	tally__init(arrivals, tally->layout);
+	weight__add(&sums->total, arrivals->total);
+	sums__exit(arrivals);
+	sums__init(arrivals, sums->layout);
 }
 
 static void copy_name(struct table *to, const struct table *from, struct sites *sites, u64 id)
@@ -118,70 +113,77 @@ static union key_value copy_value(struct key_store *to, const struct key_store *
 	return value;
 }
 
-/* Makes @tally anew, with the contexts of @sums but not yet the sums themselves. */
-static void move_contexts(struct report *report, const struct key_store *old_store,
-			  struct tally *tally, const struct sums *sums)
+/* Makes @sums anew, with the contexts of @list but not yet its sums. */
+static void move_contexts(struct aggregator *aggregator, const struct key_store *old_store,
+			  struct sums *sums, const struct sum_list *list)
 {
-	const struct layout *layout = &report->layout;
-	struct tally old = *tally;
+	const struct layout *layout = &aggregator->layout;
+	struct sums old = *sums;
 
-	tally__init(tally, layout);
-	tally->total = old.total;
-	vec__for_each(sums, sum) {
-		const union key_value *context = tally__context(&old, sum->key.context);
+	sums__init(sums, layout);
+	sums->total = old.total;
+	vec__for_each(list, sum) {
+		const union key_value *context = sums__context(&old, sum->key.context);
 		union key_value values[MOST_KEYS];
 
 		values[0].number = 0;
 		for (size_t i = 0; i < layout->keys.count; i++)
-			values[i] = copy_value(&report->store, old_store, &layout->keys.items[i],
-					       context[i]);
-		sum->key.context = tally__number_context(tally, values);
+			values[i] = copy_value(&aggregator->store, old_store,
+					       &layout->keys.items[i], context[i]);
+		sum->key.context = sums__number_context(sums, values);
 	}
-	tally__exit(&old);
+	sums__exit(&old);
 }
 
-static void sweep_profile(struct report *report, const struct sums *sums)
+static void sweep(struct aggregator *aggregator, const struct sum_list *list)
 {
+	struct stream *stream = aggregator->stream;
 	struct survivors survivors = {};
 
-	for (size_t i = 0; i < report->tallies.count; i++) {
-		vec__for_each(&sums[i], sum) {
+	for (size_t i = 0; i < aggregator->series.count; i++) {
+		vec__for_each(&list[i], sum) {
 			vec__push(&survivors.frames, &sum->key.frame);
 			vec__push(&survivors.stacks, &sum->key.stack);
 		}
 	}
-	resolver__sweep(report->resolver, &survivors);
-	filter__forget_frames(report->filter);
+	if (stream->forget)
+		stream->forget(stream);
+	resolver__sweep(stream->resolver, &survivors);
+	filter__forget_frames(aggregator->filter);
 	vec__exit(&survivors.frames);
 	vec__exit(&survivors.stacks);
 }
 
 void decay__step(struct decay *decay, u32 parts)
 {
-	struct report *report = decay->report;
-	struct sums *sums __autofree = xcalloc(report->tallies.count, sizeof(*sums));
-	enum label_detail detail = report->labels.detail;
-	struct key_store old_store = report->store;
+	struct aggregator *aggregator = decay->aggregator;
+	struct sum_list *list __autofree = xcalloc(aggregator->series.count, sizeof(*list));
+	enum label_detail detail = aggregator->labels.detail;
+	struct key_store old_store;
 
+	for (size_t i = 0; i < aggregator->series.count; i++)
+		sums__settle(&aggregator->arrivals[i], &aggregator->store);
+	old_store = aggregator->store;
 	decay->latest = (struct weight){};
-	key_store__init(&report->store, sites__new(report->resolver, &decay->sites));
-	labels__exit(&report->labels);
-	labels__init(&report->labels, report->store.sites, detail);
-	for (size_t i = 0; i < report->tallies.count; i++) {
-		struct tally *tally = &report->tallies.items[i];
+	key_store__init(&aggregator->store,
+			sites__new(aggregator->stream->resolver, &aggregator->options.sites),
+			old_store.recording, old_store.bare_symbols);
+	labels__exit(&aggregator->labels);
+	labels__init(&aggregator->labels, aggregator->store.sites, detail);
+	for (size_t i = 0; i < aggregator->series.count; i++) {
+		struct sums *sums = &aggregator->series.items[i];
 
-		sums[i] = fade_tally(decay, tally, parts);
-		weight__add(&decay->latest, report->arrivals[i].total);
-		take_in(tally, &sums[i], &report->arrivals[i]);
-		move_contexts(report, &old_store, tally, &sums[i]);
+		list[i] = fade_all(decay, sums, parts);
+		weight__add(&decay->latest, aggregator->arrivals[i].total);
+		take_in(sums, &list[i], &aggregator->arrivals[i]);
+		move_contexts(aggregator, &old_store, sums, &list[i]);
 	}
-	sites__delete(old_store.sites);
 	key_store__exit(&old_store);
 
-	sweep_profile(report, sums);
-	for (size_t i = 0; i < report->tallies.count; i++) {
-		vec__for_each(&sums[i], sum)
-			tally__add_sum(&report->tallies.items[i], sum);
-		vec__exit(&sums[i]);
+	sweep(aggregator, list);
+	for (size_t i = 0; i < aggregator->series.count; i++) {
+		vec__for_each(&list[i], sum)
+			sums__add(&aggregator->series.items[i], sum);
+		vec__exit(&list[i]);
 	}
 }

@@ -12,7 +12,7 @@ enum verdict {
 	VERDICT_REJECT
 };
 
-/* Sorted once it is complete. An empty one stands for all names. */
+/* A list is sorted once it is complete. An empty one stands for all names. */
 struct name_list {
 	VEC(char *) names;
 };
@@ -154,16 +154,26 @@ static bool passes(const struct ranges *ranges, u64 value)
 	return !ranges->list.count || ranges__contain(ranges, value);
 }
 
-bool filter__covers(const struct filter *filter, const struct record *record)
+bool filter__covers(const struct filter *filter, const struct observation *observation)
 {
-	return (!record->time || passes(&filter->times, record->time)) &&
-	       passes(&filter->cpus, record->cpu);
+	return (!observation->time || passes(&filter->times, observation->time)) &&
+	       (!observation->item || passes(&filter->cpus, observation->item->record.cpu));
 }
 
-bool filter__accepts_thread(struct filter *filter, const struct thread *thread)
+static enum context context_of(const struct filter *filter, const struct observation *observation)
 {
+	if (observation->item)
+		return resolver__sample_context(filter->resolver, observation->item);
+	return observation->in_kernel ? CONTEXT_KERNEL : CONTEXT_USER;
+}
+
+bool filter__accepts_thread(struct filter *filter, const struct observation *observation)
+{
+	const struct thread *thread = observation->thread;
+
 	return passes(&filter->pids, thread->pid) && passes(&filter->tids, thread->tid) &&
-	       name_list__has(&filter->comms, thread->comm);
+	       name_list__has(&filter->comms, thread->comm) &&
+	       (!filter->contexts || filter->contexts & 1U << context_of(filter, observation));
 }
 
 static bool judge_frame(const struct filter *filter, u32 frame)
@@ -196,16 +206,11 @@ bool filter__accepts_frame(struct filter *filter, u32 frame)
 	return *verdict == VERDICT_ACCEPT;
 }
 
-bool filter__accepts_context(struct filter *filter, const struct item *item)
-{
-	return !filter->contexts ||
-	       filter->contexts & 1U << resolver__sample_context(filter->resolver, item);
-}
-
 bool filter__accepts(struct filter *filter, const struct item *item)
 {
-	if (!filter__covers(filter, &item->record) ||
-	    !filter__accepts_thread(filter, item->thread) || !filter__accepts_context(filter, item))
+	const struct observation observation = observation__of_sample(item);
+
+	if (!filter__covers(filter, &observation) || !filter__accepts_thread(filter, &observation))
 		return false;
 	return !looks_at_frames(filter) ||
 	       filter__accepts_frame(filter, resolver__sample_frame(filter->resolver, item));

@@ -18,7 +18,7 @@ struct builder {
 	struct sites *sites;
 	struct table *row_numbers;
 	size_t member;
-	const struct tally *tally;
+	const struct sums *sums;
 	struct call_paths *paths;
 	u32 context;
 	struct memos rows, steps; /* by site */
@@ -59,7 +59,7 @@ static bool accepts_site(const struct builder *builder, const struct site *site)
 {
 	const char *binary = builder->histogram->options.focus.binary;
 
-	return !resolver__frame(sites__profile(builder->sites), site->frame).boundary &&
+	return !resolver__frame(sites__resolver(builder->sites), site->frame).boundary &&
 	       filter__accepts_frame(builder->histogram->filter, site->frame) &&
 	       (!binary || !strcmp(binary, sites__binary_name(builder->sites, site)));
 }
@@ -73,7 +73,7 @@ static u32 find_row(struct builder *builder, struct site *site)
 
 	if (!accepts_site(builder, site))
 		return NO_ROW;
-	memcpy(values, tally__context(builder->tally, builder->context),
+	memcpy(values, sums__context(builder->sums, builder->context),
 	       layout__row_size(layout) * sizeof(*values));
 	for (size_t i = 0; i < layout->keys.count; i++) {
 		if (layout->keys.items[i].subject == KEY_SITE)
@@ -133,7 +133,7 @@ static u32 path_start(struct builder *builder, bool truncated)
 /* Goes outwards to a stack whose path is known, and adds the frames from there. */
 static u32 path_of(struct builder *builder, const struct sum_key *key)
 {
-	const struct resolver *resolver = sites__profile(builder->sites);
+	const struct resolver *resolver = sites__resolver(builder->sites);
 	struct memos *nodes = &builder->nodes[key->truncated];
 	u32 stack = key->stack, stamp = path_stamp(builder), node;
 
@@ -177,12 +177,12 @@ static void add_sum(struct builder *builder, const struct sum *sum)
 
 static void add_sums(struct builder *builder)
 {
-	struct sum *sums __autofree = tally__list(builder->tally);
+	struct sum *list __autofree = sums__by_context(builder->sums);
 
-	for (size_t i = 0; i < builder->tally->sums.count; i++) {
+	for (size_t i = 0; i < builder->sums->table.count; i++) {
 		if (histogram__covers(builder->histogram,
-				      tally__context(builder->tally, sums[i].key.context)))
-			add_sum(builder, &sums[i]);
+				      sums__context(builder->sums, list[i].key.context)))
+			add_sum(builder, &list[i]);
 	}
 	vec__exit(&builder->rows);
 	vec__exit(&builder->steps);
@@ -200,7 +200,7 @@ static void add_member(struct histogram *histogram, struct table *row_numbers, s
 		.sites = histogram->store->sites,
 		.row_numbers = row_numbers,
 		.member = index,
-		.tally = member->tally,
+		.sums = member->sums,
 	};
 	struct weight shown = {};
 
@@ -214,7 +214,7 @@ static void add_member(struct histogram *histogram, struct table *row_numbers, s
 		(*row)->amounts[index].children = paths->rows[(*row)->number].children.period;
 		weight__add(&shown, (*row)->amounts[index].self);
 	}
-	member->total = histogram->options.relative ? shown : member->tally->total;
+	member->total = histogram->options.relative ? shown : member->sums->total;
 }
 
 u64 amounts__get(const struct amounts *amounts, enum metric metric)
@@ -304,7 +304,7 @@ void histogram__exit(struct histogram *histogram)
 bool histogram__has_samples(const struct histogram *histogram)
 {
 	vec__for_each(&histogram->members, member) {
-		if (member->tally->total.samples)
+		if (member->sums->total.samples)
 			return true;
 	}
 	return false;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The rows of a report, for one event or for the members of a group side by side. */
+/* A histogram holds the rows of a report, for one event or for a group of them side by side. */
 #ifndef FAULTLINE_AGGREGATE_HISTOGRAM_H
 #define FAULTLINE_AGGREGATE_HISTOGRAM_H
 
@@ -39,12 +39,13 @@ struct histogram_options {
 
 struct member {
 	const struct event *event;
-	const struct tally *tally;
+	const struct sums *sums;
 	struct weight total; /* what percentages are of */
 };
 
-/* The caller sets the first six members, and the rest start as zeroes. */
+/* The caller sets the members before @rows, and the rest start as zeroes. */
 struct histogram {
+	const struct measure *measure;
 	const struct layout *layout;
 	struct key_store *store;
 	struct labels *labels;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "aggregate/key_values.h"
+/* The types of the sort keys' values. */
+#include "aggregate/sort_keys.h"
 
 /* Every printer has the same arguments, and few need them all. */
 #define PRINTER(name)                                                                     \
@@ -41,7 +42,7 @@ static int compare_data(union key_value a, union key_value b)
 	return compare_u64(a.data->address, b.data->address);
 }
 
-/* For our own text, where a byte is a character. */
+/* This is for our own text, in which a byte is a character. */
 static __printf(2, 3) size_t print_measured(struct out *out, const char *format, ...)
 {
 	struct out text __cleanup(out__exit) = OUT_MEMORY;
@@ -73,7 +74,10 @@ static size_t print_place(struct out *out, u32 cpumode, const char *name, u64 ad
 PRINTER(print_function)
 {
 	const struct site_function *function = value.function;
-	size_t width = print_place(out, function->cpumode, function->name, function->offset);
+	size_t width =
+		store->bare_symbols && function->name ?
+			out__text(out, function->name) :
+			print_place(out, function->cpumode, function->name, function->offset);
 
 	return width + (function->inlined ? out__text(out, " (inlined)") : 0);
 }

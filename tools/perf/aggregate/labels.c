@@ -23,7 +23,7 @@ void labels__exit(struct labels *labels)
 
 static struct frame frame_of(const struct labels *labels, const struct site *site)
 {
-	return resolver__frame(sites__profile(labels->sites), site->frame);
+	return resolver__frame(sites__resolver(labels->sites), site->frame);
 }
 
 static struct identity identify(const struct labels *labels, struct site *site)

@@ -43,6 +43,7 @@ void latency__add(struct latency *latency, u64 ns)
 	add_figures(latency, 1, ns, ns, ns);
 	if (latency->count <= LATENCY_EXACT_LIMIT) {
 		vec__push(&latency->values, ns);
+		latency->sorted = false;
 		return;
 	}
 	use_buckets(latency);
@@ -75,7 +76,9 @@ u64 latency__percentile(struct latency *latency, unsigned int percent)
 	if (!latency->count)
 		return 0;
 	if (!latency->buckets) {
-		vec__sort(&latency->values, compare_values);
+		if (!latency->sorted)
+			vec__sort(&latency->values, compare_values);
+		latency->sorted = true;
 		return latency->values.items[rank - 1];
 	}
 	for (; latency->buckets[bucket] < rank; bucket++)

@@ -14,6 +14,7 @@
 struct latency {
 	u64 count, total_ns, min_ns, max_ns;
 	VEC(u64) values;
+	bool sorted;
 	u64 *buckets;
 };
 

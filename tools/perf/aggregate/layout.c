@@ -6,6 +6,7 @@
 
 struct parser {
 	struct layout *layout;
+	const struct measure *measure, *other_measure;
 	const struct events *events;
 	bool children;
 	struct columns *columns; /* the list that is being read */
@@ -66,12 +67,29 @@ static bool name_matches(const char *name, const char *word, bool whole)
 	return whole ? !strcasecmp(name, word) : !strncasecmp(name, word, strlen(word));
 }
 
+/* Lists the keys that may be named, those of the measure last. It returns NULL after them. */
+static const struct sort_key *key_at(const struct measure *measure, size_t index)
+{
+	size_t common = 0;
+
+	while (sort_key__at(common))
+		common++;
+	if (index < common)
+		return sort_key__at(index);
+	return index - common < measure->key_count ? &measure->keys[index - common] : NULL;
+}
+
+static bool has_values(const struct measure *measure, const struct sort_key *key)
+{
+	return measure->has_records || key->subject == KEY_OBSERVATION || key->subject == KEY_SITE;
+}
+
 static bool add_builtin(struct parser *parser, const char *word, bool whole)
 {
 	const struct sort_key *key;
 
-	for (size_t i = 0; (key = sort_key__at(i)); i++) {
-		if (name_matches(key->name, word, whole)) {
+	for (size_t i = 0; (key = key_at(parser->measure, i)); i++) {
+		if (name_matches(key->name, word, whole) && has_values(parser->measure, key)) {
 			add_key(parser, key);
 			return true;
 		}
@@ -128,13 +146,24 @@ static bool add_fields(struct parser *parser, const char *word)
 	return found;
 }
 
-static int reject_word(const char *word, struct error *err)
+static int reject_word(const struct parser *parser, const char *word, struct error *err)
 {
 	struct out names __cleanup(out__exit) = OUT_MEMORY;
+	const struct measure *other = parser->other_measure;
 	struct suggestion suggestion = { .typed = word };
+	bool is_of_records = false;
 	const struct sort_key *key;
 
-	for (size_t i = 0; (key = sort_key__at(i)); i++) {
+	for (size_t i = 0; other && i < other->key_count; i++) {
+		if (name_matches(other->keys[i].name, word, true))
+			return error__usage(err, "only %s have the key %s. Add --%s.",
+					    other->counted, word, other->counted);
+	}
+	for (size_t i = 0; (key = key_at(parser->measure, i)); i++) {
+		if (!has_values(parser->measure, key)) {
+			is_of_records |= name_matches(key->name, word, true);
+			continue;
+		}
 		suggestion__consider(&suggestion, key->name);
 		out__format(&names, "%s, ", key->name);
 	}
@@ -142,10 +171,15 @@ static int reject_word(const char *word, struct error *err)
 		suggestion__consider(&suggestion, metric_names[metric]);
 		out__format(&names, "%s, ", metric_names[metric]);
 	}
-	if (suggestion.best)
+	if (is_of_records)
+		error__usage(err, "%s have no value for the key %s.", parser->measure->counted,
+			     word);
+	else if (suggestion.best)
 		error__usage(err, "unknown key '%s'. Did you mean '%s'?", word, suggestion.best);
 	else
 		error__usage(err, "unknown key '%s'.", word);
+	if (!parser->measure->has_records)
+		return error__remedy(err, "Their keys are %.*s.", (int)names.size - 2, names.bytes);
 	return error__remedy(err, "The keys are %sand the fields of the recording's tracepoints.",
 			     out__terminate(&names));
 }
@@ -157,7 +191,7 @@ static int add_list(struct parser *parser, const char *option, const char *list,
 	while ((word = text__next(&rest, LIST_SEPARATORS " {}"))) {
 		if (!add_builtin(parser, word, true) && !add_fields(parser, word) &&
 		    !add_builtin(parser, word, false)) {
-			reject_word(word, err);
+			reject_word(parser, word, err);
 			return error__context(err, "%s", option);
 		}
 	}
@@ -226,9 +260,10 @@ static void set_order(struct parser *parser, const struct layout_options *option
 }
 
 int layout__init(struct layout *layout, const struct layout_options *options,
-		 const struct events *events, struct error *err)
+		 const struct measure *measure, const struct events *events, struct error *err)
 {
-	struct parser parser = { layout, events, options->children, NULL };
+	struct parser parser = { layout, measure,	    options->other_measure,
+				 events, options->children, NULL };
 	struct columns sorted = {};
 	int failed;
 
@@ -237,6 +272,8 @@ int layout__init(struct layout *layout, const struct layout_options *options,
 		return -1;
 	parser.columns = &sorted;
 	failed = parse_sort(&parser, options, err);
+	for (size_t i = 0; options->own_keys && i < measure->key_count; i++)
+		add_key(&parser, &measure->keys[i]);
 	set_order(&parser, options, &sorted);
 	vec__exit(&sorted);
 	layout->has_thread_key = options->threads && layout->keys.count < MOST_KEYS;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a report's rows are told apart by, ordered by, and show: --sort and --fields. */
+/* A layout says what tells rows apart, what orders them and what they show: --sort and --fields. */
 #ifndef FAULTLINE_AGGREGATE_LAYOUT_H
 #define FAULTLINE_AGGREGATE_LAYOUT_H
 
@@ -31,7 +31,9 @@ struct columns {
 struct layout_options {
 	const char *sort, *fields; /* as typed, or NULL; a leading + adds to the default */
 	const char *default_sort;
+	const struct measure *other_measure; /* one that a flag of its name would choose, or NULL */
 	bool children;
+	bool own_keys; /* add all the keys that only the measure has */
 	bool threads; /* keep threads apart in the sums, so that a histogram can focus on one */
 	bool show_samples, show_period, show_modes;
 };
@@ -46,7 +48,7 @@ struct layout {
 
 /* Call layout__exit() whether it fails or not. */
 int layout__init(struct layout *layout, const struct layout_options *options,
-		 const struct events *events, struct error *err);
+		 const struct measure *measure, const struct events *events, struct error *err);
 void layout__exit(struct layout *layout);
 
 /* The number of values that name a row. A table's key cannot be empty. */

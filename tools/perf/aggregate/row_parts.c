@@ -50,7 +50,7 @@ static bool has_site(const struct collector *collector, struct site *site)
 /* Goes outwards to a stack whose answer is known, and works out the rest from there. */
 static struct site *site_in_stack(struct collector *collector, u32 stack)
 {
-	const struct resolver *resolver = sites__profile(collector->sites);
+	const struct resolver *resolver = sites__resolver(collector->sites);
 	struct site *found;
 
 	while (collector->answers.count <= stack)
@@ -75,7 +75,7 @@ static void add_sum(struct collector *collector, const struct sum *sum, const st
 {
 	const struct histogram *histogram = collector->histogram;
 	const union key_value *context =
-		tally__context(histogram->members.items[0].tally, sum->key.context);
+		sums__context(histogram->members.items[0].sums, sum->key.context);
 	struct site *own = sites__whole(collector->sites, sum->key.frame), *site = own;
 	union key_value value;
 	struct row_part *part;
@@ -114,14 +114,14 @@ struct row_parts row_parts__collect(const struct histogram *histogram, const str
 		.row = row,
 		.function = function,
 	};
-	const struct tally *tally = histogram->members.items[0].tally;
-	struct sum *sums __autofree = tally__list(tally);
+	const struct sums *sums = histogram->members.items[0].sums;
+	struct sum *list __autofree = sums__by_context(sums);
 	struct row_parts parts = {};
 	const struct row_part *part;
 
 	table__init(&collector.parts, sizeof(union key_value), sizeof(*part));
-	for (size_t i = 0; i < tally->sums.count; i++)
-		add_sum(&collector, &sums[i], key);
+	for (size_t i = 0; i < sums->table.count; i++)
+		add_sum(&collector, &list[i], key);
 	table__for_each(&collector.parts, part)
 		vec__push(&parts, *part);
 	if (parts.count)

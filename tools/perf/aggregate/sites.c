@@ -49,9 +49,17 @@ const char *sites__intern(struct sites *sites, const char *text)
 	return names__intern(&sites->names, text);
 }
 
-struct resolver *sites__profile(const struct sites *sites)
+struct resolver *sites__resolver(const struct sites *sites)
 {
 	return sites->resolver;
+}
+
+static const char *name_binary(struct sites *sites, const struct binary *binary)
+{
+	const char *name = binary ? binary__name(binary) : UNKNOWN_NAME;
+
+	return name[0] == '[' ? sites__intern(sites, name) :
+				names__format(&sites->names, "[%s]", name);
 }
 
 static const struct site_function *find_function(struct sites *sites, u32 number,
@@ -59,11 +67,13 @@ static const struct site_function *find_function(struct sites *sites, u32 number
 {
 	const struct symbol *symbol = resolver__symbol(sites->resolver, number);
 	struct frame frame = resolver__frame(sites->resolver, number);
+	bool is_binary =
+		sites->options.whole_binaries && !symbol && !inlined_name && !frame.boundary;
 	const struct function_key key = {
 		.binary = frame.binary,
 		.symbol = symbol,
 		.inlined_name = inlined_name ? sites__intern(sites, inlined_name) : NULL,
-		.offset = symbol ? 0 : frame__listed_offset(&frame),
+		.offset = symbol || is_binary ? 0 : frame__listed_offset(&frame),
 		.cpumode = frame.cpumode,
 	};
 	struct site_function **function = table__get(&sites->functions, &key, NULL);
@@ -75,7 +85,10 @@ static const struct site_function *find_function(struct sites *sites, u32 number
 			.offset = symbol ? symbol->start : key.offset,
 			.cpumode = frame.cpumode,
 			.inlined = inlined_name,
+			.is_binary = is_binary,
 		};
+		if (is_binary)
+			(*function)->name = name_binary(sites, frame.binary);
 	}
 	return *function;
 }
@@ -176,12 +189,12 @@ const char *sites__source_line(struct sites *sites, struct site *site)
 
 	if (sites__locate(sites, site))
 		return names__format(&sites->names, "%s:%u", site->file, site->line);
-	if (function->name)
+	if (function->name && !function->is_binary)
 		return names__format(&sites->names, "%s+%llu", function->name,
 				     frame__shown_offset(&frame) - function->offset);
 	if (frame.binary)
 		return names__format(&sites->names, "%s[%llx]", binary__name(frame.binary),
-				     function->offset);
+				     frame__listed_offset(&frame));
 	return sites__intern(sites, "??:0");
 }
 

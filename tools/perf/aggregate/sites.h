@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What frames are called: their functions, inlined ones too, and lines. Each is worked out once. */
+/* Sites name frames by their functions, inlined ones too, and lines. Each is worked out once. */
 #ifndef FAULTLINE_AGGREGATE_SITES_H
 #define FAULTLINE_AGGREGATE_SITES_H
 
 #include "resolve/resolver.h"
 
-/* Equal functions have one address. Each offset without a symbol is a function with no name. */
+/* Equal functions have one address. By default, each offset without a symbol is a function. */
 struct site_function {
 	const char *name;
 	u64 offset; /* where it starts; for an inlined one, where its host does */
 	u8 cpumode;
 	bool inlined;
+	bool is_binary; /* it stands for all the code without a symbol, and is called "[BINARY]" */
 };
 
 /* A place in a function. */
@@ -35,6 +36,7 @@ enum inlining {
 struct sites_options {
 	enum inlining inlining;
 	bool full_paths; /* of source files */
+	bool whole_binaries; /* all of a binary's code that has no symbol is one function */
 };
 
 struct sites *sites__new(struct resolver *resolver, const struct sites_options *options);
@@ -57,7 +59,7 @@ const char *sites__source_line(struct sites *sites, struct site *site);
 const char *sites__binary_name(struct sites *sites, const struct site *site);
 const char *sites__intern(struct sites *sites, const char *text);
 
-struct resolver *sites__profile(const struct sites *sites);
+struct resolver *sites__resolver(const struct sites *sites);
 
 #define UNKNOWN_NAME "[unknown]"
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "aggregate/sort_keys.h"
 
-#include "aggregate/data_keys.h"
-#include "aggregate/key_values.h"
 #include "aggregate/trace_keys.h"
+#include "process/variables.h"
 
 /* The bit fields of struct perf_branch_entry. */
 #define BRANCH_MISPREDICTED 1
@@ -14,14 +13,18 @@
 #define READER(name)                                                           \
 	static union key_value name(struct key_store *store __maybe_unused,    \
 				    const struct sort_key *key __maybe_unused, \
-				    const struct occurrence *occurrence)
+				    const struct observation *observation)
 
 #define NUMBER(value) ((union key_value){ .number = (value) })
 #define TEXT(value) ((union key_value){ .text = (value) })
 
-void key_store__init(struct key_store *store, struct sites *sites)
+void key_store__init(struct key_store *store, struct sites *sites,
+		     const struct recording *recording, bool bare_symbols)
 {
-	*store = (struct key_store){ .sites = sites, .scratch = OUT_MEMORY };
+	*store = (struct key_store){ .sites = sites,
+				     .recording = recording,
+				     .bare_symbols = bare_symbols,
+				     .scratch = OUT_MEMORY };
 	table__init(&store->thread_names, sizeof(u64), sizeof(char *));
 	table__init(&store->process_names, sizeof(u64), sizeof(char *));
 	table__init(&store->data_places, sizeof(struct data_place), sizeof(struct data_place *));
@@ -29,6 +32,7 @@ void key_store__init(struct key_store *store, struct sites *sites)
 
 void key_store__exit(struct key_store *store)
 {
+	sites__delete(store->sites);
 	table__exit(&store->thread_names);
 	table__exit(&store->process_names);
 	table__exit(&store->data_places);
@@ -38,7 +42,7 @@ void key_store__exit(struct key_store *store)
 
 READER(read_comm)
 {
-	const char *comm = occurrence->item->thread->comm;
+	const char *comm = observation->thread->comm;
 
 	if (comm != store->last_comm) {
 		store->last_comm = comm;
@@ -49,7 +53,7 @@ READER(read_comm)
 
 READER(read_thread)
 {
-	const struct thread *thread = occurrence->item->thread;
+	const struct thread *thread = observation->thread;
 	u64 id = (u32)thread->tid;
 
 	*(const char **)table__get(&store->thread_names, &id, NULL) = thread->comm;
@@ -58,7 +62,7 @@ READER(read_thread)
 
 READER(read_process)
 {
-	const struct thread *thread = occurrence->item->thread;
+	const struct thread *thread = observation->thread;
 	u64 id = (u32)thread->pid;
 	const char **name = table__get(&store->process_names, &id, NULL);
 
@@ -69,40 +73,72 @@ READER(read_process)
 
 READER(read_cpu)
 {
-	return NUMBER((u32)occurrence->item->record.cpu);
+	return NUMBER((u32)observation->item->record.cpu);
 }
 
 READER(read_context)
 {
 	enum context context =
-		resolver__sample_context(sites__profile(store->sites), occurrence->item);
+		resolver__sample_context(sites__resolver(store->sites), observation->item);
 
 	return TEXT(sites__intern(store->sites, context__name(context)));
 }
 
 READER(read_weight)
 {
-	return NUMBER(occurrence->item->sample.weight);
+	return NUMBER(observation->item->sample.weight);
 }
 
 READER(read_data_address)
 {
-	return NUMBER(occurrence->item->sample.address);
+	return NUMBER(observation->item->sample.address);
+}
+
+/* The value is the variable and the offset in it, or else the address. */
+READER(read_data_symbol)
+{
+	const struct item *item = observation->item;
+	const struct space *space = item->thread->space;
+	u64 address = item->sample.address;
+	struct data_place place = { .address = address, .cpumode = PERF_RECORD_MISC_USER };
+	const struct data_place **known;
+	struct variable variable;
+
+	if (space__find_variable(space, address, &variable)) {
+		place.address = variable.start + variable.offset;
+		place.symbol = variable.name;
+		place.offset = variable.offset;
+	} else if (!space__find(space, address)) {
+		place.cpumode = record__cpumode(&item->record);
+	}
+	known = table__get(&store->data_places, &place, NULL);
+	if (!*known)
+		*known = memcpy(arena__alloc(&store->arena, sizeof(place)), &place, sizeof(place));
+	return (union key_value){ .data = *known };
+}
+
+READER(read_data_object)
+{
+	const struct item *item = observation->item;
+	const struct mapping *mapping = space__find(item->thread->space, item->sample.address);
+	const char *name = mapping ? basename(mapping->name) : UNKNOWN_NAME;
+
+	return (union key_value){ .text = sites__intern(store->sites, name) };
 }
 
 READER(read_physical_address)
 {
-	return NUMBER(occurrence->item->sample.physical_address);
+	return NUMBER(observation->item->sample.physical_address);
 }
 
 READER(read_page_size)
 {
-	return NUMBER(occurrence->item->sample.data_page_size);
+	return NUMBER(observation->item->sample.data_page_size);
 }
 
 READER(read_misprediction)
 {
-	u64 flags = occurrence->branch->flags;
+	u64 flags = observation->branch->flags;
 	const char *answer = flags & BRANCH_PREDICTED ? "N" : "N/A";
 
 	return TEXT(sites__intern(store->sites, flags & BRANCH_MISPREDICTED ? "Y" : answer));
@@ -110,7 +146,7 @@ READER(read_misprediction)
 
 READER(read_cycles)
 {
-	return NUMBER(BRANCH_CYCLES(occurrence->branch->flags));
+	return NUMBER(BRANCH_CYCLES(observation->branch->flags));
 }
 
 static union key_value site_binary(struct sites *sites, struct site *site)
@@ -135,46 +171,48 @@ static union key_value site_file(struct sites *sites, struct site *site)
 
 static union key_value site_address(struct sites *sites, struct site *site)
 {
-	return NUMBER(resolver__frame(sites__profile(sites), site->frame).address);
+	return NUMBER(resolver__frame(sites__resolver(sites), site->frame).address);
 }
 
 /* clang-format off */
-#define SAMPLE_KEY(name_, header_, values, reader, ...) \
-	{ name_, header_, &(values), KEY_SAMPLE, .of_occurrence = reader, __VA_ARGS__ }
+#define RECORD_KEY(name_, header_, values, reader, ...) \
+	{ name_, header_, &(values), KEY_RECORD, .of_observation = reader, __VA_ARGS__ }
+#define THREAD_KEY(name_, header_, values, reader) \
+	{ name_, header_, &(values), KEY_OBSERVATION, .of_observation = reader }
 #define BRANCH_KEY(name_, header_, values, reader) \
-	{ name_, header_, &(values), KEY_BRANCH, .of_occurrence = reader }
+	{ name_, header_, &(values), KEY_BRANCH, .of_observation = reader }
 #define SITE_KEY(name_, header_, values, subject_, reader, width_) \
 	{ name_, header_, &(values), subject_, .of_site = reader, .width = width_ }
 #define NEEDS(field, flag) .needs = PERF_SAMPLE_##field, .record_flag = flag
 
 /* A name may be cut short, and then means the first key that starts so. */
 static const struct sort_key keys[] = {
-	SAMPLE_KEY("pid", "    Pid:Command", thread_values, read_thread),
-	SAMPLE_KEY("comm", "Command", name_values, read_comm),
+	THREAD_KEY("pid", "    Pid:Command", thread_values, read_thread),
+	THREAD_KEY("comm", "Command", name_values, read_comm),
 	SITE_KEY("dso", "Shared Object", name_values, KEY_SITE, site_binary, 0),
 	SITE_KEY("symbol", "Symbol", function_values, KEY_SITE, site_function, 0),
-	SAMPLE_KEY("tid", "    Tid:Command", thread_values, read_thread),
-	SAMPLE_KEY("tgid", "   Tgid:Command", process_values, read_process),
-	SAMPLE_KEY("cpu", "CPU", cpu_values, read_cpu, NEEDS(CPU, "--sample-cpu")),
+	THREAD_KEY("tid", "    Tid:Command", thread_values, read_thread),
+	THREAD_KEY("tgid", "   Tgid:Command", process_values, read_process),
+	RECORD_KEY("cpu", "CPU", cpu_values, read_cpu, NEEDS(CPU, "--sample-cpu")),
 	SITE_KEY("srcline", "Source:Line", line_values, KEY_SITE, site_line, 0),
 	SITE_KEY("srcfile", "Source File", line_values, KEY_SITE, site_file, 0),
 	SITE_KEY("addr", "Address", address_values, KEY_SITE, site_address, 18),
-	SAMPLE_KEY("local_weight", "Local Weight", local_weight_values, read_weight,
+	RECORD_KEY("local_weight", "Local Weight", local_weight_values, read_weight,
 		   .width = 12, NEEDS(WEIGHT_TYPE, "-W")),
-	SAMPLE_KEY("weight", "Weight", summed_weight_values, read_weight,
+	RECORD_KEY("weight", "Weight", summed_weight_values, read_weight,
 		   .width = 12, NEEDS(WEIGHT_TYPE, "-W")),
-	SAMPLE_KEY("trace", "Trace output", line_values, trace_key__read_all),
-	SAMPLE_KEY("daddr", "Data Address", address_values, read_data_address,
+	RECORD_KEY("trace", "Trace output", line_values, trace_key__read_all),
+	RECORD_KEY("daddr", "Data Address", address_values, read_data_address,
 		   .width = 18, NEEDS(ADDR, "-d")),
-	SAMPLE_KEY("symbol_daddr", "Data Symbol", data_values, data_key__read_symbol,
+	RECORD_KEY("symbol_daddr", "Data Symbol", data_values, read_data_symbol,
 		   .width = 22, NEEDS(ADDR, "-d")),
-	SAMPLE_KEY("dso_daddr", "Data Object", name_values, data_key__read_object,
+	RECORD_KEY("dso_daddr", "Data Object", name_values, read_data_object,
 		   NEEDS(ADDR, "-d")),
-	SAMPLE_KEY("phys_daddr", "Data Physical Address", address_values, read_physical_address,
+	RECORD_KEY("phys_daddr", "Data Physical Address", address_values, read_physical_address,
 		   .width = 22, NEEDS(PHYS_ADDR, "--phys-data")),
-	SAMPLE_KEY("data_page_size", "Data Page Size", size_values, read_page_size,
+	RECORD_KEY("data_page_size", "Data Page Size", size_values, read_page_size,
 		   .width = 22, NEEDS(DATA_PAGE_SIZE, "--data-page-size")),
-	SAMPLE_KEY("context", "Context", name_values, read_context),
+	RECORD_KEY("context", "Context", name_values, read_context),
 	SITE_KEY("dso_from", "Source Shared Object", branch_binary_values, KEY_BRANCH_FROM,
 		 site_binary, 0),
 	SITE_KEY("dso_to", "Target Shared Object", branch_binary_values, KEY_BRANCH_TO,
@@ -194,13 +232,13 @@ const struct sort_key *sort_key__at(size_t index)
 }
 
 union key_value sort_key__value(const struct sort_key *key, struct key_store *store,
-				const struct occurrence *occurrence)
+				const struct observation *observation)
 {
 	u32 frame;
 
-	if (key->of_occurrence)
-		return key->of_occurrence(store, key, occurrence);
-	frame = key->subject == KEY_BRANCH_FROM ? occurrence->from_frame : occurrence->to_frame;
+	if (key->of_observation)
+		return key->of_observation(store, key, observation);
+	frame = key->subject == KEY_BRANCH_FROM ? observation->from_frame : observation->frame;
 	return key->of_site(store->sites, sites__whole(store->sites, frame));
 }
 

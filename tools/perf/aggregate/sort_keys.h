@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The properties by which samples are told apart: what --sort names. */
+/* A sort key is a property by which observations are told apart. They are what --sort names. */
 #ifndef FAULTLINE_AGGREGATE_SORT_KEYS_H
 #define FAULTLINE_AGGREGATE_SORT_KEYS_H
 
 #include "aggregate/sites.h"
+#include "aggregate/stream.h"
 #include "aggregate/weight.h"
 #include "base/out.h"
 
@@ -13,11 +14,14 @@ union key_value {
 	const char *text;
 	const struct site_function *function;
 	const struct data_place *data;
+	const void *unsettled; /* what it points to is up to the key */
 };
 
-/* What the keys of one analysis share. Values live as long as this does. */
+/* The keys of one aggregator share this. Their values live as long as it does. */
 struct key_store {
-	struct sites *sites; /* the caller's */
+	struct sites *sites;
+	const struct recording *recording;
+	bool bare_symbols; /* print functions without their mode */
 	struct table thread_names, process_names; /* ID -> the latest comm */
 	struct table data_places;
 	const char *last_comm, *last_comm_copy;
@@ -25,15 +29,9 @@ struct key_store {
 	struct out scratch;
 };
 
-/* What is counted: a sample, or one of its branches. */
-struct occurrence {
-	const struct item *item;
-	const struct sample_branch *branch; /* or NULL */
-	u32 from_frame, to_frame; /* of the branch */
-};
-
 enum key_subject {
-	KEY_SAMPLE,
+	KEY_OBSERVATION,
+	KEY_RECORD, /* the value is in the record, which not every observation has */
 	KEY_SITE, /* each frame of a call chain has its own value */
 	KEY_BRANCH,
 	KEY_BRANCH_FROM,
@@ -42,7 +40,7 @@ enum key_subject {
 
 struct sort_key;
 
-/* How values are ordered and shown. */
+/* A type says how values are ordered and shown. */
 struct value_type {
 	int (*compare)(union key_value a, union key_value b);
 	/* Gives the width of what it printed. @weight is that of the row. */
@@ -56,9 +54,11 @@ struct sort_key {
 	const struct value_type *type;
 	enum key_subject subject;
 	u32 width; /* the least */
-	union key_value (*of_occurrence)(struct key_store *store, const struct sort_key *key,
-					 const struct occurrence *occurrence);
+	union key_value (*of_observation)(struct key_store *store, const struct sort_key *key,
+					  const struct observation *observation);
 	union key_value (*of_site)(struct sites *sites, struct site *site);
+	/* If not NULL, this turns what of_observation() gave into a value, once more is known. */
+	union key_value (*settle)(struct key_store *store, union key_value value);
 
 	/* The bit of sample_type without which it has no value, and the flag of `record` for that. */
 	u64 needs;
@@ -69,22 +69,38 @@ struct sort_key {
 	bool is_field, raw;
 };
 
-void key_store__init(struct key_store *store, struct sites *sites);
+/* Equal places have one address. */
+struct data_place {
+	u64 address; /* with a symbol, the link address, which all processes share */
+	const char *symbol; /* or NULL */
+	u64 offset; /* in the symbol */
+	u64 cpumode;
+};
+
+extern const struct value_type name_values, line_values, function_values, data_values;
+extern const struct value_type branch_binary_values;
+extern const struct value_type thread_values, process_values, cpu_values;
+extern const struct value_type address_values, size_values, cycles_values;
+extern const struct value_type local_weight_values, summed_weight_values;
+
+/* The store takes over @sites. */
+void key_store__init(struct key_store *store, struct sites *sites,
+		     const struct recording *recording, bool bare_symbols);
 void key_store__exit(struct key_store *store);
 
-/* The keys that every recording has. NULL after the last. */
+/* Lists the keys that belong to no one measure. It returns NULL after the last. */
 const struct sort_key *sort_key__at(size_t index);
 
-/* For any key but a KEY_SITE. */
+/* The key may be any but a KEY_SITE. */
 union key_value sort_key__value(const struct sort_key *key, struct key_store *store,
-				const struct occurrence *occurrence);
+				const struct observation *observation);
 
 static inline bool sort_key__is_of_branches(const struct sort_key *key)
 {
-	return key->subject != KEY_SAMPLE && key->subject != KEY_SITE;
+	return key->subject >= KEY_BRANCH;
 }
 
-/* The built-in key with exactly this name, which must exist. */
+/* Returns the built-in key with exactly this name, which must exist. */
 const struct sort_key *sort_key__named(const char *name);
 
 #endif /* FAULTLINE_AGGREGATE_SORT_KEYS_H */

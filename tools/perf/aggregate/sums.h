@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One event's samples, added up by what they have in common. It is all that is done for each
- * sample, and grows only with the number of different ones.
+ * The sums of one series: its observations, added up by what they have in common. Adding to them is
+ * all that is done for each observation, and they grow only with the number of different ones.
  */
 #ifndef FAULTLINE_AGGREGATE_SUMS_H
 #define FAULTLINE_AGGREGATE_SUMS_H
@@ -20,32 +20,43 @@ struct sum {
 	struct weight weight;
 };
 
-struct tally {
-	const struct layout *layout;
-	struct table contexts; /* a value for each key -> a number */
-	VEC(union key_value) context_values; /* a value for each key, for each context */
-	struct table sums;
-	struct weight total; /* with the samples that a filter kept out of the sums */
+/* A moment is what is kept of a single observation, for a timeline. */
+struct moment {
+	u64 time, period;
+	u32 sum; /* its place in the order of arrival */
 };
 
-void tally__init(struct tally *tally, const struct layout *layout);
-void tally__exit(struct tally *tally);
+struct sums {
+	const struct layout *layout;
+	struct table contexts; /* from a value for each key to a number */
+	VEC(union key_value) context_values; /* a value for each key, for each context */
+	u32 last_context;
+	struct table table;
+	struct weight total; /* includes the observations that a filter kept out of the sums */
+	VEC(struct moment) moments; /* empty unless the aggregator keeps them */
+};
 
-/* It fills in @key.context. */
-void tally__add(struct tally *tally, struct key_store *store, const struct occurrence *occurrence,
-		struct sum_key key, u64 period);
+void sums__init(struct sums *sums, const struct layout *layout);
+void sums__exit(struct sums *sums);
 
-/* The two steps of that, for what has been added up already. */
-u32 tally__number_context(struct tally *tally, const union key_value *values);
-void tally__add_sum(struct tally *tally, const struct sum *more);
+/* Both return the sum's place in the order of arrival. */
+u32 sums__observe(struct sums *sums, struct key_store *store,
+		  const struct observation *observation);
+u32 sums__add(struct sums *sums, const struct sum *more);
 
-/* All tally->sums.count of them, to be freed. They go by context, and then by first sample. */
-struct sum *tally__list(const struct tally *tally);
+u32 sums__number_context(struct sums *sums, const union key_value *values);
 
-/* Those of KEY_SITE keys are zero. */
-static inline const union key_value *tally__context(const struct tally *tally, u32 context)
+/* Settles the values of the keys that need it. No observation may follow. */
+void sums__settle(struct sums *sums, struct key_store *store);
+
+/* Both list all sums->table.count sums, to be freed. Within a context they go by arrival too. */
+struct sum *sums__by_arrival(const struct sums *sums);
+struct sum *sums__by_context(const struct sums *sums);
+
+/* Returns a context's value for each key. Those of KEY_SITE keys are zero. */
+static inline const union key_value *sums__context(const struct sums *sums, u32 context)
 {
-	return tally->context_values.items + (size_t)context * layout__row_size(tally->layout);
+	return sums->context_values.items + (size_t)context * layout__row_size(sums->layout);
 }
 
 #endif /* FAULTLINE_AGGREGATE_SUMS_H */

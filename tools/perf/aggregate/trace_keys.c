@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "aggregate/trace_keys.h"
 
-#include "aggregate/key_values.h"
 #include "base/text.h"
 
 static char *print_sample(struct key_store *store, const struct item *item)
@@ -13,9 +12,9 @@ static char *print_sample(struct key_store *store, const struct item *item)
 
 union key_value trace_key__read_all(struct key_store *store,
 				    const struct sort_key *key __maybe_unused,
-				    const struct occurrence *occurrence)
+				    const struct observation *observation)
 {
-	const struct item *item = occurrence->item;
+	const struct item *item = observation->item;
 	const char *text = item->record.event->tracepoint ? print_sample(store, item) : "N/A";
 
 	return (union key_value){ .text = sites__intern(store->sites, text) };
@@ -53,9 +52,9 @@ static const char *field_text(struct key_store *store, const struct sort_key *ke
 }
 
 static union key_value read_field(struct key_store *store, const struct sort_key *key,
-				  const struct occurrence *occurrence)
+				  const struct observation *observation)
 {
-	const char *text = field_text(store, key, occurrence->item);
+	const char *text = field_text(store, key, observation->item);
 
 	return (union key_value){ .text = sites__intern(store->sites, text) };
 }
@@ -66,8 +65,8 @@ struct sort_key trace_key__for_field(const char *event_name, const char *field, 
 		.name = field,
 		.header = field,
 		.type = &name_values,
-		.subject = KEY_SAMPLE,
-		.of_occurrence = read_field,
+		.subject = KEY_RECORD,
+		.of_observation = read_field,
 		.event_name = event_name,
 		.is_field = true,
 		.raw = raw,

@@ -8,7 +8,7 @@
 
 /* The sample as its tracepoint prints it. */
 union key_value trace_key__read_all(struct key_store *store, const struct sort_key *key,
-				    const struct occurrence *occurrence);
+				    const struct observation *observation);
 
 /* It keeps the strings. With @raw, the value is not the one in the tracepoint's own text. */
 struct sort_key trace_key__for_field(const char *event_name, const char *field, bool raw);

@@ -43,4 +43,4 @@ extern const struct library libraries[LIBRARY_COUNT];
  */
 int library__load(enum library_id id, const char *const *names, void *pointers, struct error *err);
 
-#endif
+#endif /* FAULTLINE_BASE_LIBRARY_H */

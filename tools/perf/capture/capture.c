@@ -6,8 +6,6 @@
 #include "base/clock.h"
 #include "capture/aux_writer.h"
 #include "capture/ring/drain.h"
-#include "faults/source/cost.h"
-#include "faults/source/facts.h"
 #include "host/hotplug.h"
 #include "capture/stages.h"
 #include "capture/synthesize.h"
@@ -41,7 +39,6 @@ struct capture {
 	struct collector *collector;
 	struct writer *writer;
 	struct aux_writer aux; /* zeroes without an AUX area */
-	struct fault_facts *facts; /* or NULL */
 
 	clockid_t clock;
 	u64 start_time, pass_time, flush_time;
@@ -116,10 +113,8 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 	if (failed || events__prepare(requests->events, err))
 		return -1;
 
-	/* Before the rings take all the memory that may be locked. */
-	if (capture->options.measure_cost)
-		recording__set_fact(capture->source.recording, FACT_COST,
-				    fault_cost__measure(requests, capture->live));
+	capture_hooks__for_each(capture->options.hooks, hook, opened)
+		hook->opened(hook, requests);
 
 	vec__for_each(&capture->sideband.counters.list, counter)
 		ring_set__add(&capture->rings, LANE_SIDEBAND, counter);
@@ -140,6 +135,29 @@ static int open_live_events(struct capture *capture, struct requests *requests, 
 		return -1;
 	live_events__opened(capture->live, &capture->samplers, requests);
 	return events__prepare(requests->events, err);
+}
+
+static void add_stages(struct capture *capture)
+{
+	const struct capture_options *options = &capture->options;
+	/* Stacks are unwound by the files that run, which --symfs would hide. */
+	bool shared = options->binaries && !options->binaries->symfs;
+	bool needed = capture->live;
+
+	capture_hooks__for_each(options->hooks, hook, inspect)
+		needed = true;
+	if (!needed)
+		return;
+	capture->stages = stages__new(&(struct stages_plan){
+		.recording = capture->source.recording,
+		.binaries = shared ? options->binaries : NULL,
+		.hooks = options->hooks,
+		.live = capture->live,
+		.stacks_apart = options->stack_events,
+		.notes = capture->notes,
+	});
+	if (shared)
+		capture->source.machine = stages__machine(capture->stages);
 }
 
 static int prepare(struct capture *capture, struct requests *requests, struct error *err)
@@ -172,21 +190,10 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		.events = capture->live ? &capture->live->events : &recording->events,
 		.rings = &capture->rings,
 		.collector = capture->collector,
-		.mark_blind_spells = options->time_faults,
+		.mark_blind_spells = options->mark_blind_spells,
 		.notes = capture->notes,
 	});
-	if (options->probe_mappings || capture->live)
-		capture->stages = stages__new(&(struct stages_plan){
-			.recording = recording,
-			.probe_owner = options->probe_mappings ?
-					       live_events__recorded(capture->live,
-								     capture->sideband.owner) :
-					       NULL,
-			.live = capture->live,
-			.stacks_apart = options->stack_events,
-			.endless = options->endless,
-			.notes = capture->notes,
-		});
+	add_stages(capture);
 	return 0;
 }
 
@@ -213,19 +220,22 @@ static int describe_present(struct capture *capture, struct error *err)
 	return merge__add_records(capture->merge, &records, err);
 }
 
-static void check_cpus(struct capture *capture)
+static void update_facts(struct source *source)
 {
+	struct capture *capture = container_of(source, struct capture, source);
+
 	hotplug__check(&capture->hotplug, capture->notes);
 	if (capture->hotplug.unwatched.count)
-		recording__set_fact(capture->source.recording, FACT_UNWATCHED_CPUS,
+		recording__set_fact(source->recording, FACT_UNWATCHED_CPUS,
 				    capture->hotplug.unwatched.count);
+	capture_hooks__for_each(capture->options.hooks, hook, update)
+		hook->update(hook, capture->pass_time - capture->start_time);
 }
 
 static int flush(struct capture *capture, struct error *err)
 {
 	capture->flush_time = capture->pass_time;
-	check_cpus(capture);
-	fault_facts__update(capture->facts, capture->pass_time - capture->start_time);
+	update_facts(&capture->source);
 	return capture->writer ? writer__flush(capture->writer, err) : 0;
 }
 
@@ -248,12 +258,16 @@ static int finish(struct capture *capture, struct error *err)
 	capture->summary.lost = merge__lost(capture->merge);
 	capture->summary.aux_branches = capture->aux.branches;
 	capture->summary.aux_truncations = capture->aux.truncations;
+	capture_hooks__for_each(capture->options.hooks, hook, stopped) {
+		if (hook->stopped(hook, capture, err))
+			return -1;
+	}
 	/* The file is whole before we wait for a command, which may take long to end. */
-	if (fault_facts__count(capture->facts, &capture->samplers, capture->live, err) ||
-	    flush(capture, err))
+	if (flush(capture, err))
 		return -1;
 	workload__finish(capture->workload, &capture->summary.workload);
-	fault_facts__finish(capture->facts, &capture->summary.workload);
+	capture_hooks__for_each(capture->options.hooks, hook, finished)
+		hook->finished(hook, &capture->summary.workload);
 	if (flush(capture, err))
 		return -1;
 	if (capture->writer)
@@ -285,10 +299,12 @@ static int next_record(struct source *source, struct record *record, struct erro
 	struct capture *capture = container_of(source, struct capture, source);
 
 	while (!capture->finished) {
-		if (capture->stages ? stages__next(capture->stages, capture->merge, record) :
-				      merge__next(capture->merge, record))
+		if (capture->stages ?
+			    stages__next(capture->stages, capture->merge, record, &source->thread) :
+			    merge__next(capture->merge, record))
 			return deliver(capture, record, err);
 		if (capture->in_round) {
+			source->thread = NULL;
 			*record =
 				(struct record){ &finished_round, .pid = -1, .tid = -1, .cpu = -1 };
 			return deliver(capture, record, err);
@@ -304,6 +320,14 @@ static int next_record(struct source *source, struct record *record, struct erro
 	return 0;
 }
 
+static void sweep(struct source *source)
+{
+	struct capture *capture = container_of(source, struct capture, source);
+
+	if (capture->stages)
+		stages__sweep(capture->stages, capture->pass_time);
+}
+
 static void close_source(struct source *source)
 {
 	capture__delete(container_of(source, struct capture, source));
@@ -316,7 +340,12 @@ struct capture *capture__open(struct recording *recording, struct requests *requ
 	struct capture *capture = xcalloc(1, sizeof(*capture));
 
 	capture->source = (struct source){
-		.recording = recording, .live = true, .next = next_record, .close = close_source
+		.recording = recording,
+		.live = true,
+		.next = next_record,
+		.update_facts = update_facts,
+		.sweep = sweep,
+		.close = close_source,
 	};
 	capture->options = *options;
 	capture->notes = notes;
@@ -339,7 +368,8 @@ static void note_stop(void *context)
 {
 	struct capture *capture = context;
 
-	fault_facts__stop(capture->facts);
+	capture_hooks__for_each(capture->options.hooks, hook, stopping)
+		hook->stopping(hook);
 }
 
 struct source *capture__start(struct capture *capture, struct error *err)
@@ -372,8 +402,8 @@ struct source *capture__start(struct capture *capture, struct error *err)
 	capture->flush_time = capture->start_time;
 	if (!options->delay_ns)
 		counters__enable(&capture->samplers);
-	if (options->time_faults)
-		capture->facts = fault_facts__new(capture->source.recording, options->target);
+	capture_hooks__for_each(options->hooks, hook, starting)
+		hook->starting(hook);
 	if (workload__start(capture->workload, err) || drain__start(capture->drain, err))
 		return NULL;
 
@@ -399,6 +429,20 @@ int capture__record(struct capture *capture, struct error *err)
 	return more;
 }
 
+int capture__count(const struct capture *capture, const struct event *event, u64 *count,
+		   struct error *err)
+{
+	struct count sum = {};
+
+	vec__for_each(&capture->samplers.list, counter) {
+		if (live_events__recorded(capture->live, counter->event) == event &&
+		    counter__read(counter, &sum, err))
+			return -1;
+	}
+	*count = sum.value;
+	return 0;
+}
+
 const struct capture_summary *capture__summary(const struct capture *capture)
 {
 	return &capture->summary;
@@ -413,7 +457,6 @@ void capture__delete(struct capture *capture)
 		workload__delete(capture->workload);
 	if (capture->writer)
 		writer__delete(capture->writer);
-	fault_facts__delete(capture->facts);
 	aux_writer__exit(&capture->aux);
 	stages__delete(capture->stages);
 	merge__delete(capture->merge);
@@ -424,5 +467,6 @@ void capture__delete(struct capture *capture)
 	counters__close(&capture->samplers);
 	hotplug__exit(&capture->hotplug);
 	live_events__delete(capture->live);
+	capture_hooks__destroy(capture->options.hooks);
 	free(capture);
 }

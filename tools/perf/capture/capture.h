@@ -6,9 +6,13 @@
 #ifndef FAULTLINE_CAPTURE_CAPTURE_H
 #define FAULTLINE_CAPTURE_CAPTURE_H
 
-#include "capture/open/counters.h"
-#include "host/workload.h"
+#include "binary/binaries.h"
+#include "capture/hook.h"
 #include "perfdata/source.h"
+
+/* This is the note for a capture that ran out of descriptors, and was opened again without stacks. */
+#define TOO_MANY_THREADS_FOR_STACKS \
+	"there are too many threads to take call stacks too. Raise the hard limit on open files (ulimit -Hn)."
 
 struct capture_options {
 	const struct target *target;
@@ -22,12 +26,12 @@ struct capture_options {
 	u64 aux_pages; /* for each CPU; 0 for as many as its ring has */
 	u64 delay_ns; /* enable the events this long after the start */
 	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
-	bool endless; /* for a live view: end rounds even when idle, and forget what has gone */
+	bool endless; /* for a live view: end rounds even when idle */
 
-	/* For timing faults. */
-	bool time_faults; /* mark blind spells and save the facts */
-	bool measure_cost; /* and among those, what the events add to a fault */
-	bool probe_mappings; /* for a kernel that does not report them all */
+	bool mark_blind_spells; /* for a reader that pairs records; see perfdata/facts.h */
+	struct capture_hook *hooks; /* the capture takes them over, even if it fails to open */
+	/* If not NULL, the reader names code with these options, and can share our processes. */
+	const struct binaries_options *binaries;
 	u64 stack_events; /* a bit for each event, by index, that belongs in LANE_STACKS */
 };
 
@@ -57,7 +61,11 @@ struct source *capture__start(struct capture *capture, struct error *err);
 /* Runs the target to its end, and only writes the file. */
 int capture__record(struct capture *capture, struct error *err);
 
-/* Once the records have ended. */
+/* Reads how often one of the recording's events has fired, with or without a sample. */
+int capture__count(const struct capture *capture, const struct event *event, u64 *count,
+		   struct error *err);
+
+/* Describes the run, once the records have ended. */
 const struct capture_summary *capture__summary(const struct capture *capture);
 
 #endif /* FAULTLINE_CAPTURE_CAPTURE_H */

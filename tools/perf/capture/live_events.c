@@ -33,6 +33,7 @@ static struct event *add_copy(struct live_events *live, const struct event_reque
 
 	copy.event = events__add(&live->events, attr, request->event->name);
 	copy.event->leader = leader;
+	copy.standby = part == LIVE_LARGE;
 	vec__push(&live->requests.list, copy);
 	vec__push(&live->origins, { request->event, part });
 	return copy.event;

@@ -1,28 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Improves the ordered records in ways that need to know each thread's mappings, and that can only
- * be done while the threads run. What comes out is what is written and analysed.
+ * The stages improve the ordered records in ways that need each thread's mappings, and that are only
+ * possible while the threads run: they unwind stacks, and let hooks add records. What comes out of
+ * them is what is written and analysed.
  */
 #ifndef FAULTLINE_CAPTURE_STAGES_H
 #define FAULTLINE_CAPTURE_STAGES_H
 
-#include "capture/ring/merge.h"
+#include "capture/hook.h"
 #include "capture/live_events.h"
+#include "capture/ring/merge.h"
+#include "process/machine.h"
 
 struct stages_plan {
 	struct recording *recording;
-	const struct event
-		*probe_owner; /* the event that probed mappings go under; NULL for none */
+	const struct binaries_options *binaries; /* NULL unless a reader shares the machine */
+	struct capture_hook *hooks;
 	struct live_events *live; /* NULL unless stacks are to be unwound */
-	bool stacks_apart; /* they come in LANE_STACKS */
-	bool endless; /* forget what has gone */
+	bool stacks_apart; /* the stacks come in LANE_STACKS */
 	struct notes *notes;
 };
 
 struct stages *stages__new(const struct stages_plan *plan);
 void stages__delete(struct stages *stages);
 
-/* As merge__next(). */
-bool stages__next(struct stages *stages, struct merge *merge, struct record *record);
+/* Works as merge__next() does, and also gives the record's thread, or NULL. */
+bool stages__next(struct stages *stages, struct merge *merge, struct record *record,
+		  const struct thread **thread);
+
+/* Returns the threads and mappings, to which every record has been applied when it comes out. */
+struct machine *stages__machine(struct stages *stages);
+
+/* Forgets the threads and binaries that are gone. Call it only when stages__next() has no more. */
+void stages__sweep(struct stages *stages, u64 now);
 
 #endif /* FAULTLINE_CAPTURE_STAGES_H */

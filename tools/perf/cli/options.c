@@ -102,7 +102,7 @@ void options__print_help(struct out *out, const struct command *command,
 		out__format(out, "\nExamples:\n%s", command->examples);
 }
 
-static int describe(struct parser *parser, describe_t *print)
+static int describe_options(struct parser *parser, describe_t *print)
 {
 	struct option_list listed = {};
 
@@ -192,7 +192,7 @@ static const struct option *find_letter(const struct parser *parser, char letter
 static int reject_letter(struct parser *parser, char letter)
 {
 	if (letter == 'h')
-		return describe(parser, options__print_help);
+		return describe_options(parser, options__print_help);
 	vec__for_each(&parser->refused_letters, flag) {
 		if ((*flag)[1] == letter)
 			return refuse(parser, "", *flag);
@@ -262,7 +262,7 @@ static int parse_name(struct parser *parser, const char *word)
 	const struct spelling *spelling;
 
 	if (!strcmp(name, "help"))
-		return describe(parser, options__print_help);
+		return describe_options(parser, options__print_help);
 	spelling = find_name(parser, name);
 	if (!spelling)
 		return -1;
@@ -283,7 +283,7 @@ int options__parse(struct invocation *run, const struct option *options)
 
 	add_options(&parser, options);
 	if (run->describe)
-		return describe(&parser, run->describe);
+		return describe_options(&parser, run->describe);
 	add_options(&parser, common);
 	add_refused(&parser, run->command->refused);
 	take_word(run);

@@ -44,7 +44,7 @@ static int parse_percent(const char *text, double *percent, struct error *err)
 	return *percent <= 100 ? 0 : error__usage(err, "%s is more than 100 percent.", text);
 }
 
-static void apply_word(const struct word *word, struct report_options *report,
+static void apply_word(const struct word *word, struct aggregator_options *report,
 		       struct graph_style *style)
 {
 	switch (word->aspect) {
@@ -66,8 +66,8 @@ static void apply_word(const struct word *word, struct report_options *report,
 	}
 }
 
-static int parse_word(const char *text, struct report_options *report, struct graph_style *style,
-		      struct error *err)
+static int parse_word(const char *text, struct aggregator_options *report,
+		      struct graph_style *style, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (text__after(words[i].text, text)) {
@@ -91,8 +91,8 @@ static int parse_number(const char *text, int position, struct graph_style *styl
 	return error__usage(err, "it takes two numbers at most: a threshold and a limit.");
 }
 
-int option__parse_graph(const char *text, struct report_options *report, struct graph_style *style,
-			struct error *err)
+int option__parse_graph(const char *text, struct aggregator_options *report,
+			struct graph_style *style, struct error *err)
 {
 	char *copy __autofree = xstrdup(text ?: "graph,0.5,caller,function,percent");
 	char *rest = copy, *piece;
@@ -160,4 +160,11 @@ int view_options__wants_browser(const struct view_choice *choice, struct error *
 	if (choice->tui)
 		return terminal__check(err) ? -1 : 1;
 	return !choice->stdio && !terminal__check(&unused);
+}
+
+void view_options__for_faults(struct aggregator_options *options)
+{
+	options->layout.show_samples = true;
+	options->layout.show_period = true;
+	options->sites.whole_binaries = true;
 }

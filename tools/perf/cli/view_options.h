@@ -15,12 +15,15 @@ struct report_style view_options__default_style(void);
 int view_options__wants_browser(const struct view_choice *choice, struct error *err);
 
 /* Parses the value of -g: words and up to two numbers, in any order. NULL is a bare -g. */
-int option__parse_graph(const char *text, struct report_options *report, struct graph_style *style,
-			struct error *err);
+int option__parse_graph(const char *text, struct aggregator_options *report,
+			struct graph_style *style, struct error *err);
 
 int option__parse_percent_limit(void *target, const char *value, struct error *err);
 int option__parse_max_stack(void *max_stack, const char *value, struct error *err);
 int option__parse_colour(void *colour, const char *value, struct error *err);
+
+/* Faults are shown with their number and time, and all code without a symbol goes by its binary. */
+void view_options__for_faults(struct aggregator_options *options);
 
 /* clang-format off */
 #define OPT_MAX_STACK(max_stack) \

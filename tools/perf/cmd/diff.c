@@ -1,23 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "aggregate/aggregator.h"
 #include "base/text.h"
-#include "cli/input_options.h"
-#include "cli/weighed_input.h"
-#include "report/comparison_text.h"
-#include "faults/keys.h"
+#include "base/units.h"
+#include "cli/pipeline.h"
+#include "report/comparison.h"
 
 #define DEFAULT_SORT "dso,symbol"
 
 struct side {
 	const char *path;
 	struct filter_options filter;
-	struct weighed_input input;
-	struct report *report; /* unless faults are compared */
+	struct pipeline pipeline;
+	struct fault_summary faults; /* only if faults are compared */
 };
 
 struct diff {
 	struct resolver_options resolving;
-	struct report_options report;
+	struct aggregator_options report;
 	struct comparison_options comparing;
 	struct comparison_style style;
 	bool by_event;
@@ -29,8 +27,8 @@ struct diff {
 static void diff__exit(struct diff *diff)
 {
 	vec__for_each(&diff->sides, side) {
-		report__delete(side->report);
-		weighed_input__close(&side->input);
+		fault_summary__exit(&side->faults);
+		pipeline__close(&side->pipeline);
 	}
 	vec__exit(&diff->sides);
 	free(diff->times);
@@ -77,7 +75,7 @@ static int parse_options(struct diff *diff, struct invocation *run)
 		OPT_CALL('c', "compute", &diff->comparing, "HOW",
 			 "delta-abs (the default), delta, ratio or wdiff:W1,W2", parse_computation),
 		OPT_STRING('s', "sort", &diff->report.layout.sort, "KEY,...",
-			   "report's keys; for faults: comm, dso, symbol, mapping, cause"),
+			   "report's keys; faults also have cause and mapping"),
 		OPT_NUMBER('o', "order", &diff->comparing.order, "N",
 			   "rank by recording N's change (1), or for 0 by the baseline"),
 		OPT_FLAG('b', "baseline-only", &diff->comparing.baseline_only,
@@ -154,68 +152,28 @@ static int open_sides(struct diff *diff, struct invocation *run)
 		return error__usage(&run->err, "-o: the files are numbered from 0 to %zu.",
 				    diff->sides.count - 1);
 	vec__for_each(&diff->sides, side) {
-		if (weighed_input__open(&side->input, side->path, &diff->resolving, false, run))
+		struct error no_faults;
+
+		side->pipeline =
+			(struct pipeline){ .file = side->path, .resolving = diff->resolving };
+		if (pipeline__open_file(&side->pipeline, run))
 			return -1;
-		if (!diff->by_event && !side->input.meter != !base->input.meter)
+		if (!diff->by_event)
+			pipeline__add_meter(&side->pipeline, false, &no_faults);
+		if (!side->pipeline.meter != !base->pipeline.meter)
 			return error__set(
 				&run->err,
 				"%s can time faults and %s cannot. Record both in the same way, or compare the events that they share with --events.",
-				(base->input.meter ? base : side)->path,
-				(base->input.meter ? side : base)->path);
+				(base->pipeline.meter ? base : side)->path,
+				(base->pipeline.meter ? side : base)->path);
 	}
 	return 0;
 }
 
 static bool sees_alike(const struct fault_coverage *a, const struct fault_coverage *b)
 {
-	return a->tracepoints == b->tracepoints && a->sees_user == b->sees_user &&
+	return a->source == b->source && a->sees_user == b->sees_user &&
 	       a->sees_kernel == b->sees_kernel && a->threshold_ns == b->threshold_ns;
-}
-
-static int compare_faults(struct diff *diff, struct invocation *run)
-{
-	struct comparison comparison __cleanup(comparison__exit);
-	const struct side *base = diff->sides.items;
-
-	comparison__init(&comparison, &diff->comparing, diff->sides.count);
-	vec__for_each(&diff->sides, side) {
-		if (weighed_input__read_faults(&side->input, &side->filter, run) ||
-		    fault_keys__add_rows(&comparison, side - base, &side->input.sums,
-					 diff->report.layout.sort, &run->err))
-			return -1;
-		if (!sees_alike(&side->input.faults.coverage, &base->input.faults.coverage))
-			notes__add(
-				&run->notes,
-				"%s and %s differ in source, privilege or --duration, so they do not hold the same kinds of fault.",
-				base->path, side->path);
-	}
-	if (!diff->style.quiet) {
-		out__string(&run->out, "# Fault time\n");
-		vec__for_each(&diff->sides, side)
-			comparison__print_faults(&run->out, side->path, &side->input.faults,
-						 &base->input.faults);
-		out__string(&run->out, "#\n");
-	}
-	comparison__rank(&comparison);
-	comparison__print(&run->out, &comparison, &diff->style);
-	return 0;
-}
-
-static int read_report(struct side *side, struct report_options options, struct invocation *run)
-{
-	struct item item;
-	int found;
-
-	options.filter = side->filter;
-	side->report = report__new(side->input.resolver, side->input.source->recording, &options,
-				   &run->notes, &run->err);
-	if (!side->report)
-		return -1;
-	while ((found = resolver__next(side->input.resolver, &item, &run->err)) > 0)
-		report__add(side->report, &item);
-	if (!found)
-		report__note_gaps(side->report, &run->notes);
-	return found;
 }
 
 /* A tracepoint's number changes from boot to boot. Other names change with the modifiers. */
@@ -243,10 +201,10 @@ static bool add_event(struct comparison *comparison, const struct diff *diff,
 	vec__for_each(&diff->sides, side) {
 		const struct event *own = side == diff->sides.items ?
 						  event :
-						  counterpart(side->report->events, event);
+						  counterpart(side->pipeline.stream->events, event);
 		struct histogram histogram;
 
-		if (!own || !report__histogram(side->report, own, &histogram)) {
+		if (!own || !aggregator__histogram(side->pipeline.aggregator, own, &histogram)) {
 			notes__add(notes, "%s has no event %s, which is left out.", side->path,
 				   event->name);
 			return false;
@@ -257,15 +215,74 @@ static bool add_event(struct comparison *comparison, const struct diff *diff,
 	return true;
 }
 
+static void print_fault_totals(struct out *out, struct side *side, const struct side *base)
+{
+	struct fault_summary *faults = &side->faults;
+	u64 time = faults->all.total_ns, base_time = base->faults.all.total_ns;
+
+	out__string(out, "# ");
+	out__text(out, side->path);
+	out__format(out, ": %s in %s faults", units__time(time).text,
+		    units__count(faults->all.count).text);
+	if (side != base && base_time)
+		out__format(out, " (%+.1f%%)", percent_of(time, base_time) - 100);
+	out__format(out, ", %s major, p99 %s; the run took %s\n", units__count(faults->major).text,
+		    units__time(latency__percentile(&faults->all, 99)).text,
+		    units__time(faults->coverage.elapsed_ns).text);
+}
+
+static int read_faults(struct side *side, struct aggregator_options options, struct invocation *run)
+{
+	struct pipeline *pipeline = &side->pipeline;
+
+	options.filter = side->filter;
+	options.sites.whole_binaries = options.bare_symbols = options.drop_filtered = true;
+	fault_summary__init(&side->faults, 0, false);
+	if (pipeline__aggregate(pipeline, &options, NULL, run) ||
+	    fault_summary__collect(&side->faults, pipeline->aggregator, pipeline->meter, &run->err))
+		return -1;
+	pipeline->stream->note_losses(pipeline->stream, &run->notes, false);
+	return 0;
+}
+
+static int compare_faults(struct diff *diff, struct invocation *run)
+{
+	struct comparison comparison __cleanup(comparison__exit);
+	const struct side *base = diff->sides.items;
+
+	comparison__init(&comparison, &diff->comparing, diff->sides.count);
+	vec__for_each(&diff->sides, side) {
+		if (read_faults(side, diff->report, run))
+			return -1;
+		if (!sees_alike(&side->faults.coverage, &base->faults.coverage))
+			notes__add(
+				&run->notes,
+				"%s and %s differ in source, privilege or --duration, so they do not hold the same kinds of fault.",
+				base->path, side->path);
+	}
+	add_event(&comparison, diff, base->pipeline.stream->events->list.items[0], &run->notes);
+	if (!diff->style.quiet) {
+		out__string(&run->out, "# Fault time\n");
+		vec__for_each(&diff->sides, side)
+			print_fault_totals(&run->out, side, base);
+		out__string(&run->out, "#\n");
+	}
+	comparison__print(&run->out, &comparison, &diff->style);
+	return 0;
+}
+
 static int compare_events(struct diff *diff, struct invocation *run)
 {
 	bool any = false;
 
 	vec__for_each(&diff->sides, side) {
-		if (read_report(side, diff->report, run))
+		diff->report.filter = side->filter;
+		if (pipeline__aggregate(&side->pipeline, &diff->report, NULL, run) ||
+		    aggregator__run(side->pipeline.aggregator, &run->err))
 			return -1;
+		aggregator__note_gaps(side->pipeline.aggregator, &run->notes);
 	}
-	vec__for_each(&diff->sides.items[0].report->events->list, event) {
+	vec__for_each(&diff->sides.items[0].pipeline.stream->events->list, event) {
 		struct comparison comparison __cleanup(comparison__exit);
 
 		comparison__init(&comparison, &diff->comparing, diff->sides.count);
@@ -276,7 +293,6 @@ static int compare_events(struct diff *diff, struct invocation *run)
 			out__text(&run->out, (*event)->name);
 			out__string(&run->out, "'\n#\n");
 		}
-		comparison__rank(&comparison);
 		comparison__print(&run->out, &comparison, &diff->style);
 		any = true;
 	}
@@ -289,11 +305,7 @@ static int compare_events(struct diff *diff, struct invocation *run)
 static int run_diff(struct invocation *run)
 {
 	struct diff diff __cleanup(diff__exit) = {
-		.report = { .layout.sort = DEFAULT_SORT,
-			    .no_children = true,
-			    .graphs = CHOICE_NO,
-			    .branches = CHOICE_NO,
-			    .grouped = CHOICE_NO },
+		.report = FLAT_AGGREGATION(DEFAULT_SORT),
 		.comparing.order = 1,
 	};
 
@@ -303,7 +315,7 @@ static int run_diff(struct invocation *run)
 	add_default_files(&diff);
 	if (share_filter(&diff, &run->err) || open_sides(&diff, run))
 		return -1;
-	if (diff.sides.items[0].input.meter && !diff.by_event)
+	if (diff.sides.items[0].pipeline.meter)
 		return compare_faults(&diff, run);
 	return compare_events(&diff, run);
 }

@@ -5,10 +5,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/input_options.h"
+#include "cli/pipeline.h"
 #include "cli/result_file.h"
-#include "cli/weighed_input.h"
 #include "export/page.h"
+
+#define SLOWEST_FAULTS 100
 
 enum format {
 	FOLDED,
@@ -29,22 +30,23 @@ enum weighting {
 struct export
 {
 	struct input_options file;
-	struct resolver_options resolving;
 	struct filter_options filter;
 	enum format format;
 	enum weighting weighting;
 	const char *event;
 	bool inlines;
 
-	struct weighed_input input;
-	struct fault_timeline timeline;
+	struct pipeline pipeline;
+	struct fault_summary faults; /* only for the page */
+	struct profile profile;
 	struct result_file output;
 };
 
 static void export__exit(struct export *export)
 {
-	fault_timeline__exit(&export->timeline);
-	weighed_input__close(&export->input);
+	profile__exit(&export->profile);
+	fault_summary__exit(&export->faults);
+	pipeline__close(&export->pipeline);
 	result_file__close(&export->output);
 }
 
@@ -88,10 +90,10 @@ static int parse_options(struct export *export, struct invocation *run)
 		OPT_STRING('e', "event", &export->event, "NAME",
 			   "the samples of this event, even if there are faults"),
 		OPT_FLAG(0, "inline", &export->inlines, "add inlined functions and source lines"),
-		OPT_NUMBER(0, "max-stack", &export->resolving.max_stack, "N",
+		OPT_NUMBER(0, "max-stack", &export->pipeline.resolving.max_stack, "N",
 			   "keep the innermost N frames"),
 		OPT_FILTER(&export->filter, 'd'),
-		OPT_SYMBOLS(&export->resolving.binaries),
+		OPT_SYMBOLS(&export->pipeline.resolving.binaries),
 		OPT_END(),
 	};
 
@@ -104,13 +106,15 @@ static int parse_options(struct export *export, struct invocation *run)
 		export->output.path = NULL;
 	if (export->format == PPROF && !export->output.path && isatty(STDOUT_FILENO))
 		return error__usage(&run->err, "pprof is not text. Give -o FILE, or a pipe.");
-	export->resolving.binaries.force = export->file.force;
+	export->pipeline.file = export->file.path;
+	export->pipeline.resolving.binaries.force = export->file.force;
 	return 0;
 }
 
 static int open_output(struct export *export, struct error *err)
 {
-	const char *path = export->output.path, *input = export->input.source->recording->file.name;
+	const char *input = export->pipeline.source->recording->file.name;
+	const char *path = export->output.path;
 
 	if (!path)
 		return 0;
@@ -119,35 +123,99 @@ static int open_output(struct export *export, struct error *err)
 	return result_file__open(&export->output, err);
 }
 
+/* "cycles" names "cycles:u" too. */
+static bool is_called(const struct event *event, const char *name)
+{
+	const char *rest = text__after(event->name, name);
+
+	return rest && (!*rest || *rest == ':' || *rest == '/');
+}
+
+static const struct event *find_event(const struct events *events, const char *typed,
+				      struct error *err)
+{
+	struct out names __cleanup(out__exit) = OUT_MEMORY;
+	char *name __autofree = text__trimmed(typed);
+	const struct event *found = NULL;
+
+	vec__for_each(&events->list, event) {
+		if (!strcmp((*event)->name, name))
+			return *event;
+		if (!found && is_called(*event, name))
+			found = *event;
+		out__format(&names, "%s%s", names.size ? ", " : "", (*event)->name);
+	}
+	if (!found)
+		error__fill(err, STATUS_USAGE, 0, "the recording has no event '%s'. It has %s.",
+			    name, out__terminate(&names));
+	return found;
+}
+
+static u32 first_with_samples(const struct aggregator *aggregator, struct notes *notes)
+{
+	u32 first = 0, found = 0;
+
+	for (u32 i = aggregator->series.count; i--;) {
+		if (aggregator->series.items[i].total.samples) {
+			first = i;
+			found++;
+		}
+	}
+	if (found > 1)
+		notes__add(notes,
+			   "several events have samples. This is %s; --event chooses another.",
+			   aggregator->stream->events->list.items[first]->name);
+	return first;
+}
+
+static int run_aggregator(struct export *export, struct error *err)
+{
+	struct pipeline *pipeline = &export->pipeline;
+
+	if (!pipeline->meter || export->format != HTML)
+		return aggregator__run(pipeline->aggregator, err);
+	fault_summary__init(&export->faults, SLOWEST_FAULTS, true);
+	return fault_summary__collect(&export->faults, pipeline->aggregator, pipeline->meter, err);
+}
+
+/* It reads timed faults if the recording has them, unless the user has named an event. */
 static int read_input(struct export *export, struct invocation *run)
 {
-	struct weighed_input *input = &export->input;
+	struct aggregator_options options = profile__aggregation(export->inlines);
+	struct pipeline *pipeline = &export->pipeline;
+	const struct event *event = NULL;
+	struct error no_faults;
 
-	input->sums.keeps_moments = export->format == FIREFOX;
-	input->sums.by_count = export->weighting == BY_COUNT;
-	if (!input->meter || export->event)
-		return weighed_input__read_samples(input, &export->filter, export->event, run);
-	if (export->format == HTML)
-		vec__push(&input->faults.followers, &export->timeline.sink);
-	return weighed_input__read_faults(input, &export->filter, run);
+	if (export->event) {
+		event = find_event(&pipeline->source->recording->events, export->event, &run->err);
+		if (!event)
+			return -1;
+	} else {
+		pipeline__add_meter(pipeline, true, &no_faults);
+	}
+	options.filter = export->filter;
+	options.keep_moments = export->format == FIREFOX;
+	if (pipeline__aggregate(pipeline, &options, event, run) ||
+	    run_aggregator(export, &run->err))
+		return -1;
+	pipeline->stream->note_losses(pipeline->stream, &run->notes, false);
+	profile__init(&export->profile, pipeline->aggregator,
+		      event ? event->index : first_with_samples(pipeline->aggregator, &run->notes),
+		      export->weighting == BY_COUNT);
+	return 0;
 }
 
 static void print(struct export *export, struct out *out)
 {
-	static void (*const printers[])(struct out *, struct named_stacks *) = {
+	static void (*const printers[])(struct out *, struct profile *) = {
 		[FOLDED] = export__folded,   [SVG] = export__svg,   [PPROF] = export__pprof,
 		[FIREFOX] = export__firefox, [JSON] = export__json,
 	};
-	struct weighed_input *input = &export->input;
-	struct named_stacks stacks __cleanup(named_stacks__exit);
 
-	named_stacks__init(&stacks, &input->sums, export->inlines);
-	if (export->format != HTML)
-		printers[export->format](out, &stacks);
-	else if (input->sums.event)
-		page__print(out, &stacks, NULL, NULL);
+	if (export->format == HTML)
+		page__print(out, &export->profile, export->pipeline.meter ? &export->faults : NULL);
 	else
-		page__print(out, &stacks, &input->faults, &export->timeline);
+		printers[export->format](out, &export->profile);
 }
 
 static int write_output(struct export *export, struct invocation *run)
@@ -165,21 +233,19 @@ static int write_output(struct export *export, struct invocation *run)
 static int run_export(struct invocation *run)
 {
 	struct export export __cleanup(export__exit) = { .format = FORMATS };
-	const struct stack_sums *sums = &export.input.sums;
+	const struct profile *profile = &export.profile;
 
-	fault_timeline__init(&export.timeline);
-	if (parse_options(&export, run) ||
-	    weighed_input__open(&export.input, export.file.path, &export.resolving, true, run) ||
+	if (parse_options(&export, run) || pipeline__open_file(&export.pipeline, run) ||
 	    open_output(&export, &run->err) || read_input(&export, run))
 		return -1;
-	if (export.weighting == BY_TIME && !stack_sums__period_is_time(sums))
+	if (export.weighting == BY_TIME && !profile__period_is_time(profile))
 		return error__set(
 			&run->err,
 			"--weight time: %s does not measure time. Record with `faultline faults -o FILE`, or with -e cpu-clock.",
-			sums->event->name);
-	if (!sums->total.samples)
+			profile->event->name);
+	if (!profile->total.samples)
 		notes__add(&run->notes, "there are no samples to export.");
-	resolver__note_truncation(export.input.resolver);
+	resolver__note_truncation(export.pipeline.resolver);
 	return write_output(&export, run);
 }
 

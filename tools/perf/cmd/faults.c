@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/budget.h"
 #include "base/file.h"
-#include "cli/fault_input.h"
-#include "cli/fault_page.h"
+#include "cli/pipeline.h"
+#include "cli/result_file.h"
+#include "export/page.h"
 #include "faults/json.h"
 #include "faults/text.h"
 #include "base/units.h"
@@ -13,19 +14,19 @@
 #define JSON_ROWS 100
 
 struct faults {
-	struct fault_input input;
+	struct pipeline pipeline;
 	struct result_file json;
 	bool json_to_stdout;
-	struct fault_page page;
+	struct result_file page;
 	struct fault_budget budget;
 	u64 rows;
 };
 
 static void faults__exit(struct faults *faults)
 {
-	fault_input__close(&faults->input);
+	pipeline__close(&faults->pipeline);
 	result_file__close(&faults->json);
-	fault_page__exit(&faults->page);
+	result_file__close(&faults->page);
 	fault_budget__exit(&faults->budget);
 }
 
@@ -49,9 +50,9 @@ static int open_result(struct result_file *file, const char *option, const char 
 
 static int check_outputs(struct faults *faults, struct error *err)
 {
-	const char *output = faults->input.session.capture.output;
-	const char *recording = output ?: faults->input.file;
-	const char *json = faults->json.path, *html = faults->page.file.path;
+	const char *output = faults->pipeline.capturing.output;
+	const char *recording = output ?: faults->pipeline.file;
+	const char *json = faults->json.path, *html = faults->page.path;
 
 	if (!faults->rows)
 		return error__usage(err, "--top needs a number of rows above 0.");
@@ -62,94 +63,110 @@ static int check_outputs(struct faults *faults, struct error *err)
 		return error__usage(
 			err, "--html needs a file, since the report goes to standard output.");
 	faults->json_to_stdout = json && !strcmp(json, "-");
-	faults->input.session.capture.quiet_stdout = faults->json_to_stdout;
+	faults->pipeline.capturing.quiet_stdout = faults->json_to_stdout;
 	if ((!faults->json_to_stdout && open_result(&faults->json, "--json", recording, err)) ||
-	    open_result(&faults->page.file, "--html", recording, err))
+	    open_result(&faults->page, "--html", recording, err))
 		return -1;
 	if (json && html && file__is_same(json, html))
 		return error__usage(err, "--json and --html need a file each.");
 	return 0;
 }
 
-static int print_results(struct faults *faults, struct fault_summary *resolver,
+static int print_results(struct faults *faults, struct fault_summary *summary,
 			 struct invocation *run)
 {
 	if (faults->json_to_stdout) {
-		fault_json__print(&run->out, resolver, resolver->most_slowest);
+		fault_json__print(&run->out, summary, summary->most_slowest);
 		return 0;
 	}
-	fault_report__print(&run->out, resolver, faults->rows);
+	fault_text__print(&run->out, summary, faults->rows);
 	if (!faults->json.path)
 		return 0;
 	if (result_file__begin(&faults->json, &run->err))
 		return -1;
-	fault_json__print(&faults->json.out, resolver, resolver->most_slowest);
+	fault_json__print(&faults->json.out, summary, summary->most_slowest);
 	return result_file__flush(&faults->json, &run->err);
 }
 
-static bool is_over_budget(const struct fault_budget *budget, struct fault_summary *resolver,
+static bool is_over_budget(const struct fault_budget *budget, struct fault_summary *summary,
 			   struct notes *notes)
 {
 	bool over = false;
 	u64 measured;
 
 	vec__for_each(budget, limit) {
-		if (!fault_limit__is_broken(limit, resolver, &measured))
+		if (!fault_limit__is_broken(limit, summary, &measured))
 			continue;
 		notes__add(
 			notes, "over budget: %s, at %s.", limit->text,
 			(fault_limit__is_time(limit) ? units__time : units__count)(measured).text);
 		over = true;
 	}
-	if (budget->count && !over && resolver->coverage.lost)
+	if (budget->count && !over && summary->coverage.lost)
 		notes__add(
 			notes,
 			"the budget holds, but %llu lost faults had no part in it. Add 'lost>0' to fail on that.",
-			resolver->coverage.lost);
+			summary->coverage.lost);
 	return over;
+}
+
+static int write_page(struct faults *faults, struct fault_summary *summary, struct error *err)
+{
+	struct profile profile;
+
+	if (result_file__begin(&faults->page, err))
+		return -1;
+	profile__init(&profile, faults->pipeline.aggregator, 0, false);
+	page__print(&faults->page.out, &profile, summary);
+	profile__exit(&profile);
+	return result_file__flush(&faults->page, err);
 }
 
 static int analyse(struct faults *faults, struct invocation *run)
 {
-	struct fault_input *input = &faults->input;
-	struct fault_summary resolver __cleanup(fault_summary__exit);
+	/* Only the page tells stacks apart by their threads. */
+	struct aggregator_options options =
+		faults->page.path ? profile__aggregation(false) : FLAT_AGGREGATION("overhead");
+	struct fault_summary summary __cleanup(fault_summary__exit);
+	struct pipeline *pipeline = &faults->pipeline;
 	bool over;
 
-	fault_summary__init(&resolver, input->resolver, max_u64(faults->rows, JSON_ROWS));
-	fault_page__follow(&faults->page, &resolver);
-	if (fault_summary__collect(&resolver, input->meter, input->source->recording, &run->err) ||
-	    print_results(faults, &resolver, run) ||
-	    fault_page__write(&faults->page, &resolver, input->source->recording, &run->err) ||
+	options.keep_stacks = true;
+	fault_summary__init(&summary, max_u64(faults->rows, JSON_ROWS), faults->page.path);
+	if (pipeline__aggregate(pipeline, &options, NULL, run) ||
+	    fault_summary__collect(&summary, pipeline->aggregator, pipeline->meter, &run->err) ||
+	    print_results(faults, &summary, run) ||
+	    (faults->page.path && write_page(faults, &summary, &run->err)) ||
 	    out__flush(&run->out, &run->err))
 		return -1;
-	over = is_over_budget(&faults->budget, &resolver, &run->notes);
-	return fault_input__status(input) ?: over ? STATUS_ERROR : STATUS_OK;
+	over = is_over_budget(&faults->budget, &summary, &run->notes);
+	return pipeline__status(pipeline) ?: over ? STATUS_ERROR : STATUS_OK;
 }
 
 static int run_faults(struct invocation *run)
 {
 	struct faults faults __cleanup(faults__exit) = {
-		.input.session.stacks.mode = CALL_GRAPH_LIVE,
-		.input.session.stalls = true,
-		.input.session.capture.measure_cost = true,
+		.pipeline.faults.stacks.mode = CALL_GRAPH_LIVE,
+		.pipeline.faults.stalls = true,
+		.pipeline.faults.measure_cost = true,
 		.rows = SCREEN_ROWS,
 	};
 	const struct option options[] = {
-		OPT_STRING('o', "output", &faults.input.session.capture.output, "FILE",
+		OPT_STRING('o', "output", &faults.pipeline.capturing.output, "FILE",
 			   "also save the recording, as a perf.data"),
 		OPT_STRING(0, "json", &faults.json.path, "FILE",
 			   "also write the results as JSON; - prints only that"),
-		OPT_STRING(0, "html", &faults.page.file.path, "FILE",
+		OPT_STRING(0, "html", &faults.page.path, "FILE",
 			   "also write a web page: flame graph, heat maps and tables"),
 		OPT_CALL(0, "fail-over", &faults.budget, "LIMIT,...",
 			 "exit with 1 if one is true, as in 'p99>2ms' or 'major>0'", parse_budget),
 		OPT_NUMBER('n', "top", &faults.rows, "N", "the rows in each table (5)"),
-		OPT_FAULT_INPUT(&faults.input),
+		OPT_FAULT_INPUT(&faults.pipeline),
 		OPT_END(),
 	};
 
 	if (options__parse(run, options) || check_outputs(&faults, &run->err) ||
-	    fault_input__open(&faults.input, run))
+	    pipeline__choose(&faults.pipeline, run) || pipeline__time_faults(&faults.pipeline, run))
 		return -1;
 	return analyse(&faults, run);
 }

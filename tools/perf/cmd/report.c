@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/input_options.h"
+#include "cli/pipeline.h"
 #include "cli/view_options.h"
-#include "report/browser.h"
 #include "dump/dump.h"
 #include "dump/header.h"
-#include "report/text.h"
+#include "faults/stream.h"
 #include "perfdata/reader.h"
+#include "report/browser.h"
 
 struct settings {
-	struct input_options input;
+	struct input_options pipeline;
 	struct resolver_options resolver;
-	struct report_options report;
+	struct aggregator_options report;
 	struct report_style style;
+	bool faults;
 	bool header, header_only, stats, dump;
 	struct view_choice view;
 	bool browse;
@@ -40,12 +40,14 @@ static int parse_graph(void *target, const char *value, struct error *err)
 
 static int parse_options(struct invocation *run, struct settings *settings)
 {
-	struct report_options *report = &settings->report;
+	struct aggregator_options *report = &settings->report;
 	struct layout_options *layout = &report->layout;
 	struct report_style *style = &settings->style;
 	enum choice inlines = CHOICE_DEFAULT;
 	const struct option options[] = {
-		OPT_INPUT(&settings->input),
+		OPT_INPUT(&settings->pipeline),
+		OPT_FLAG(0, "faults", &settings->faults,
+			 "rank by time in page faults; adds the keys cause and mapping"),
 		OPT_STRING('s', "sort", &layout->sort, "KEY,...",
 			   "comm, pid, dso, sym, srcline, cpu, context, weight, daddr, a field..."),
 		OPT_STRING('F', "fields", &layout->fields, "KEY,...",
@@ -93,7 +95,15 @@ static int parse_options(struct invocation *run, struct settings *settings)
 		return -1;
 	if (style->separator && !strcmp(style->separator, "."))
 		return error__usage(&run->err, "-t: a dot cannot separate columns that hold dots.");
-	settings->resolver.binaries.force = settings->input.force;
+	if (settings->faults && (report->by_weight || report->branches == CHOICE_YES))
+		return error__usage(
+			&run->err,
+			"--faults weighs each fault by its time, so it goes with no -b or --mem-mode.");
+	if (settings->faults)
+		view_options__for_faults(report);
+	else
+		layout->other_measure = &fault_measure;
+	settings->resolver.binaries.force = settings->pipeline.force;
 	if (inlines != CHOICE_DEFAULT)
 		report->sites.inlining = inlines == CHOICE_YES ? INLINE_ALL : INLINE_NONE;
 	return 0;
@@ -109,52 +119,32 @@ static int choose_output(struct settings *settings, struct error *err)
 	return browse < 0 ? -1 : 0;
 }
 
-static bool has_samples(const struct report *report)
+static int make_report(struct invocation *run, const struct settings *settings)
 {
-	vec__for_each(&report->tallies, tally) {
-		if (tally->total.samples)
-			return true;
-	}
-	return false;
-}
+	struct pipeline pipeline __cleanup(pipeline__close) = { .file = settings->pipeline.path,
+								.resolving = settings->resolver };
+	bool stacks = !settings->report.no_children || settings->report.graphs != CHOICE_NO;
 
-static int read_and_print(struct invocation *run, const struct settings *settings,
-			  const struct source *source, struct report *report)
-{
-	struct item item;
-	int found;
-
-	while ((found = resolver__next(report->resolver, &item, &run->err)) > 0)
-		report__add(report, &item);
-	if (found < 0)
+	if (pipeline__open_file(&pipeline, run) ||
+	    (settings->faults && pipeline__add_meter(&pipeline, stacks, &run->err)) ||
+	    pipeline__aggregate(&pipeline, &settings->report, NULL, run) ||
+	    aggregator__run(pipeline.aggregator, &run->err))
 		return -1;
 	notes__progress(&run->notes, "Naming the functions");
-	if (settings->browse && has_samples(report))
-		return report__browse(report, &settings->style, &run->notes, &run->err);
+	if (settings->browse && !aggregator__is_empty(pipeline.aggregator))
+		return report__browse(pipeline.aggregator, &settings->style, &run->notes,
+				      &run->err);
 	if (settings->header)
-		header__print(&run->out, source->recording);
+		header__print(&run->out, pipeline.source->recording);
 	else if (!settings->style.quiet)
 		out__string(
 			&run->out,
 			"# To display the perf.data header info, please use --header/--header-only options.\n#\n");
-	report__print(&run->out, report, &settings->report, &settings->style);
+	report__print(&run->out, pipeline.aggregator, &settings->style);
 	if (out__flush(&run->out, &run->err))
 		return -1;
-	report__note_gaps(report, &run->notes);
+	aggregator__note_gaps(pipeline.aggregator, &run->notes);
 	return 0;
-}
-
-static int make_report(struct invocation *run, const struct settings *settings,
-		       struct source *source)
-{
-	struct resolver *resolver = resolver__new(source, &settings->resolver, &run->notes);
-	struct report *report =
-		report__new(resolver, source->recording, &settings->report, &run->notes, &run->err);
-	int status = report ? read_and_print(run, settings, source, report) : -1;
-
-	report__delete(report);
-	resolver__delete(resolver);
-	return status;
 }
 
 static int run_report(struct invocation *run)
@@ -165,11 +155,11 @@ static int run_report(struct invocation *run)
 	if (parse_options(run, &settings) || choose_output(&settings, &run->err))
 		return -1;
 	run->notes.quiet = settings.style.quiet;
-	source = reader__open(settings.input.path, &run->notes, &run->err);
+	if (!settings.header_only && !settings.stats && !settings.dump)
+		return make_report(run, &settings);
+	source = reader__open(settings.pipeline.path, &run->notes, &run->err);
 	if (!source)
 		return -1;
-	if (!settings.header_only && !settings.stats && !settings.dump)
-		return make_report(run, &settings, source);
 	if (settings.header || settings.header_only)
 		header__print(&run->out, source->recording);
 	if (settings.header_only)
@@ -188,7 +178,8 @@ const struct command report_command = {
 		"  faultline report --no-children -g callee   who calls each function\n"
 		"  faultline report -s srcline -S parse       the lines of one function\n"
 		"  faultline report -s context -g none        the share of interrupts and guests\n"
-		"  faultline report -s dso_daddr,sym -n       the memory that each one touches\n",
+		"  faultline report -s dso_daddr,sym -n       the memory that each one touches\n"
+		"  faultline report --faults -s cause,sym     fault time, in a file of `faults -o`\n",
 	.refused =
 		"-I,--show-info -M,--disassembler-style -m,--modules -p,--parent -T,--threads "
 		"-U,--hide-unresolved -v,--verbose -w,--column-widths -x,--exclude-other --asm-raw "

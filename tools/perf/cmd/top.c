@@ -2,36 +2,28 @@
 #include "report/top.h"
 
 #include "base/text.h"
-#include "cli/capture_options.h"
-#include "cli/fault_input.h"
+#include "cli/pipeline.h"
 #include "cli/view_options.h"
+#include "faults/stream.h"
 
 #define DEFAULT_INTERVAL (2 * NSEC_PER_SEC)
 #define SHORTEST_INTERVAL (10 * NSEC_PER_MSEC)
-/* The browser's first picture comes this soon, whatever the interval. */
-#define FIRST_INTERVAL (500 * NSEC_PER_MSEC)
 
 struct top_job {
-	struct fault_input input; /* without --faults it has no meter */
-	struct recording recording; /* without --faults */
-	struct requests requests;
+	struct pipeline pipeline;
+	struct requests requests; /* without --faults */
 	struct sampling sampling;
 	bool faults, plain_g, group;
 
-	struct report_options options;
-	struct report *report;
-	struct live_profile live;
+	struct aggregator_options options;
 	struct view_choice view;
-	struct top_style style;
+	struct top_options top;
 };
 
 static void top_job__exit(struct top_job *job)
 {
-	decay__exit(&job->live.decay);
-	report__delete(job->report);
-	fault_input__close(&job->input);
 	requests__exit(&job->requests);
-	recording__exit(&job->recording);
+	pipeline__close(&job->pipeline);
 }
 
 static int parse_interval(void *interval_ns, const char *text, struct error *err)
@@ -71,54 +63,54 @@ static int parse_call_graph(void *target, const char *text, struct error *err)
 	if (length && call_graph__parse(&job->sampling.call_graph, mode, err))
 		return -1;
 	return text[length] ? option__parse_graph(text + length, &job->options,
-						  &job->style.report.graph, err) :
+						  &job->top.style.graph, err) :
 			      0;
 }
 
 static int parse_options(struct invocation *run, struct top_job *job)
 {
-	struct report_options *report = &job->options;
-	struct fault_input *input = &job->input;
+	struct aggregator_options *report = &job->options;
+	struct pipeline *pipeline = &job->pipeline;
 	bool ignored;
 	/* clang-format off */
 	const struct option options[] = {
 		OPT_EVENTS(&job->requests),
-		OPT_FLAG(0, "faults", &job->faults, "rank by the time spent in page faults"),
-		OPT_CALL(0, "source", &input->session.source, "KIND",
-			 "with --faults: software or tracepoint", fault_input__parse_source),
-		OPT_TARGET(&input->target),
-		OPT_FLAG('i', "no-inherit", &input->target.no_inherit,
+		OPT_FLAG(0, "faults", &job->faults, "rank by time in page faults; adds the keys cause and mapping"),
+		OPT_CALL(0, "source", &pipeline->faults.source, "KIND",
+			 "with --faults: software or tracepoint", pipeline__parse_source),
+		OPT_TARGET(&pipeline->target),
+		OPT_FLAG('i', "no-inherit", &pipeline->target.no_inherit,
 			 "do not follow new threads and children"),
 		OPT_RATE(&job->sampling),
-		OPT_RING_PAGES(&input->session.capture.ring_pages),
+		OPT_RING_PAGES(&pipeline->capturing.ring_pages),
 		OPT_FLAG('g', NULL, &job->plain_g, "take call stacks"),
 		OPT_CALL(0, "call-graph", job, "MODE[,SPEC]",
 			 "fp, dwarf or live, and then what report's -g takes", parse_call_graph),
-		OPT_MAX_STACK(&input->resolving.max_stack),
+		OPT_MAX_STACK(&pipeline->resolving.max_stack),
 		OPT_FLAG(0, "no-children", &report->no_children,
 			 "count a sample only where it was taken, not in its callers"),
-		OPT_CALL('d', "delay", &job->live.interval_ns, "SECONDS",
+		OPT_CALL('d', "delay", &job->top.interval_ns, "SECONDS",
 			 "the time between refreshes (2)", parse_interval),
-		OPT_FLAG('z', "zero", &job->live.zero, "keep nothing from one refresh to the next"),
-		OPT_NUMBER('E', "entries", &job->style.entries, "N", "the rows in a table of text"),
-		OPT_NUMBER(0, "refreshes", &job->style.refreshes, "N", "stop after N refreshes"),
+		OPT_FLAG('z', "zero", &job->top.zero, "keep nothing from one refresh to the next"),
+		OPT_NUMBER('E', "entries", &job->top.entries, "N", "the rows in a table of text"),
+		OPT_NUMBER(0, "refreshes", &job->top.refreshes, "N", "stop after N refreshes"),
 		OPT_STRING('s', "sort", &report->layout.sort, "KEY,...",
 			   "comm, pid, dso, sym, srcline, cpu... (dso,sym)"),
 		OPT_STRING(0, "fields", &report->layout.fields, "KEY,...",
 			   "the columns: keys, overhead, overhead_children, sample, period"),
-		OPT_ROWS(report, &job->style.report),
+		OPT_ROWS(report, &job->top.style),
 		OPT_FLAG(0, "group", &job->group, "show all events side by side"),
-		OPT_FLAG('K', "hide_kernel_symbols", &job->live.hide_kernel, "leave out kernel mode"),
-		OPT_FLAG('U', "hide_user_symbols", &job->live.hide_user, "leave out user mode"),
+		OPT_FLAG('K', "hide_kernel_symbols", &job->top.hide_kernel, "leave out kernel mode"),
+		OPT_FLAG('U', "hide_user_symbols", &job->top.hide_user, "leave out user mode"),
 		OPT_STRING(0, "comms", &report->filter.comms, "NAME,...",
 			   "only threads with these names"),
 		OPT_STRING(0, "dsos", &report->filter.dsos, "NAME,...", "only these binaries"),
 		OPT_STRING(0, "symbols", &report->filter.symbols, "NAME,...", "only these functions"),
-		OPT_SYMBOLS(&input->resolving.binaries),
-		OPT_FLAG(0, "force", &input->resolving.binaries.force,
+		OPT_SYMBOLS(&pipeline->resolving.binaries),
+		OPT_FLAG(0, "force", &pipeline->resolving.binaries.force,
 			 "trust other users' perf map files"),
 		OPT_FLAG(0, "no-bpf-event", &ignored, NULL),
-		OPT_VIEW(&job->view, &job->style.report),
+		OPT_VIEW(&job->view, &job->top.style),
 		OPT_END(),
 	};
 	/* clang-format on */
@@ -132,14 +124,14 @@ static int ask_for_fields(struct top_job *job, struct error *err)
 	struct layout layout __cleanup(layout__exit);
 	u64 needs = 0;
 
-	if (layout__init(&layout, &job->options.layout, &job->recording.events, err))
+	if (layout__init(&layout, &job->options.layout,
+			 job->faults ? &fault_measure : &sample_measure,
+			 &job->pipeline.recording.events, err))
 		return -1;
+	job->pipeline.faults.ignores_memory = true;
 	vec__for_each(&layout.keys, key) {
-		if (job->faults && !report__can_sort_faults(key))
-			return error__usage(
-				err,
-				"--faults does not go with the key %s. `faultline faults` shows the memory that faults touch.",
-				key->name);
+		/* Only the keys that depend on the memory of a fault have to be settled. */
+		job->pipeline.faults.ignores_memory &= !key->settle;
 		needs |= key->needs;
 	}
 	job->sampling.with_cpu = needs & PERF_SAMPLE_CPU;
@@ -161,9 +153,9 @@ static int settle_options(struct top_job *job, struct error *err)
 		return error__usage(
 			err,
 			"--faults times every page fault, so it goes with no -e, -c, -F or --group.");
-	if (!job->faults && job->input.session.source)
+	if (!job->faults && job->pipeline.faults.source)
 		return error__usage(err, "--source is for --faults.");
-	if (job->live.hide_kernel && job->live.hide_user)
+	if (job->top.hide_kernel && job->top.hide_user)
 		return error__usage(err, "-K and -U together would hide everything.");
 	browse = view_options__wants_browser(&job->view, err);
 	if (browse < 0)
@@ -171,67 +163,55 @@ static int settle_options(struct top_job *job, struct error *err)
 
 	if (job->plain_g && !call_graph__is_on(&sampling->call_graph))
 		sampling->call_graph.mode = job->faults ? CALL_GRAPH_LIVE : CALL_GRAPH_FP;
-	job->style.browse = browse;
-	job->live.first_interval_ns =
-		min_u64(job->live.interval_ns, browse ? FIRST_INTERVAL : U64_MAX);
+	job->top.browse = browse;
 	job->options.grouped = job->group ? CHOICE_YES : CHOICE_DEFAULT;
 	layout->default_sort = "dso,symbol";
 	layout->threads = browse;
-	layout->show_samples |= job->faults;
-	layout->show_period |= job->faults;
+	if (job->faults)
+		view_options__for_faults(&job->options);
+	else
+		layout->other_measure = &fault_measure;
 	return ask_for_fields(job, err);
 }
 
 static int start_sampling(struct top_job *job, struct invocation *run)
 {
-	struct capture_options *capture = &job->input.session.capture;
-	struct fault_input *input = &job->input;
+	struct pipeline *pipeline = &job->pipeline;
+	struct capture *capture;
 
-	if (target__resolve(&input->target, &run->err) ||
-	    sampling__apply(&job->sampling, &job->requests, &input->target, &run->notes, &run->err))
+	if (sampling__apply(&job->sampling, &job->requests, &pipeline->target, &run->notes,
+			    &run->err))
 		return -1;
-	capture->target = &input->target;
-	capture->command_line = run->command_line;
-	capture->unwind_live = job->sampling.call_graph.mode == CALL_GRAPH_LIVE;
-	input->capture =
-		capture__open(&job->recording, &job->requests, capture, &run->notes, &run->err);
-	if (!input->capture)
-		return -1;
-	sampling__note_fallbacks(&job->requests, &run->notes);
-	input->source = capture__start(input->capture, &run->err);
-	if (!input->source)
-		return -1;
-	input->resolver = resolver__new(input->source, &input->resolving, &run->notes);
-	return 0;
+	pipeline->capturing.unwind_live = job->sampling.call_graph.mode == CALL_GRAPH_LIVE;
+	capture = capture__open(&pipeline->recording, &job->requests, &pipeline->capturing,
+				&run->notes, &run->err);
+	if (capture)
+		sampling__note_fallbacks(&job->requests, &run->notes);
+	return pipeline__start(pipeline, capture, run);
 }
 
 static int run_top(struct invocation *run)
 {
 	struct top_job job __cleanup(top_job__exit) = {
-		.input.session.capture.endless = true,
-		.live.interval_ns = DEFAULT_INTERVAL,
-		.style.report = view_options__default_style(),
+		.pipeline.capturing.endless = true,
+		.top = { .style = view_options__default_style(), .interval_ns = DEFAULT_INTERVAL },
 	};
-	struct fault_input *input = &job.input;
+	struct pipeline *pipeline = &job.pipeline;
 
-	recording__init(&job.recording);
-	requests__init(&job.requests, &job.recording.events);
+	recording__init(&pipeline->recording);
+	requests__init(&job.requests, &pipeline->recording.events);
 	if (parse_options(run, &job) || settle_options(&job, &run->err))
 		return -1;
-	run->pager.off = true;
-	target__choose_default(&input->target, run->argv);
-	input->session.stacks = job.sampling.call_graph;
-	if (job.faults ? fault_input__open(input, run) : start_sampling(&job, run))
+	target__choose_default(&pipeline->target, run->argv);
+	pipeline->faults.stacks = job.sampling.call_graph;
+	job.top.shares_terminal = run->argc;
+	if (pipeline__aim(pipeline, run) ||
+	    (job.faults ? pipeline__time_faults(pipeline, run) : start_sampling(&job, run)) ||
+	    pipeline__aggregate(pipeline, &job.options, NULL, run) ||
+	    top__show(&run->out, pipeline->aggregator, pipeline->source, &job.top, &run->notes,
+		      &run->err))
 		return -1;
-
-	job.live.meter = input->meter;
-	job.style.shares_terminal = run->argc;
-	job.report = report__new(input->resolver, input->source->recording, &job.options,
-				 &run->notes, &run->err);
-	if (!job.report || decay__init(&job.live.decay, job.report, &job.options, &run->err) ||
-	    top__show(&run->out, &job.live, &job.style, &run->notes, &run->err))
-		return -1;
-	return fault_input__status(input);
+	return pipeline__status(pipeline);
 }
 
 const struct command top_command = {

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace/syscall_meter.h"
+#include <errno.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/open/permission.h"
-#include "cli/fault_input.h"
+#include "cli/pipeline.h"
 #include "cli/result_file.h"
+#include "trace/syscall_meter.h"
 #include "trace/trace.h"
 
 struct trace {
-	struct fault_input input;
+	struct pipeline pipeline;
 	struct trace_printer_options printing;
 	struct syscall_choice syscalls;
 	char *filter;
@@ -19,7 +21,7 @@ struct trace {
 
 static void trace__exit(struct trace *trace)
 {
-	fault_input__close(&trace->input);
+	pipeline__close(&trace->pipeline);
 	result_file__close(&trace->output);
 	out__exit(&trace->standard_error);
 	syscall_choice__exit(&trace->syscalls);
@@ -50,7 +52,7 @@ static int open_output(struct trace *trace, struct error *err)
 
 	if (!path)
 		return 0;
-	if (trace->input.file && file__is_same(trace->input.file, path))
+	if (trace->pipeline.file && file__is_same(trace->pipeline.file, path))
 		return error__usage(err, "-o would overwrite the recording, %s.", path);
 	return result_file__open(&trace->output, err);
 }
@@ -60,12 +62,16 @@ static int parse_syscalls(void *choice, const char *list, struct error *err)
 	return syscall_choice__add(choice, list, err);
 }
 
+static bool wants_faults(const struct trace *trace)
+{
+	return trace->printing.major || trace->printing.minor;
+}
+
 static int settle_options(struct trace *trace, struct error *err)
 {
 	struct trace_printer_options *printing = &trace->printing;
 
-	trace->input.session.no_faults = !printing->major && !printing->minor;
-	if (trace->no_syscalls && trace->input.session.no_faults)
+	if (trace->no_syscalls && !wants_faults(trace))
 		return error__usage(
 			err,
 			"--no-syscalls leaves nothing to trace. Choose page faults with -F all, -F maj or -F min.");
@@ -75,8 +81,8 @@ static int settle_options(struct trace *trace, struct error *err)
 		(printing->no_lines || printing->errno_summary) && !trace->with_summary;
 	printing->summary = printing->no_lines || trace->with_summary;
 	printing->syscalls = trace->no_syscalls ? NULL : &trace->syscalls;
-	printing->threshold_ns = trace->input.session.threshold_ns;
-	printing->stacks = call_graph__is_on(&trace->input.session.stacks);
+	printing->threshold_ns = trace->pipeline.faults.threshold_ns;
+	printing->stacks = call_graph__is_on(&trace->pipeline.faults.stacks);
 	return 0;
 }
 
@@ -84,40 +90,88 @@ static void settle_for_faults(struct trace *trace, const struct error *reason, s
 {
 	notes__add_error(notes, reason, "listing page faults, not system calls");
 	trace->printing.syscalls = NULL;
-	if (trace->input.session.no_faults)
+	if (!wants_faults(trace))
 		trace->printing.major = trace->printing.minor = true;
-	trace->input.session.no_faults = false;
+}
+
+static int plan_syscalls(void *filter, struct requests *requests, const struct call_graph *stacks,
+			 struct error *err)
+{
+	return syscall_meter__plan(requests, filter, stacks, err);
+}
+
+static struct capture *open_syscalls(struct trace *trace, const struct call_graph *stacks,
+				     struct invocation *run)
+{
+	struct recording *recording = &trace->pipeline.recording;
+	struct capture_options options = trace->pipeline.capturing;
+	struct requests requests __cleanup(requests__exit);
+
+	recording__exit(recording);
+	recording__init(recording);
+	requests__init(&requests, &recording->events);
+	options.mark_blind_spells = true;
+	options.unwind_live = stacks->mode == CALL_GRAPH_LIVE;
+	if (syscall_meter__plan(&requests, trace->filter, stacks, &run->err))
+		return NULL;
+	return capture__open(recording, &requests, &options, &run->notes, &run->err);
+}
+
+static int start_without_faults(struct trace *trace, struct invocation *run)
+{
+	struct capture *capture = open_syscalls(trace, &trace->pipeline.faults.stacks, run);
+
+	if (!capture && run->err.number == EMFILE && trace->printing.stacks) {
+		capture =
+			open_syscalls(trace, &(struct call_graph){ .mode = CALL_GRAPH_NONE }, run);
+		if (capture)
+			notes__add(&run->notes, TOO_MANY_THREADS_FOR_STACKS);
+	}
+	return pipeline__start(&trace->pipeline, capture, run);
+}
+
+static int choose_live_calls(struct trace *trace, struct invocation *run)
+{
+	struct error refusal;
+
+	if (syscall_choice__resolve(&trace->syscalls, trace->printing.arch, &run->err))
+		return -1;
+	if (permission__tracepoint(SYSCALL_ENTRY_TRACEPOINT, PERF_SAMPLE_RAW, false, &refusal)) {
+		settle_for_faults(trace, &refusal, &run->notes);
+		return 0;
+	}
+	trace->filter = syscall_choice__filter(&trace->syscalls, getpid());
+	trace->pipeline.faults.plan_more = plan_syscalls;
+	trace->pipeline.faults.context = trace->filter;
+	return 0;
 }
 
 static int open_live(struct trace *trace, struct invocation *run)
 {
-	struct error refusal;
+	struct pipeline *pipeline = &trace->pipeline;
 
 	trace->printing.arch = arch__host();
 	/* Printing makes calls and takes faults, which would be printed in their turn. */
 	trace->printing.hidden_pid = getpid();
-	if (trace->no_syscalls)
-		return fault_input__open(&trace->input, run);
-	if (syscall_choice__resolve(&trace->syscalls, trace->printing.arch, &run->err))
+	if ((!trace->no_syscalls && choose_live_calls(trace, run)) ||
+	    pipeline__choose(pipeline, run))
 		return -1;
-	if (permission__tracepoint(SYSCALL_ENTRY_TRACEPOINT, PERF_SAMPLE_RAW, false, &refusal))
-		settle_for_faults(trace, &refusal, &run->notes);
-	else
-		trace->filter = syscall_choice__filter(&trace->syscalls, getpid());
-	trace->input.session.syscall_filter = trace->filter;
-	return fault_input__open(&trace->input, run);
+	return wants_faults(trace) ? pipeline__time_faults(pipeline, run) :
+				     start_without_faults(trace, run);
 }
 
 static int open_recording(struct trace *trace, struct invocation *run)
 {
+	struct pipeline *pipeline = &trace->pipeline;
 	const struct recording *recording;
 	struct error lack;
 
-	if (fault_input__open(&trace->input, run))
+	if (pipeline__choose(pipeline, run) ||
+	    (wants_faults(trace) && pipeline__time_faults(pipeline, run)))
 		return -1;
 	if (trace->no_syscalls)
 		return 0;
-	recording = trace->input.source->recording;
+	recording = pipeline->source->recording;
 	trace->printing.arch = arch__find(recording->arch);
 	if (syscall_choice__resolve(&trace->syscalls, trace->printing.arch, &run->err))
 		return -1;
@@ -126,7 +180,7 @@ static int open_recording(struct trace *trace, struct invocation *run)
 	error__fill(&lack, STATUS_ERROR, 0,
 		    "the recording has none. `faultline record -e 'raw_syscalls:*'` saves them.");
 	settle_for_faults(trace, &lack, &run->notes);
-	return trace->input.meter ? 0 : fault_input__add_meter(&trace->input, run);
+	return pipeline->meter ? 0 : pipeline__time_faults(pipeline, run);
 }
 
 static int print_trace(struct trace *trace, struct invocation *run)
@@ -138,11 +192,11 @@ static int print_trace(struct trace *trace, struct invocation *run)
 	if (!trace->output.path)
 		notes__end_progress(&run->notes);
 	lines->out = trace->output.path ? &trace->output.out : &trace->standard_error;
-	lines->resolver = trace->input.resolver;
-	if (trace_printer__run(&trace->printing, &trace->input.source->recording->events,
-			       trace->input.meter, &run->notes, &run->err))
+	lines->resolver = trace->pipeline.resolver;
+	if (trace_printer__run(&trace->printing, &trace->pipeline.source->recording->events,
+			       trace->pipeline.meter, &run->notes, &run->err))
 		return -1;
-	return fault_input__status(&trace->input);
+	return pipeline__status(&trace->pipeline);
 }
 
 static int run_trace(struct invocation *run)
@@ -168,13 +222,13 @@ static int run_trace(struct invocation *run)
 		OPT_FLAG(0, "no-comm", &printing->lines.no_comm, "leave out the thread's name"),
 		OPT_NUMBER(0, "max-events", &printing->max_events, "N",
 			   "stop after N calls and faults"),
-		OPT_FAULT_INPUT(&trace.input),
+		OPT_FAULT_INPUT(&trace.pipeline),
 		OPT_END(),
 	};
 
 	if (options__parse(run, options) || settle_options(&trace, &run->err) ||
 	    open_output(&trace, &run->err) ||
-	    (trace.input.file ? open_recording(&trace, run) : open_live(&trace, run)))
+	    (trace.pipeline.file ? open_recording(&trace, run) : open_live(&trace, run)))
 		return -1;
 	return print_trace(&trace, run);
 }

@@ -4,17 +4,17 @@
 #define FAULTLINE_EXPORT_EXPORT_H
 
 #include "base/json.h"
-#include "export/named_stacks.h"
+#include "export/profile.h"
 
-void export__folded(struct out *out, struct named_stacks *stacks);
-void export__svg(struct out *out, struct named_stacks *stacks);
-void export__pprof(struct out *out, struct named_stacks *stacks);
-void export__json(struct out *out, struct named_stacks *stacks);
+void export__folded(struct out *out, struct profile *profile);
+void export__svg(struct out *out, struct profile *profile);
+void export__pprof(struct out *out, struct profile *profile);
+void export__json(struct out *out, struct profile *profile);
 
 /* The sums must have kept their moments. */
-void export__firefox(struct out *out, struct named_stacks *stacks);
+void export__firefox(struct out *out, struct profile *profile);
 
 /* The members of export__json()'s object, but for the stacks. */
-void export__json_summary(struct json *json, struct named_stacks *stacks);
+void export__json_summary(struct json *json, struct profile *profile);
 
 #endif /* FAULTLINE_EXPORT_EXPORT_H */

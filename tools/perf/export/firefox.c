@@ -25,7 +25,7 @@ enum {
 /* A table is an object with one array for each column. */
 #define MOST_COLUMNS 3
 
-struct columns {
+struct column_table {
 	const char *names[MOST_COLUMNS];
 	VEC(s64) cells; /* row by row */
 	struct table numbers;
@@ -33,9 +33,9 @@ struct columns {
 
 /* Each thread has tables of its own. */
 struct thread_tables {
-	struct named_stacks *names;
+	struct profile *profile;
 	struct libraries *libraries;
-	struct columns stacks, frames, functions, resources;
+	struct column_table stacks, frames, functions, resources;
 	struct table string_numbers;
 	VEC(const char *) strings;
 };
@@ -45,7 +45,7 @@ struct libraries {
 	VEC(struct binary *) list;
 };
 
-static void add_row(struct columns *table, s64 first, s64 second, s64 third)
+static void add_row(struct column_table *table, s64 first, s64 second, s64 third)
 {
 	vec__push(&table->cells, first);
 	vec__push(&table->cells, second);
@@ -85,9 +85,9 @@ static s64 category_of(const struct named_function *function)
 
 static u32 frame_index(struct thread_tables *tables, const struct call *call)
 {
-	const struct named_function *function = &tables->names->functions.items[call->function];
+	const struct named_function *function = &tables->profile->functions.items[call->function];
 	const char *file;
-	u32 line = named_stacks__line(tables->names, call, &file), number, index;
+	u32 line = profile__line(tables->profile, call, &file), number, index;
 
 	if (numbering__get(&tables->functions.numbers, call->function, (size_t)file, &number)) {
 		s64 name = string_index(tables, function->name);
@@ -100,24 +100,24 @@ static u32 frame_index(struct thread_tables *tables, const struct call *call)
 	return index;
 }
 
-static u32 stack_index(struct thread_tables *tables, const struct stack_sum *sum)
+static u32 stack_index(struct thread_tables *tables, const struct profile_sum *sum)
 {
 	s64 prefix = NONE;
 
-	named_stacks__walk(tables->names, sum);
-	vec__for_each(&tables->names->calls, call) {
+	profile__walk(tables->profile, sum);
+	vec__for_each(&tables->profile->calls, call) {
 		u32 frame = frame_index(tables, call), index;
 
 		if (numbering__get(&tables->stacks.numbers, prefix, frame, &index))
 			add_row(&tables->stacks, frame, prefix,
-				category_of(&tables->names->functions.items[call->function]));
+				category_of(&tables->profile->functions.items[call->function]));
 		prefix = index;
 	}
 	return prefix;
 }
 
 /* @constants are the columns that have one value throughout: a name and its JSON, by turns. */
-static void print_table(struct json *json, const char *key, const struct columns *table,
+static void print_table(struct json *json, const char *key, const struct column_table *table,
 			const char *const *constants)
 {
 	size_t rows = table->cells.count / MOST_COLUMNS;
@@ -143,7 +143,7 @@ static void print_table(struct json *json, const char *key, const struct columns
 
 static void print_tables(struct json *json, const struct thread_tables *tables)
 {
-	const struct columns empty = {};
+	const struct column_table empty = {};
 
 	/* clang-format off */
 	print_table(json, "stackTable", &tables->stacks, CONSTANTS("subcategory", "0"));
@@ -182,27 +182,28 @@ struct span {
 static void print_samples(struct json *json, struct thread_tables *tables, struct span span,
 			  u32 *stack_of_sum)
 {
-	const struct stack_sums *sums = tables->names->sums;
-	bool is_time = stack_sums__value_is_time(sums);
+	const struct profile *profile = tables->profile;
+	bool is_time = profile__value_is_time(profile);
 
 	json__open(json, "samples", '{');
 	json__open(json, "stack", '[');
 	for (const struct moment *at = span.first; at < span.end; at++) {
 		if (!stack_of_sum[at->sum])
-			stack_of_sum[at->sum] = stack_index(tables, &sums->list.items[at->sum]) + 1;
+			stack_of_sum[at->sum] =
+				stack_index(tables, &profile->sums.items[at->sum]) + 1;
 		json__number(json, NULL, stack_of_sum[at->sum] - 1);
 	}
 	json__close(json, ']');
 	json__open(json, "time", '[');
 	for (const struct moment *at = span.first; at < span.end; at++)
-		print_milliseconds(json, NULL, at->time - sums->first_time);
+		print_milliseconds(json, NULL, at->time - profile->first_time);
 	json__close(json, ']');
 	json__open(json, "weight", '[');
 	for (const struct moment *at = span.first; at < span.end; at++) {
 		if (is_time)
 			print_milliseconds(json, NULL, at->period);
 		else
-			json__number(json, NULL, sums->by_count ? 1 : at->period);
+			json__number(json, NULL, profile->by_count ? 1 : at->period);
 	}
 	json__close(json, ']');
 	json__text(json, "weightType", is_time ? "tracing-ms" : "samples");
@@ -210,14 +211,14 @@ static void print_samples(struct json *json, struct thread_tables *tables, struc
 	json__close(json, '}');
 }
 
-static void print_identity(struct json *json, const struct stack_key *key)
+static void print_identity(struct json *json, const struct profile_sum *sum)
 {
-	json__text(json, "name", key->comm);
-	if (key->pid == key->tid)
-		json__text(json, "processName", key->comm);
-	json__raw(json, "isMainThread", key->pid == key->tid ? "true" : "false");
-	json__raw(json, "pid", "\"%d\"", key->pid);
-	json__raw(json, "tid", "%d", key->tid);
+	json__text(json, "name", sum->comm);
+	if (sum->pid == sum->tid)
+		json__text(json, "processName", sum->comm);
+	json__raw(json, "isMainThread", sum->pid == sum->tid ? "true" : "false");
+	json__raw(json, "pid", "\"%d\"", sum->pid);
+	json__raw(json, "tid", "%d", sum->tid);
 	json__text(json, "processType", "default");
 	json__number(json, "processStartupTime", 0);
 	json__text(json, "processShutdownTime", NULL);
@@ -226,31 +227,31 @@ static void print_identity(struct json *json, const struct stack_key *key)
 	json__raw(json, "pausedRanges", "[]");
 }
 
-static const struct stack_key *key_of(const struct stack_sums *sums, const struct moment *moment)
+static const struct profile_sum *sum_of(const struct profile *profile, const struct moment *moment)
 {
-	return &sums->list.items[moment->sum].key;
+	return &profile->sums.items[moment->sum];
 }
 
-static void print_thread(struct json *json, struct named_stacks *names, struct libraries *libraries,
+static void print_thread(struct json *json, struct profile *profile, struct libraries *libraries,
 			 struct span span, u32 *stack_of_sum)
 {
 	struct thread_tables tables = {
-		.names = names,
+		.profile = profile,
 		.libraries = libraries,
 		.stacks.names = { "frame", "prefix", "category" },
 		.frames.names = { "func", "category", "line" },
 		.functions.names = { "name", "resource", "fileName" },
 		.resources.names = { "lib", "name" },
 	};
-	struct columns *all[] = { &tables.stacks, &tables.frames, &tables.functions,
-				  &tables.resources };
+	struct column_table *all[] = { &tables.stacks, &tables.frames, &tables.functions,
+				       &tables.resources };
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
 		numbering__init(&all[i]->numbers);
 	numbering__init(&tables.string_numbers);
 
 	json__open(json, NULL, '{');
-	print_identity(json, key_of(names->sums, span.end - 1));
+	print_identity(json, sum_of(profile, span.end - 1));
 	print_samples(json, &tables, span, stack_of_sum);
 	print_tables(json, &tables);
 	json__close(json, '}');
@@ -263,37 +264,34 @@ static void print_thread(struct json *json, struct named_stacks *names, struct l
 	vec__exit(&tables.strings);
 }
 
-static int compare_threads(const struct stack_sums *sums, const struct moment *a,
+static int compare_threads(const struct profile *profile, const struct moment *a,
 			   const struct moment *b)
 {
-	const struct stack_key *first = key_of(sums, a), *second = key_of(sums, b);
+	const struct profile_sum *first = sum_of(profile, a), *second = sum_of(profile, b);
 
 	return compare_u64(first->pid, second->pid) ?: compare_u64(first->tid, second->tid);
 }
 
-static int compare_moments(const void *left, const void *right, void *names)
+static int compare_moments(const void *left, const void *right, void *profile)
 {
 	const struct moment *a = left, *b = right;
 
-	return compare_threads(((struct named_stacks *)names)->sums, a, b) ?:
-		       compare_u64(a->time, b->time);
+	return compare_threads(profile, a, b) ?: compare_u64(a->time, b->time);
 }
 
-static void print_threads(struct json *json, struct named_stacks *names,
-			  struct libraries *libraries)
+static void print_threads(struct json *json, struct profile *profile, struct libraries *libraries)
 {
-	const struct stack_sums *sums = names->sums;
-	u32 *stack_of_sum __autofree = xcalloc(sums->list.count, sizeof(*stack_of_sum));
-	struct moment *moments = sums->moments.items;
+	u32 *stack_of_sum __autofree = xcalloc(profile->sums.count, sizeof(*stack_of_sum));
+	struct moment *moments = profile->moments;
 
-	if (sums->moments.count)
-		qsort_r(moments, sums->moments.count, sizeof(*moments), compare_moments, names);
+	if (profile->moment_count)
+		qsort_r(moments, profile->moment_count, sizeof(*moments), compare_moments, profile);
 	json__open(json, "threads", '[');
-	for (size_t first = 0, end = 0; first < sums->moments.count; first = end) {
-		while (end < sums->moments.count &&
-		       !compare_threads(sums, &moments[first], &moments[end]))
+	for (size_t first = 0, end = 0; first < profile->moment_count; first = end) {
+		while (end < profile->moment_count &&
+		       !compare_threads(profile, &moments[first], &moments[end]))
 			end++;
-		print_thread(json, names, libraries,
+		print_thread(json, profile, libraries,
 			     (struct span){ &moments[first], &moments[end] }, stack_of_sum);
 	}
 	json__close(json, ']');
@@ -328,24 +326,23 @@ static void print_library(struct json *json, struct binary *binary, const char *
 	json__close(json, '}');
 }
 
-static void print_meta(struct json *json, struct named_stacks *names)
+static void print_meta(struct json *json, struct profile *profile)
 {
 	static const char *const categories[][2] = {
 		[CATEGORY_OTHER] = { "Other", "grey" },
 		[CATEGORY_USER] = { "User", "yellow" },
 		[CATEGORY_KERNEL] = { "Kernel", "orange" },
 	};
-	const struct stack_sums *sums = names->sums;
-	u64 amount = stack_sums__period_is_time(sums) ? sums->total.period :
-							sums->last_time - sums->first_time;
+	u64 amount = profile__period_is_time(profile) ? profile->total.period :
+							profile->last_time - profile->first_time;
 
 	json__open(json, "meta", '{');
 	json__number(json, "version", GECKO_VERSION);
 	json__number(json, "preprocessedProfileVersion", PROCESSED_VERSION);
-	json__text(json, "product", named_stacks__title(names));
+	json__text(json, "product", profile__title(profile));
 	json__text(json, "importedFrom", "faultline");
-	print_milliseconds(json, "interval", amount / (sums->total.samples ?: 1) ?: 1);
-	print_milliseconds(json, "startTime", stack_sums__start_date(sums));
+	print_milliseconds(json, "interval", amount / (profile->total.samples ?: 1) ?: 1);
+	print_milliseconds(json, "startTime", profile__start_date(profile));
 	json__number(json, "processType", 0);
 	json__number(json, "stackwalk", 1);
 	json__raw(json, "symbolicated", "true");
@@ -360,18 +357,18 @@ static void print_meta(struct json *json, struct named_stacks *names)
 	json__close(json, '}');
 }
 
-void export__firefox(struct out *out, struct named_stacks *stacks)
+void export__firefox(struct out *out, struct profile *profile)
 {
 	struct json json = { .out = out };
 	struct libraries libraries = {};
 
 	numbering__init(&libraries.numbers);
 	json__open(&json, NULL, '{');
-	print_meta(&json, stacks);
-	print_threads(&json, stacks, &libraries);
+	print_meta(&json, profile);
+	print_threads(&json, profile, &libraries);
 	json__open(&json, "libs", '[');
 	vec__for_each(&libraries.list, binary)
-		print_library(&json, *binary, stacks->sums->recording->arch);
+		print_library(&json, *binary, profile->recording->arch);
 	json__close(&json, ']');
 	json__raw(&json, "pages", "[]");
 	json__close(&json, '}');

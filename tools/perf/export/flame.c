@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/flame.h"
 
+#include "export/export.h"
+
 #define ROOT 0
 
 /* No node has the root for a child or a sibling, so ROOT also stands for none. */
@@ -39,13 +41,13 @@ static enum box_kind kind_of(const struct named_function *function)
 	return function->binary ? BOX_USER : BOX_OTHER;
 }
 
-static void add_sum(struct tree *tree, struct named_stacks *stacks, const struct stack_sum *sum)
+static void add_sum(struct tree *tree, struct profile *profile, const struct profile_sum *sum)
 {
-	u32 node = descend(tree, ROOT, named_stacks__text(stacks, sum->key.comm), BOX_OTHER);
+	u32 node = descend(tree, ROOT, profile__text(profile, sum->comm), BOX_OTHER);
 
-	named_stacks__walk(stacks, sum);
-	vec__for_each(&stacks->calls, call) {
-		const struct named_function *function = &stacks->functions.items[call->function];
+	profile__walk(profile, sum);
+	vec__for_each(&profile->calls, call) {
+		const struct named_function *function = &profile->functions.items[call->function];
 
 		node = descend(tree, node, function->name, kind_of(function));
 	}
@@ -78,7 +80,7 @@ static void link_nodes(struct tree *tree)
 	vec__exit(&by_name);
 }
 
-static void lay_out(struct flame *flame, const struct node *nodes, const struct stack_sums *sums)
+static void lay_out(struct flame *flame, const struct node *nodes, const struct profile *profile)
 {
 	u64 start = 0;
 	u32 at = ROOT;
@@ -91,7 +93,7 @@ static void lay_out(struct flame *flame, const struct node *nodes, const struct 
 			continue;
 		}
 		for (; at != ROOT; at = nodes[at].parent) {
-			start += stack_sums__value(sums, nodes[at].box.self);
+			start += profile__value(profile, nodes[at].box.self);
 			if (nodes[at].next_sibling)
 				break;
 		}
@@ -99,22 +101,55 @@ static void lay_out(struct flame *flame, const struct node *nodes, const struct 
 	} while (at != ROOT);
 }
 
-void flame__init(struct flame *flame, struct named_stacks *stacks)
+void flame__init(struct flame *flame, struct profile *profile)
 {
 	struct tree tree = {};
 
 	table__init(&tree.children, sizeof(struct node_key), sizeof(u32));
-	vec__push(&tree.nodes, { .box.name = named_stacks__text(stacks, "all") });
-	vec__for_each(&stacks->sums->list, sum)
-		add_sum(&tree, stacks, sum);
+	vec__push(&tree.nodes, { .box.name = profile__text(profile, "all") });
+	vec__for_each(&profile->sums, sum)
+		add_sum(&tree, profile, sum);
 	table__exit(&tree.children);
 	link_nodes(&tree);
 	*flame = (struct flame){};
-	lay_out(flame, tree.nodes.items, stacks->sums);
+	lay_out(flame, tree.nodes.items, profile);
 	vec__exit(&tree.nodes);
 }
 
 void flame__exit(struct flame *flame)
 {
 	vec__exit(flame);
+}
+
+/* A semicolon in a name would make two frames of it. */
+static void add_name(struct out *line, const char *name)
+{
+	for (; *name; name++) {
+		if (*name == ';')
+			out__string(line, "\\x3b");
+		else
+			out__char(line, *name);
+	}
+}
+
+void export__folded(struct out *out, struct profile *profile)
+{
+	struct out line __cleanup(out__exit) = OUT_MEMORY;
+	struct flame flame __cleanup(flame__exit);
+	size_t *ends __autofree = NULL; /* of the line, by depth */
+
+	flame__init(&flame, profile);
+	ends = xcalloc(flame.count, sizeof(*ends));
+	for (size_t i = 1; i < flame.count; i++) {
+		const struct box *box = &flame.items[i];
+
+		line.size = ends[box->depth - 1];
+		out__string(&line, box->depth > 1 ? ";" : "");
+		add_name(&line, box->name);
+		ends[box->depth] = line.size;
+		if (!box->self.samples)
+			continue;
+		out__string(out, out__terminate(&line));
+		out__format(out, " %llu\n", profile__value(profile, box->self));
+	}
 }

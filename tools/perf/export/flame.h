@@ -3,7 +3,7 @@
 #ifndef FAULTLINE_EXPORT_FLAME_H
 #define FAULTLINE_EXPORT_FLAME_H
 
-#include "export/named_stacks.h"
+#include "export/profile.h"
 
 enum box_kind {
 	BOX_OTHER, /* the root, a thread's name, or no known code */
@@ -25,7 +25,7 @@ struct flame {
 	size_t count, capacity;
 };
 
-void flame__init(struct flame *flame, struct named_stacks *stacks);
+void flame__init(struct flame *flame, struct profile *profile);
 void flame__exit(struct flame *flame);
 
 #endif /* FAULTLINE_EXPORT_FLAME_H */

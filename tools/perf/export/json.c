@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "faults/source/cause.h"
 #include "export/export.h"
 
 struct function_sum {
@@ -7,7 +6,7 @@ struct function_sum {
 	u64 samples; /* taken in the function itself */
 	u64 total; /* a value, with those of its callees */
 	u64 self;
-	const struct stack_sum *last; /* so that recursion counts once */
+	const struct profile_sum *last; /* so that recursion counts once */
 };
 
 struct function_sums {
@@ -15,13 +14,13 @@ struct function_sums {
 	size_t count, capacity;
 };
 
-static void add_calls(struct function_sums *rows, struct named_stacks *stacks,
-		      const struct stack_sum *sum)
+static void add_calls(struct function_sums *rows, struct profile *profile,
+		      const struct profile_sum *sum)
 {
-	u64 value = stack_sums__value(stacks->sums, sum->weight);
+	u64 value = profile__value(profile, sum->weight);
 
-	named_stacks__walk(stacks, sum);
-	vec__for_each(&stacks->calls, call) {
+	profile__walk(profile, sum);
+	vec__for_each(&profile->calls, call) {
 		struct function_sum *row;
 
 		while (rows->count <= call->function)
@@ -29,7 +28,7 @@ static void add_calls(struct function_sums *rows, struct named_stacks *stacks,
 		row = &rows->items[call->function];
 		row->total += row->last == sum ? 0 : value;
 		row->last = sum;
-		if (call == vec__last(&stacks->calls)) {
+		if (call == vec__last(&profile->calls)) {
 			row->samples += sum->weight.samples;
 			row->self += value;
 		}
@@ -45,16 +44,16 @@ static int compare_sums(const void *left, const void *right)
 							 compare_u64(a->function, b->function);
 }
 
-static void print_functions(struct json *json, struct named_stacks *stacks)
+static void print_functions(struct json *json, struct profile *profile)
 {
 	struct function_sums rows = {};
 
-	vec__for_each(&stacks->sums->list, sum)
-		add_calls(&rows, stacks, sum);
+	vec__for_each(&profile->sums, sum)
+		add_calls(&rows, profile, sum);
 	vec__sort(&rows, compare_sums);
 	json__open(json, "functions", '[');
 	vec__for_each(&rows, row) {
-		const struct named_function *function = &stacks->functions.items[row->function];
+		const struct named_function *function = &profile->functions.items[row->function];
 
 		if (!row->last)
 			continue;
@@ -71,54 +70,48 @@ static void print_functions(struct json *json, struct named_stacks *stacks)
 	vec__exit(&rows);
 }
 
-void export__json_summary(struct json *json, struct named_stacks *stacks)
+void export__json_summary(struct json *json, struct profile *profile)
 {
-	const struct stack_sums *sums = stacks->sums;
-
-	json__text(json, "title", named_stacks__title(stacks));
-	json__text(json, "event", sums->event ? sums->event->name : NULL);
-	json__text(json, "unit", stack_sums__value_is_time(sums) ? "nanoseconds" : "count");
-	json__number(json, "total", stack_sums__value(sums, sums->total));
-	json__number(json, "samples", sums->total.samples);
+	json__text(json, "title", profile__title(profile));
+	json__text(json, "event", profile->event ? profile->event->name : NULL);
+	json__text(json, "unit", profile__value_is_time(profile) ? "nanoseconds" : "count");
+	json__number(json, "total", profile__value(profile, profile->total));
+	json__number(json, "samples", profile->total.samples);
 	json__open(json, "command", '[');
-	vec__for_each(&sums->recording->command_line, word)
+	vec__for_each(&profile->recording->command_line, word)
 		json__text(json, NULL, *word);
 	json__close(json, ']');
-	print_functions(json, stacks);
+	print_functions(json, profile);
 }
 
-static void print_stack(struct json *json, struct named_stacks *stacks, const struct stack_sum *sum)
+static void print_stack(struct json *json, struct profile *profile, const struct profile_sum *sum)
 {
-	const struct stack_key *key = &sum->key;
-
 	json__open(json, NULL, '{');
-	json__text(json, "comm", key->comm);
-	json__raw(json, "pid", "%d", key->pid);
-	json__raw(json, "tid", "%d", key->tid);
-	if (key->region) {
-		json__text(json, "cause", fault_cause__name(key->cause));
-		json__text(json, "mapping", named_stacks__region(stacks, key->region));
-	}
-	json__number(json, "value", stack_sums__value(stacks->sums, sum->weight));
+	json__text(json, "comm", sum->comm);
+	json__raw(json, "pid", "%d", sum->pid);
+	json__raw(json, "tid", "%d", sum->tid);
+	for (size_t i = 0; i < profile->measure->key_count; i++)
+		json__text(json, profile->measure->keys[i].name, sum->labels[i].text);
+	json__number(json, "value", profile__value(profile, sum->weight));
 	json__number(json, "samples", sum->weight.samples);
 	json__open(json, "frames", '[');
-	named_stacks__walk(stacks, sum);
-	for (size_t i = stacks->calls.count; i--;)
+	profile__walk(profile, sum);
+	for (size_t i = profile->calls.count; i--;)
 		json__text(json, NULL,
-			   stacks->functions.items[stacks->calls.items[i].function].name);
+			   profile->functions.items[profile->calls.items[i].function].name);
 	json__close(json, ']');
 	json__close(json, '}');
 }
 
-void export__json(struct out *out, struct named_stacks *stacks)
+void export__json(struct out *out, struct profile *profile)
 {
 	struct json json = { .out = out };
 
 	json__open(&json, NULL, '{');
-	export__json_summary(&json, stacks);
+	export__json_summary(&json, profile);
 	json__open(&json, "stacks", '[');
-	vec__for_each(&stacks->sums->list, sum)
-		print_stack(&json, stacks, sum);
+	vec__for_each(&profile->sums, sum)
+		print_stack(&json, profile, sum);
 	json__close(&json, ']');
 	json__close(&json, '}');
 	out__char(out, '\n');

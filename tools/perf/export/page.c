@@ -31,7 +31,7 @@ static int compare_falling(const void *a, const void *b)
 }
 
 /* The least value of the boxes that there is room for. No box is wider than its caller. */
-static u64 narrowest_value(const struct flame *flame, const struct stack_sums *sums)
+static u64 narrowest_value(const struct flame *flame, const struct profile *profile)
 {
 	u64 *values __autofree = NULL;
 
@@ -39,26 +39,26 @@ static u64 narrowest_value(const struct flame *flame, const struct stack_sums *s
 		return 0;
 	values = xcalloc(flame->count, sizeof(*values));
 	for (size_t i = 0; i < flame->count; i++)
-		values[i] = stack_sums__value(sums, flame->items[i].total);
+		values[i] = profile__value(profile, flame->items[i].total);
 	qsort(values, flame->count, sizeof(*values), compare_falling);
 	return values[MOST_BOXES] + 1;
 }
 
-static void print_flame(struct json *json, struct named_stacks *stacks)
+static void print_flame(struct json *json, struct profile *profile)
 {
 	struct flame flame __cleanup(flame__exit);
 	struct table numbers __cleanup(table__exit);
 	VEC(const char *) names = {};
 	u64 narrowest;
 
-	flame__init(&flame, stacks);
+	flame__init(&flame, profile);
 	numbering__init(&numbers);
-	narrowest = narrowest_value(&flame, stacks->sums);
+	narrowest = narrowest_value(&flame, profile);
 	json__open(json, "flame", '{');
 	json__number(json, "narrowest", narrowest);
 	json__open(json, "boxes", '[');
 	vec__for_each(&flame, box) {
-		u64 value = stack_sums__value(stacks->sums, box->total);
+		u64 value = profile__value(profile, box->total);
 		u32 name;
 
 		if (box->depth && value < narrowest)
@@ -102,35 +102,33 @@ static void print_grid(struct json *json, const char *key, const struct grid *gr
 }
 
 /* The maps are in the order of the rows by mapping. */
-static void print_timeline(struct json *json, const struct fault_summary *faults,
-			   struct fault_timeline *timeline)
+static void print_timeline(struct json *json, struct fault_summary *faults)
 {
 	json__number(json, "rows_per_octave", ROWS_PER_OCTAVE);
-	print_grid(json, "latency", &timeline->latency, faults->coverage.first_time);
+	print_grid(json, "latency", &faults->latencies, faults->coverage.first_time);
 	json__open(json, "maps", '[');
 	for (size_t i = 0; i < min_u64(faults->by_mapping.list.count, MOST_MAPS); i++) {
 		struct grid *grid =
-			fault_timeline__places(timeline, faults->by_mapping.list.items[i].region);
+			fault_summary__places(faults, faults->by_mapping.list.items[i].region);
 
-		grid__align(grid, &timeline->latency, i < FINE_MAPS ? 1 : COARSENESS);
+		grid__align(grid, &faults->latencies, i < FINE_MAPS ? 1 : COARSENESS);
 		print_grid(json, NULL, grid, faults->coverage.first_time);
 	}
 	json__close(json, ']');
 }
 
-static void print_data(struct out *out, struct named_stacks *stacks, struct fault_summary *faults,
-		       struct fault_timeline *timeline)
+static void print_data(struct out *out, struct profile *profile, struct fault_summary *faults)
 {
 	struct json json = { .out = out };
 
 	json__open(&json, NULL, '{');
-	export__json_summary(&json, stacks);
-	print_flame(&json, stacks);
+	export__json_summary(&json, profile);
+	print_flame(&json, profile);
 	if (faults) {
 		json__raw(&json, "faults", " ");
 		fault_json__print(out, faults, 0);
 		if (faults->all.count)
-			print_timeline(&json, faults, timeline);
+			print_timeline(&json, faults);
 	}
 	json__close(&json, '}');
 }
@@ -155,13 +153,12 @@ static const char *print_until(struct out *out, const char *template, const char
 	return found + strlen(mark);
 }
 
-void page__print(struct out *out, struct named_stacks *stacks, struct fault_summary *faults,
-		 struct fault_timeline *timeline)
+void page__print(struct out *out, struct profile *profile, struct fault_summary *faults)
 {
 	struct out data __cleanup(out__exit) = OUT_MEMORY;
 	const char *rest;
 
-	print_data(&data, stacks, faults, timeline);
+	print_data(&data, profile, faults);
 	rest = print_until(out, page_html, "/* STYLE */");
 	out__string(out, page_style);
 	rest = print_until(out, rest, "/* DATA */");

@@ -2,7 +2,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "faults/source/cause.h"
 #include "binary/identity.h"
 #include "export/export.h"
 #include "base/numbering.h"
@@ -43,8 +42,8 @@ struct pprof_mapping {
 };
 
 struct pprof {
-	struct named_stacks *stacks;
-	struct out profile;
+	struct profile *profile;
+	struct out message;
 	struct table strings, functions, locations, binaries;
 	VEC(struct pprof_mapping) mappings;
 };
@@ -109,9 +108,9 @@ static u32 string_index(struct pprof *pprof, const char *text)
 {
 	u32 index;
 
-	text = named_stacks__text(pprof->stacks, text ?: "");
+	text = profile__text(pprof->profile, text ?: "");
 	if (numbering__get(&pprof->strings, (size_t)text, 0, &index))
-		protobuf__string(&pprof->profile, PROFILE_STRING, text);
+		protobuf__string(&pprof->message, PROFILE_STRING, text);
 	return index;
 }
 
@@ -122,14 +121,14 @@ static const char *mangled_name(const struct pprof *pprof, const struct call *ca
 	const struct symbol *symbol = NULL;
 
 	if (site && !site->function->inlined)
-		symbol = resolver__symbol(pprof->stacks->sums->resolver, site->frame);
+		symbol = resolver__symbol(pprof->profile->resolver, site->frame);
 	return symbol && strcmp(symbol->raw_name, site->function->name) != 0 ? symbol->raw_name :
 									       NULL;
 }
 
 static u32 function_id(struct pprof *pprof, const struct call *call, const char *file)
 {
-	const char *name = pprof->stacks->functions.items[call->function].name;
+	const char *name = pprof->profile->functions.items[call->function].name;
 	MESSAGE(function);
 	u32 number;
 
@@ -139,7 +138,7 @@ static u32 function_id(struct pprof *pprof, const struct call *call, const char 
 		protobuf__number(&function, FUNCTION_SYSTEM_NAME,
 				 string_index(pprof, mangled_name(pprof, call)));
 		protobuf__number(&function, FUNCTION_FILE, string_index(pprof, file));
-		protobuf__message(&pprof->profile, PROFILE_FUNCTION, &function);
+		protobuf__message(&pprof->message, PROFILE_FUNCTION, &function);
 	}
 	return number + 1;
 }
@@ -162,7 +161,7 @@ static struct pprof_mapping *mapping_of(struct pprof *pprof, struct binary *bina
 
 static void add_address(struct pprof *pprof, struct out *location, const struct site *site)
 {
-	struct frame frame = resolver__frame(pprof->stacks->sums->resolver, site->frame);
+	struct frame frame = resolver__frame(pprof->profile->resolver, site->frame);
 	u64 address = frame.address - frame.offset + frame__code_offset(&frame);
 
 	if (frame.binary) {
@@ -193,20 +192,20 @@ static u32 location_id(struct pprof *pprof, const struct call *outer, const stru
 		const char *file;
 
 		protobuf__number(&line, LINE_NUMBER,
-				 named_stacks__line(pprof->stacks, &outer[i], &file));
+				 profile__line(pprof->profile, &outer[i], &file));
 		protobuf__number(&line, LINE_FUNCTION, function_id(pprof, &outer[i], file));
 		protobuf__message(&location, LOCATION_LINE, &line);
 	}
-	protobuf__message(&pprof->profile, PROFILE_LOCATION, &location);
+	protobuf__message(&pprof->message, PROFILE_LOCATION, &location);
 	return number + 1;
 }
 
 static void add_locations(struct pprof *pprof, struct out *sample)
 {
-	const struct call *calls = pprof->stacks->calls.items;
+	const struct call *calls = pprof->profile->calls.items;
 	MESSAGE(ids);
 
-	for (size_t left = pprof->stacks->calls.count; left;) {
+	for (size_t left = pprof->profile->calls.count; left;) {
 		const struct call *inner = &calls[--left];
 
 		while (left && calls[left].site && calls[left].site->function->inlined)
@@ -226,30 +225,27 @@ static void add_label(struct pprof *pprof, struct out *sample, const char *key, 
 	protobuf__message(sample, SAMPLE_LABEL, &label);
 }
 
-static void add_sample(struct pprof *pprof, const struct stack_sum *sum)
+static void add_sample(struct pprof *pprof, const struct profile_sum *sum)
 {
-	const struct stack_key *key = &sum->key;
-	char *pid __autofree = xasprintf("%d", key->pid);
-	char *tid __autofree = xasprintf("%d", key->tid);
+	char *pid __autofree = xasprintf("%d", sum->pid);
+	char *tid __autofree = xasprintf("%d", sum->tid);
 	MESSAGE(sample);
 	MESSAGE(values);
 
-	named_stacks__walk(pprof->stacks, sum);
+	profile__walk(pprof->profile, sum);
 	add_locations(pprof, &sample);
 	protobuf__varint(&values, sum->weight.samples);
 	protobuf__varint(&values, sum->weight.period);
 	protobuf__message(&sample, SAMPLE_VALUES, &values);
-	add_label(pprof, &sample, "comm", key->comm);
+	add_label(pprof, &sample, "comm", sum->comm);
 	add_label(pprof, &sample, "pid", pid);
 	add_label(pprof, &sample, "tid", tid);
-	if (pprof->stacks->sums->recording->hostname)
-		add_label(pprof, &sample, "host", pprof->stacks->sums->recording->hostname);
-	if (key->region) {
-		add_label(pprof, &sample, "cause", fault_cause__name(key->cause));
-		add_label(pprof, &sample, "mapping",
-			  named_stacks__region(pprof->stacks, key->region));
-	}
-	protobuf__message(&pprof->profile, PROFILE_SAMPLE, &sample);
+	if (pprof->profile->recording->hostname)
+		add_label(pprof, &sample, "host", pprof->profile->recording->hostname);
+	for (size_t i = 0; i < pprof->profile->measure->key_count; i++)
+		add_label(pprof, &sample, pprof->profile->measure->keys[i].name,
+			  sum->labels[i].text);
+	protobuf__message(&pprof->message, PROFILE_SAMPLE, &sample);
 }
 
 static void add_mapping(struct pprof *pprof, const struct pprof_mapping *known)
@@ -266,10 +262,10 @@ static void add_mapping(struct pprof *pprof, const struct pprof_mapping *known)
 	protobuf__number(&mapping, MAPPING_FILE, string_index(pprof, binary__path(known->binary)));
 	protobuf__number(&mapping, MAPPING_BUILD_ID, string_index(pprof, out__terminate(&digits)));
 	protobuf__number(&mapping, MAPPING_HAS_FUNCTIONS, true);
-	protobuf__number(&mapping, MAPPING_HAS_FILES, pprof->stacks->inlines);
-	protobuf__number(&mapping, MAPPING_HAS_LINES, pprof->stacks->inlines);
-	protobuf__number(&mapping, MAPPING_HAS_INLINES, pprof->stacks->inlines);
-	protobuf__message(&pprof->profile, PROFILE_MAPPING, &mapping);
+	protobuf__number(&mapping, MAPPING_HAS_FILES, pprof->profile->inlines);
+	protobuf__number(&mapping, MAPPING_HAS_LINES, pprof->profile->inlines);
+	protobuf__number(&mapping, MAPPING_HAS_INLINES, pprof->profile->inlines);
+	protobuf__message(&pprof->message, PROFILE_MAPPING, &mapping);
 }
 
 static bool is_program(const struct binary *binary)
@@ -293,37 +289,38 @@ static void add_type(struct pprof *pprof, u32 field, const char *name, const cha
 
 	protobuf__number(&type, TYPE_NAME, string_index(pprof, name));
 	protobuf__number(&type, TYPE_UNIT, string_index(pprof, unit));
-	protobuf__message(&pprof->profile, field, &type);
+	protobuf__message(&pprof->message, field, &type);
 }
 
 /* Profiles merge only if their types are equal, so the clocks go by pprof's usual name. */
-static const char *period_name(const struct stack_sums *sums)
+static const char *period_name(const struct profile *profile)
 {
-	if (sums->event && !stack_sums__period_is_time(sums))
-		return sums->event->name;
-	return !sums->event || sums->event->tracepoint ? "fault_time" : "cpu";
+	if (profile->event && !profile__period_is_time(profile))
+		return profile->event->name;
+	return !profile->event || profile->event->tracepoint ? "fault_time" : "cpu";
 }
 
 static void add_header(struct pprof *pprof)
 {
-	const struct stack_sums *sums = pprof->stacks->sums;
-	const char *unit = stack_sums__period_is_time(sums) ? "nanoseconds" : "count";
-	const char *counted = sums->event ? "samples" : "faults", *weighed = period_name(sums);
+	const struct profile *profile = pprof->profile;
+	const char *unit = profile__period_is_time(profile) ? "nanoseconds" : "count";
+	const char *counted = profile->measure->counted, *weighed = period_name(profile);
 
 	add_type(pprof, PROFILE_SAMPLE_TYPE, counted, "count");
 	add_type(pprof, PROFILE_SAMPLE_TYPE, weighed, unit);
 	add_type(pprof, PROFILE_PERIOD_TYPE, weighed, unit);
-	protobuf__number(&pprof->profile, PROFILE_PERIOD,
-			 sums->total.period / (sums->total.samples ?: 1));
-	protobuf__number(&pprof->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
-			 string_index(pprof, sums->by_count ? counted : weighed));
-	protobuf__number(&pprof->profile, PROFILE_TIME, stack_sums__start_date(sums));
-	protobuf__number(&pprof->profile, PROFILE_DURATION, sums->last_time - sums->first_time);
+	protobuf__number(&pprof->message, PROFILE_PERIOD,
+			 profile->total.period / (profile->total.samples ?: 1));
+	protobuf__number(&pprof->message, PROFILE_DEFAULT_SAMPLE_TYPE,
+			 string_index(pprof, profile->by_count ? counted : weighed));
+	protobuf__number(&pprof->message, PROFILE_TIME, profile__start_date(profile));
+	protobuf__number(&pprof->message, PROFILE_DURATION,
+			 profile->last_time - profile->first_time);
 }
 
-void export__pprof(struct out *out, struct named_stacks *stacks)
+void export__pprof(struct out *out, struct profile *profile)
 {
-	struct pprof pprof = { .stacks = stacks, .profile = OUT_MEMORY };
+	struct pprof pprof = { .profile = profile, .message = OUT_MEMORY };
 	struct table *tables[] = { &pprof.strings, &pprof.functions, &pprof.locations,
 				   &pprof.binaries };
 
@@ -331,15 +328,15 @@ void export__pprof(struct out *out, struct named_stacks *stacks)
 		numbering__init(tables[i]);
 	string_index(&pprof, "");
 	add_header(&pprof);
-	vec__for_each(&stacks->sums->list, sum)
+	vec__for_each(&profile->sums, sum)
 		add_sample(&pprof, sum);
 	vec__sort(&pprof.mappings, compare_mappings);
 	vec__for_each(&pprof.mappings, mapping)
 		add_mapping(&pprof, mapping);
-	write_gzip(out, &pprof.profile);
+	write_gzip(out, &pprof.message);
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		table__exit(tables[i]);
 	vec__exit(&pprof.mappings);
-	out__exit(&pprof.profile);
+	out__exit(&pprof.message);
 }

@@ -16,7 +16,7 @@
 
 struct picture {
 	struct out *out;
-	const struct stack_sums *sums;
+	const struct profile *profile;
 	double scale; /* pixels for a value of 1 */
 	u32 deepest;
 };
@@ -47,14 +47,14 @@ static void print_escaped(struct out *out, const char *text, size_t most)
 
 static double width_of(const struct picture *picture, const struct box *box)
 {
-	return (double)stack_sums__value(picture->sums, box->total) * picture->scale;
+	return (double)profile__value(picture->profile, box->total) * picture->scale;
 }
 
-static struct quantity amount(const struct stack_sums *sums, struct weight weight)
+static struct quantity amount(const struct profile *profile, struct weight weight)
 {
-	u64 value = stack_sums__value(sums, weight);
+	u64 value = profile__value(profile, weight);
 
-	return stack_sums__value_is_time(sums) ? units__time(value) : units__count(value);
+	return profile__value_is_time(profile) ? units__time(value) : units__count(value);
 }
 
 /* A name has one colour, in every picture. */
@@ -84,16 +84,16 @@ static void print_label(struct out *out, const char *name, double x, u32 y, doub
 
 static void print_box(const struct picture *picture, const struct box *box)
 {
-	const struct stack_sums *sums = picture->sums;
+	const struct profile *profile = picture->profile;
 	double x = MARGIN + (double)box->start * picture->scale, width = width_of(picture, box);
 	u32 y = HEADING + (picture->deepest - box->depth) * ROW;
 	struct out *out = picture->out;
 
 	out__string(out, "<g><title>");
 	print_escaped(out, box->name, U32_MAX);
-	out__format(out, " (%s, %s)</title>", amount(sums, box->total).text,
-		    units__share(stack_sums__value(sums, box->total),
-				 stack_sums__value(sums, sums->total))
+	out__format(out, " (%s, %s)</title>", amount(profile, box->total).text,
+		    units__share(profile__value(profile, box->total),
+				 profile__value(profile, profile->total))
 			    .text);
 	out__format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"",
 		    x, y, width, ROW - 1);
@@ -116,21 +116,21 @@ static void print_heading(const struct picture *picture, const char *title)
 		    "<text x=\"%d\" y=\"24\" font-size=\"16\">",
 		    WIDTH, height, WIDTH, height, MARGIN);
 	print_escaped(out, title, U32_MAX);
-	out__format(out, ": %s</text>\n", amount(picture->sums, picture->sums->total).text);
+	out__format(out, ": %s</text>\n", amount(picture->profile, picture->profile->total).text);
 }
 
-void export__svg(struct out *out, struct named_stacks *stacks)
+void export__svg(struct out *out, struct profile *profile)
 {
-	u64 total = stack_sums__value(stacks->sums, stacks->sums->total);
-	struct picture picture = { out, stacks->sums, (WIDTH - 2.0 * MARGIN) / (total ?: 1), 0 };
+	u64 total = profile__value(profile, profile->total);
+	struct picture picture = { out, profile, (WIDTH - 2.0 * MARGIN) / (total ?: 1), 0 };
 	struct flame flame __cleanup(flame__exit);
 
-	flame__init(&flame, stacks);
+	flame__init(&flame, profile);
 	vec__for_each(&flame, box) {
 		if (width_of(&picture, box) >= NARROWEST)
 			picture.deepest = max_u64(picture.deepest, box->depth);
 	}
-	print_heading(&picture, named_stacks__title(stacks));
+	print_heading(&picture, profile__title(profile));
 	vec__for_each(&flame, box) {
 		if (width_of(&picture, box) >= NARROWEST)
 			print_box(&picture, box);

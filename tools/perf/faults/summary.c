@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/summary.h"
 
+#include <math.h>
+
+#include "base/numbering.h"
 #include "faults/source/cause.h"
 
-/* A frame, a function, a region or a cause. */
+#define TIME_AXIS AXIS(256, 10)
+#define LATENCY_AXIS AXIS(65 * ROWS_PER_OCTAVE, 0)
+#define ADDRESS_AXIS AXIS(64, 12)
+
+/* A key is a frame, a function, a region or a cause. */
 struct row_key {
 	u64 first, second;
 };
@@ -63,30 +70,51 @@ static void row__absorb(struct fault_row *row, struct fault_row *from)
 	row->cause = from->cause;
 }
 
-static void add_stack(struct fault_summary *faults, u64 key, struct fault_stack sum)
+static int compare_slowness(const void *left, const void *right)
 {
-	bool added;
-	size_t *position = table__get(&faults->stack_positions, &key, &added);
+	const struct fault *a = left, *b = right;
 
-	if (added) {
-		*position = faults->stacks.count;
-		vec__push(&faults->stacks, { .stack = sum.stack });
-	}
-	faults->stacks.items[*position].faults += sum.faults;
-	faults->stacks.items[*position].total_ns += sum.total_ns;
+	return compare_u64(b->duration_ns, a->duration_ns) ?: compare_u64(a->number, b->number);
 }
 
+static void keep_slowest(struct fault_summary *faults)
+{
+	vec__sort(&faults->slowest, compare_slowness);
+	if (faults->slowest.count <= faults->most_slowest)
+		return;
+	faults->slowest.count = faults->most_slowest;
+	faults->least_slow_ns = faults->slowest.items[faults->most_slowest].duration_ns;
+}
+
+/* The list is cut back only when it has doubled, so that sorting costs little for each fault. */
 static void add_if_slow(struct fault_summary *faults, const struct fault *fault)
 {
-	size_t place = faults->slowest.count;
-
-	if (place < faults->most_slowest)
-		vec__push(&faults->slowest, *fault);
-	else if (!place || faults->slowest.items[--place].duration_ns >= fault->duration_ns)
+	if (fault->duration_ns < faults->least_slow_ns)
 		return;
-	for (; place && faults->slowest.items[place - 1].duration_ns < fault->duration_ns; place--)
-		faults->slowest.items[place] = faults->slowest.items[place - 1];
-	faults->slowest.items[place] = *fault;
+	vec__push(&faults->slowest, *fault);
+	if (faults->slowest.count / 2 > faults->most_slowest)
+		keep_slowest(faults);
+}
+
+struct grid *fault_summary__places(struct fault_summary *faults, const struct region *region)
+{
+	bool added;
+	struct grid *grid = table__get(&faults->places, &(u64){ (size_t)region }, &added);
+
+	if (added)
+		grid__init(grid, TIME_AXIS, ADDRESS_AXIS);
+	return grid;
+}
+
+static void add_to_timeline(struct fault_summary *faults, const struct fault *fault)
+{
+	u64 row = (u64)(ROWS_PER_OCTAVE * log2((double)max_u64(fault->duration_ns, 1)));
+	/* Each process has a file's region at an address of its own. */
+	u64 place = fault->region->kind == REGION_FILE ? fault->mapping_offset : fault->address;
+
+	grid__add(&faults->latencies, fault->start, row, fault->duration_ns);
+	grid__add(fault_summary__places(faults, fault->region), fault->start, place,
+		  fault->duration_ns);
 }
 
 static void add_to_totals(struct fault_summary *faults, const struct fault *fault)
@@ -109,57 +137,42 @@ static void add_to_totals(struct fault_summary *faults, const struct fault *faul
 		faults->stalls.known[kind] |= fault->stalls.known[kind];
 		faults->stalls.ns[kind] += fault->stalls.ns[kind];
 	}
-	++*(u64 *)table__get(&faults->threads, &(u64){ fault->tid }, NULL);
-	++*(u64 *)table__get(&faults->processes, &(u64){ fault->pid }, NULL);
-}
-
-static bool is_wanted(struct filter *filter, const struct fault *fault)
-{
-	const struct thread thread = { .pid = fault->pid, .tid = fault->tid, .comm = fault->comm };
-
-	return filter__covers(filter, &(struct record){ .time = fault->start }) &&
-	       filter__accepts_thread(filter, &thread) &&
-	       filter__accepts_frame(filter, fault->frame);
+	++*(u64 *)table__get(&faults->threads, &(u64){ fault->thread.tid }, NULL);
+	++*(u64 *)table__get(&faults->processes, &(u64){ fault->thread.pid }, NULL);
 }
 
 /* Names wait for the end, so that reading symbols does not compete with the program. */
-static void add_fault(struct fault_sink *sink, const struct fault *fault)
+static void add_fault(struct fault_summary *faults, const struct fault *fault)
 {
-	struct fault_summary *faults = container_of(sink, struct fault_summary, sink);
-	struct fault_row *row;
+	struct fault_row *row = rows__get(&faults->by_mapping, (size_t)fault->region, 0);
 
-	if (faults->filter && !is_wanted(faults->filter, fault))
-		return;
-	vec__for_each(&faults->followers, follower)
-		(*follower)->fault(*follower, fault);
-	row = rows__get(&faults->by_mapping, (size_t)fault->region, 0);
 	row->region = fault->region;
 	row__add(row, fault);
 	row__add(rows__get(&faults->by_function, fault->frame, 0), fault);
 	row__add(rows__get(&faults->by_cause, fault->cause, 0), fault);
-	if (fault->stack.id != STACK_EMPTY)
-		add_stack(faults, fault->stack.id,
-			  (struct fault_stack){ fault->stack.id, 1, fault->duration_ns });
 	add_if_slow(faults, fault);
 	add_to_totals(faults, fault);
+	if (faults->keeps_timeline)
+		add_to_timeline(faults, fault);
 }
 
-void fault_summary__init(struct fault_summary *faults, struct resolver *resolver,
-			 size_t most_slowest)
+void fault_summary__init(struct fault_summary *faults, size_t most_slowest, bool keeps_timeline)
 {
-	*faults = (struct fault_summary){ .sink.fault = add_fault, .resolver = resolver };
-	faults->most_slowest = most_slowest;
+	*faults = (struct fault_summary){ .most_slowest = most_slowest,
+					  .keeps_timeline = keeps_timeline };
 	rows__init(&faults->by_function);
 	rows__init(&faults->by_mapping);
 	rows__init(&faults->by_cause);
 	table__init(&faults->threads, sizeof(u64), sizeof(u64));
 	table__init(&faults->processes, sizeof(u64), sizeof(u64));
-	table__init(&faults->stack_positions, sizeof(u64), sizeof(size_t));
+	grid__init(&faults->latencies, TIME_AXIS, LATENCY_AXIS);
+	table__init(&faults->places, sizeof(u64), sizeof(struct grid));
 }
 
 void fault_summary__exit(struct fault_summary *faults)
 {
-	vec__exit(&faults->followers);
+	struct grid *grid;
+
 	latency__exit(&faults->all);
 	rows__exit(&faults->by_function);
 	rows__exit(&faults->by_mapping);
@@ -168,7 +181,10 @@ void fault_summary__exit(struct fault_summary *faults)
 	vec__exit(&faults->slowest);
 	table__exit(&faults->threads);
 	table__exit(&faults->processes);
-	table__exit(&faults->stack_positions);
+	table__for_each(&faults->places, grid)
+		grid__exit(grid);
+	table__exit(&faults->places);
+	grid__exit(&faults->latencies);
 }
 
 static void merge_frames(struct fault_summary *faults)
@@ -202,30 +218,36 @@ static void merge_causes(struct fault_summary *faults, const struct recording *r
 }
 
 /* Stacks that differ only in where they are within each function become one. */
-static void merge_stacks(struct fault_summary *faults)
+static void merge_stacks(struct fault_summary *faults, const struct sums *sums)
 {
-	typeof(faults->stacks) exact = faults->stacks;
+	struct sum *list __autofree = sums__by_arrival(sums);
+	struct table positions __cleanup(table__exit);
 	VEC(struct function) functions = {};
 	struct names paths = {};
 
-	memset(&faults->stacks, 0, sizeof(faults->stacks));
-	table__exit(&faults->stack_positions);
-	vec__for_each(&exact, sum) {
+	numbering__init(&positions);
+	for (const struct sum *sum = list; sum < list + sums->table.count; sum++) {
+		const char *path;
+		u32 position;
+
 		functions.count = 0;
-		for (u32 id = sum->stack; id != STACK_EMPTY;) {
+		for (u32 id = sum->key.stack; id != STACK_EMPTY;) {
 			struct stack stack = resolver__stack(faults->resolver, id);
 
 			vec__push(&functions, function__of(faults->resolver, stack.frame));
 			id = stack.callers;
 		}
-		add_stack(faults,
-			  (size_t)names__intern_bytes(&paths, (const char *)functions.items,
-						      functions.count * sizeof(struct function)),
-			  *sum);
+		if (!functions.count)
+			continue;
+		path = names__intern_bytes(&paths, (const char *)functions.items,
+					   functions.count * sizeof(struct function));
+		if (numbering__get(&positions, (size_t)path, 0, &position))
+			vec__push(&faults->stacks, { .stack = sum->key.stack });
+		faults->stacks.items[position].faults += sum->weight.samples;
+		faults->stacks.items[position].total_ns += sum->weight.period;
 	}
 	names__exit(&paths);
 	vec__exit(&functions);
-	vec__exit(&exact);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -265,15 +287,25 @@ static void rank(struct fault_rows *rows, const struct recording *recording)
 	vec__sort(&rows->list, compare_rows);
 }
 
-int fault_summary__collect(struct fault_summary *faults, struct fault_meter *meter,
-			   const struct recording *recording, struct error *err)
+int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggregator,
+			   const struct fault_meter *meter, struct error *err)
 {
-	if (fault_meter__run(meter, &faults->sink, err))
+	const struct recording *recording = aggregator->stream->recording;
+	struct observation observation;
+	int step;
+
+	faults->resolver = aggregator->stream->resolver;
+	while ((step = aggregator__next(aggregator, &observation, err)) > 0) {
+		if (step == STREAM_OBSERVATION)
+			add_fault(faults, observation.fault);
+	}
+	if (step < 0)
 		return -1;
-	faults->coverage = fault_meter__ledger(meter);
+	faults->coverage = fault_meter__coverage(meter);
 	merge_frames(faults);
 	merge_causes(faults, recording);
-	merge_stacks(faults);
+	merge_stacks(faults, aggregator->series.items);
+	keep_slowest(faults);
 	rank(&faults->by_function, recording);
 	rank(&faults->by_mapping, recording);
 	rank(&faults->by_cause, recording);

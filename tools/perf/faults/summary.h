@@ -1,20 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sums of faults: by function, memory, cause and stack, and the slowest of them. */
+/*
+ * A summary is what `faults` reports beyond sums: the spread of durations for each function, region
+ * and cause, where the time was spent, the slowest faults, and how all this went over time.
+ */
 #ifndef FAULTLINE_FAULTS_SUMMARY_H
 #define FAULTLINE_FAULTS_SUMMARY_H
 
-#include "faults/source/meter.h"
-#include "aggregate/filter.h"
+#include "aggregate/aggregator.h"
+#include "aggregate/grid.h"
 #include "aggregate/latency.h"
+#include "faults/source/meter.h"
 
 /* The histogram's buckets end at 1, 3, 10, 30 ... microseconds. The last has no end. */
 #define FAULT_BUCKETS 16
+
+/* Row N of the grid of latencies starts at 2^(N / this) ns. */
+#define ROWS_PER_OCTAVE 3
 
 struct fault_bucket {
 	u64 faults, total_ns;
 };
 
-/* The code of a function, or all of a binary's code that has no symbol. */
+/* This is the code of a function, or all of a binary's code that has no symbol. */
 struct function {
 	struct binary *binary; /* or NULL */
 	const struct symbol *symbol; /* or NULL */
@@ -39,11 +46,9 @@ struct fault_stack {
 };
 
 struct fault_summary {
-	struct fault_sink sink;
 	struct resolver *resolver;
 	size_t most_slowest;
-	struct filter *filter; /* optional, and the caller's */
-	VEC(struct fault_sink *) followers; /* each gets the faults that count here */
+	bool keeps_timeline;
 
 	struct latency all;
 	u64 major, in_kernel, truncated_stacks;
@@ -54,21 +59,32 @@ struct fault_summary {
 	VEC(struct fault_stack) stacks; /* in the end, largest total first */
 	VEC(struct fault) slowest; /* slowest first */
 	struct table threads, processes; /* those that faulted */
-	struct table stack_positions;
+	u64 least_slow_ns; /* a quicker fault cannot be among the slowest */
 	struct fault_coverage coverage;
+
+	/* The timeline shows how long faults took, and where in each region they fell. */
+	struct grid latencies;
+	struct table places; /* from a region to a grid of its addresses, or of a file's offsets */
 };
 
-void fault_summary__init(struct fault_summary *faults, struct resolver *resolver,
-			 size_t most_slowest);
+void fault_summary__init(struct fault_summary *faults, size_t most_slowest, bool keeps_timeline);
+
+/* All zeroes is a summary that was never initialised. */
 void fault_summary__exit(struct fault_summary *faults);
 
-/* Runs the meter to its end, and ranks the results. They point into the meter and the profile. */
-int fault_summary__collect(struct fault_summary *faults, struct fault_meter *meter,
-			   const struct recording *recording, struct error *err);
+/*
+ * Runs an aggregator of @meter's faults to its end, and ranks the results. They point into the meter
+ * and its resolver.
+ */
+int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggregator,
+			   const struct fault_meter *meter, struct error *err);
+
+/* Returns the timeline of a region that has had a fault. */
+struct grid *fault_summary__places(struct fault_summary *faults, const struct region *region);
 
 struct function function__of(struct resolver *resolver, u32 frame);
 
-/* The least duration in a bucket of the histogram. */
+/* Returns the least duration in a bucket of the histogram. */
 u64 fault_bucket__start(size_t index);
 
 #endif /* FAULTLINE_FAULTS_SUMMARY_H */

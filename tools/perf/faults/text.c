@@ -70,10 +70,9 @@ static void print_totals(struct out *out, const struct fault_summary *faults)
 		out__string(out, ".\n");
 }
 
-static void print_ledger(struct out *out, const struct fault_coverage *coverage)
+static void print_coverage(struct out *out, const struct fault_coverage *coverage)
 {
-	out__format(out, "Source: %s, %s. Lost: %s%s. Unfinished: %s.",
-		    coverage->tracepoints ? "tracepoints" : "software events",
+	out__format(out, "Source: %s, %s. Lost: %s%s. Unfinished: %s.", coverage->source->title,
 		    !coverage->sees_kernel ? "user mode only" :
 		    !coverage->sees_user   ? "kernel mode only" :
 					     "user and kernel mode",
@@ -273,16 +272,16 @@ static void print_slow_fault(struct out *out, const struct fault_summary *faults
 	out__format(out, "  %-13s  ", fault_cause__name(fault->cause));
 	fault_names__function(out, function__of(faults->resolver, fault->frame));
 	out__format(out, " at 0x%llx in ", fault->address);
-	out__text(out, fault->comm);
-	out__format(out, "/%d\n", fault->tid);
+	out__text(out, fault->thread.comm);
+	out__format(out, "/%d\n", fault->thread.tid);
 	if (print_stalls(out, "          of which ", &fault->stalls))
 		out__char(out, '\n');
 }
 
-void fault_report__print(struct out *out, struct fault_summary *faults, size_t rows)
+void fault_text__print(struct out *out, struct fault_summary *faults, size_t rows)
 {
 	print_totals(out, faults);
-	print_ledger(out, &faults->coverage);
+	print_coverage(out, &faults->coverage);
 	if (!faults->all.count)
 		return;
 	print_histogram(out, faults);

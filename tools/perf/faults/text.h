@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The screen that `faultline faults` prints. */
+/* This is the screen that `faultline faults` prints. */
 #ifndef FAULTLINE_FAULTS_TEXT_H
 #define FAULTLINE_FAULTS_TEXT_H
 
@@ -7,6 +7,6 @@
 #include "base/out.h"
 
 /* Each table gets at most @rows rows. */
-void fault_report__print(struct out *out, struct fault_summary *faults, size_t rows);
+void fault_text__print(struct out *out, struct fault_summary *faults, size_t rows);
 
 #endif /* FAULTLINE_FAULTS_TEXT_H */

@@ -21,6 +21,17 @@ struct source {
 	 */
 	int (*next)(struct source *source, struct record *record, struct error *err);
 	void (*close)(struct source *source);
+
+	/* A live source sets these. Both may be called after a FINISHED_ROUND, and at the end. */
+	void (*update_facts)(struct source *source);
+	void (*sweep)(struct source *source); /* forgets the threads and binaries that are gone */
+
+	/*
+	 * A source that has to follow the processes itself offers them here, so that its reader need
+	 * not. Each record has then been applied to @machine, and concerns @thread.
+	 */
+	struct machine *machine;
+	const struct thread *thread;
 };
 
 /* For __cleanup(). */

@@ -67,14 +67,14 @@ static void drop_histogram(struct browser *browser)
  */
 static void load_histogram(struct browser *browser, size_t first, size_t step)
 {
-	const struct events *events = browser->report->events;
+	const struct events *events = browser->aggregator->stream->events;
 	size_t count = events->list.count;
 
 	for (size_t i = 0; i <= count; i++) {
 		drop_histogram(browser);
 		browser->event = i < count ? (first + i * step) % count : 0;
-		if (report__histogram(browser->report, events->list.items[browser->event],
-				      &browser->histogram) &&
+		if (aggregator__histogram(browser->aggregator, events->list.items[browser->event],
+					  &browser->histogram) &&
 		    histogram__has_samples(&browser->histogram))
 			break;
 	}
@@ -102,16 +102,16 @@ void browser__reload(struct browser *browser)
 		list_parts(browser, LISTING_LINES);
 }
 
-struct browser *browser__new(struct report *report, const struct report_style *style, bool faults,
+struct browser *browser__new(struct aggregator *aggregator, const struct report_style *style,
 			     struct notes *notes, struct error *err)
 {
 	struct browser *browser = xcalloc(1, sizeof(*browser));
 
-	browser->report = report;
+	browser->aggregator = aggregator;
 	browser->notes = notes;
-	browser->row_style = (struct row_style){ .faults = faults, .narrow_binaries = true };
+	browser->row_style = (struct row_style){ .narrow_binaries = true };
 	outline__init(&browser->outline);
-	browser->outline.inward = report->view.inward;
+	browser->outline.inward = aggregator->view.inward;
 	browser->outline.percent_limit = style->percent_limit;
 	browser->outline.threshold = style->graph.threshold;
 	browser__reload(browser);
@@ -126,7 +126,7 @@ struct browser *browser__new(struct report *report, const struct report_style *s
 void browser__delete(struct browser *browser)
 {
 	terminal__close(browser->terminal);
-	browser->report->view.focus = (struct focus){};
+	browser->aggregator->view.focus = (struct focus){};
 	listing__exit(&browser->listing);
 	outline__exit(&browser->outline);
 	drop_histogram(browser);
@@ -167,7 +167,7 @@ static bool move(struct scroll *scroll, int key, size_t count, size_t page)
 static void zoom(struct browser *browser, enum listing_kind kind, const struct listing_item *item)
 {
 	char **name = kind == LISTING_THREADS ? &browser->thread_name : &browser->binary_name;
-	struct focus *focus = &browser->report->view.focus;
+	struct focus *focus = &browser->aggregator->view.focus;
 
 	free(*name);
 	*name = item ? xstrdup(item->name) : NULL;
@@ -184,7 +184,7 @@ static void toggle_zoom(struct browser *browser, enum listing_kind kind)
 {
 	if (kind == LISTING_THREADS ? browser->thread_name : browser->binary_name) {
 		zoom(browser, kind, NULL);
-	} else if (kind == LISTING_BINARIES || browser->report->layout.has_thread_key) {
+	} else if (kind == LISTING_BINARIES || browser->aggregator->layout.has_thread_key) {
 		list_parts(browser, kind);
 		if (browser->listing.items.count == 1)
 			zoom(browser, kind, browser->listing.items.items);
@@ -247,7 +247,8 @@ static void back_out(struct browser *browser)
 
 static void switch_event(struct browser *browser, bool forth)
 {
-	size_t count = browser->report->events->list.count, step = forth ? 1 : count - 1;
+	size_t count = browser->aggregator->stream->events->list.count,
+	       step = forth ? 1 : count - 1;
 	size_t before = browser->event;
 
 	load_histogram(browser, before + step, step);
@@ -370,14 +371,14 @@ enum browser_answer browser__press(struct browser *browser, int key)
 	return BROWSER_DONE;
 }
 
-int report__browse(struct report *report, const struct report_style *style, struct notes *notes,
-		   struct error *err)
+int report__browse(struct aggregator *aggregator, const struct report_style *style,
+		   struct notes *notes, struct error *err)
 {
-	struct browser *browser = browser__new(report, style, false, notes, err);
+	struct browser *browser = browser__new(aggregator, style, notes, err);
 
 	if (!browser)
 		return -1;
-	report__note_gaps(report, notes);
+	aggregator__note_gaps(aggregator, notes);
 	do
 		browser__draw(browser, false);
 	while (browser__press(browser, terminal__key(browser->terminal, true)) != BROWSER_QUIT);

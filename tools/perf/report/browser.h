@@ -34,7 +34,7 @@ struct browser {
 	const char *message; /* stays in the last row until the next key */
 
 	struct terminal *terminal;
-	struct report *report;
+	struct aggregator *aggregator;
 	struct notes *notes;
 	struct row_style row_style;
 
@@ -54,11 +54,8 @@ struct browser {
 	struct scroll listing_scroll;
 };
 
-/*
- * Takes over the terminal. @report must have the thread key, and @faults says that its samples are
- * page faults. Returns NULL and sets @err if the terminal cannot be used.
- */
-struct browser *browser__new(struct report *report, const struct report_style *style, bool faults,
+/* Takes over the terminal, or returns NULL. The aggregator must have the thread key. */
+struct browser *browser__new(struct aggregator *aggregator, const struct report_style *style,
 			     struct notes *notes, struct error *err);
 void browser__delete(struct browser *browser);
 
@@ -71,7 +68,7 @@ void browser__draw(struct browser *browser, bool anew);
 size_t browser__page_size(const struct browser *browser);
 
 /* Shows a report that does not change, until the user leaves. */
-int report__browse(struct report *report, const struct report_style *style, struct notes *notes,
-		   struct error *err);
+int report__browse(struct aggregator *aggregator, const struct report_style *style,
+		   struct notes *notes, struct error *err);
 
 #endif /* FAULTLINE_REPORT_BROWSER_H */

@@ -186,16 +186,20 @@ static void describe_events(struct out *text, const struct browser *browser)
 	struct weight total = {};
 
 	out__string(text, browser->notes->damaged ? "[damaged] " : "");
-	histogram__print_events(text, histogram, browser->row_style.faults);
+	histogram__print_events(text, histogram);
 	vec__for_each(&histogram->members, member)
 		weight__add(&total, member->total);
 	if (browser->summary)
 		out__format(text, ": %s", browser->summary);
+	else if (histogram->measure->is_duration)
+		out__format(text, ": %s in %s %s", units__time(total.period).text,
+			    units__count(total.samples).text, histogram->measure->counted);
 	else
 		out__format(text, ": %s samples, event count %s", units__count(total.samples).text,
 			    units__count(total.period).text);
-	if (report__lost(browser->report))
-		out__format(text, ", %s lost", units__count(report__lost(browser->report)).text);
+	if (browser->aggregator->stream->lost)
+		out__format(text, ", %s lost",
+			    units__count(browser->aggregator->stream->lost).text);
 }
 
 static void describe_view(struct out *text, const struct browser *browser)

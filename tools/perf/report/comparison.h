@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Rows of several recordings side by side. Addresses differ between runs, so rows meet by name. */
+/* `diff` puts rows of several recordings side by side. They meet by name, as addresses differ. */
 #ifndef FAULTLINE_REPORT_COMPARISON_H
 #define FAULTLINE_REPORT_COMPARISON_H
 
@@ -19,8 +19,10 @@ struct comparison_options {
 	bool baseline_only;
 };
 
-/* Ends each name of a row. No text that is safe to print holds it. */
-#define NAME_END '\n'
+struct comparison_style {
+	const char *separator; /* NULL to line the columns up */
+	bool quiet, periods, formulas;
+};
 
 struct compared_row {
 	const char *names;
@@ -30,7 +32,7 @@ struct compared_row {
 struct comparison {
 	struct comparison_options options;
 	size_t recordings;
-	bool of_faults; /* times are compared as they are, and other periods as shares */
+	bool of_durations; /* times are compared as they are, and other periods as shares */
 	VEC(const char *) headers; /* one for each name of a row */
 	struct weight *totals; /* one for each recording */
 	VEC(struct compared_row) rows;
@@ -44,21 +46,11 @@ void comparison__init(struct comparison *comparison, const struct comparison_opt
 		      size_t recordings);
 void comparison__exit(struct comparison *comparison);
 
-/* Empties @names, a memory buffer. */
-void comparison__add(struct comparison *comparison, size_t recording, struct out *names,
-		     struct weight weight);
 void comparison__add_histogram(struct comparison *comparison, size_t recording,
 			       const struct histogram *histogram);
 
-/* After the last addition. */
-void comparison__rank(struct comparison *comparison);
-
-/* A row's share of its recording, in percent, or its time. */
-double comparison__amount(const struct comparison *comparison, const struct compared_row *row,
-			  size_t recording);
-
-/* Between the baseline and @recording. False for a ratio to nothing. */
-bool comparison__compute(const struct comparison *comparison, const struct compared_row *row,
-			 size_t recording, double *result);
+/* Ranks the rows and prints them, after the last addition. */
+void comparison__print(struct out *out, struct comparison *comparison,
+		       const struct comparison_style *style);
 
 #endif /* FAULTLINE_REPORT_COMPARISON_H */

@@ -67,7 +67,7 @@ void listing__of_text(struct listing *listing, const char *title, const char *te
 /* Returns the full path of @site's source file, of which a site may know only the end, or NULL. */
 static const char *path_of(struct sites *sites, struct site *site)
 {
-	struct frame frame = resolver__frame(sites__profile(sites), site->frame);
+	struct frame frame = resolver__frame(sites__resolver(sites), site->frame);
 	struct source_line lines[MOST_INLINES];
 	size_t count;
 

@@ -3,8 +3,6 @@
 
 #include <xxhash.h>
 
-#include "aggregate/key_values.h"
-
 enum opening {
 	OPEN_ONE = 1,
 	OPEN_DEEPLY,

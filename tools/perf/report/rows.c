@@ -18,17 +18,21 @@ static bool is_percentage(enum metric metric)
 static struct text_column metric_column(const struct histogram *histogram, enum metric metric,
 					bool beside_children)
 {
-	static const char *const headers[] = {
-		[METRIC_OVERHEAD] = "Overhead", [METRIC_CHILDREN] = "Children",
-		[METRIC_KERNEL] = "sys",	[METRIC_USER] = "usr",
-		[METRIC_SAMPLES] = "Samples",	[METRIC_PERIOD] = "Period",
+	const struct measure *measure = histogram->measure;
+	bool is_narrow = is_percentage(metric) || measure->is_duration;
+	const char *const headers[] = {
+		[METRIC_OVERHEAD] = "Overhead",
+		[METRIC_CHILDREN] = "Children",
+		[METRIC_KERNEL] = "sys",
+		[METRIC_USER] = "usr",
+		[METRIC_SAMPLES] = measure->count_header,
+		[METRIC_PERIOD] = measure->weight_header,
 	};
 
 	return (struct text_column){
 		.metric = metric,
 		.header = metric == METRIC_OVERHEAD && beside_children ? "Self" : headers[metric],
-		.width = histogram->members.count *
-			 (is_percentage(metric) ? PERCENT_WIDTH : NUMBER_WIDTH),
+		.width = histogram->members.count * (is_narrow ? PERCENT_WIDTH : NUMBER_WIDTH),
 		.to_the_right = true,
 	};
 }
@@ -78,18 +82,6 @@ static void add_key_column(struct row_printer *printer, u32 index, const struct 
 	vec__push(&printer->columns, column);
 }
 
-static void name_for_faults(struct row_printer *printer)
-{
-	vec__for_each(&printer->columns, column) {
-		if (column->metric == METRIC_SAMPLES)
-			column->header = "Faults";
-		else if (column->metric == METRIC_PERIOD)
-			column->header = "Time";
-		if (column->metric)
-			column->width = PERCENT_WIDTH;
-	}
-}
-
 void row_printer__init(struct row_printer *printer, struct out *out,
 		       const struct histogram *histogram, const struct row_style *style)
 {
@@ -99,7 +91,6 @@ void row_printer__init(struct row_printer *printer, struct out *out,
 		.out = out,
 		.histogram = histogram,
 		.separator = style->separator,
-		.faults = style->faults,
 		.colour = style->colour,
 		.cell = OUT_MEMORY,
 	};
@@ -111,8 +102,6 @@ void row_printer__init(struct row_printer *printer, struct out *out,
 		else
 			add_key_column(printer, column->key, style);
 	}
-	if (style->faults)
-		name_for_faults(printer);
 }
 
 void row_printer__exit(struct row_printer *printer)
@@ -155,6 +144,8 @@ static size_t format_metric(struct row_printer *printer, enum metric metric, con
 {
 	const struct histogram *histogram = printer->histogram;
 	bool packed = printer->separator;
+	/* With a separator the reader is a program, which gets times in nanoseconds. */
+	bool durations = histogram->measure->is_duration && !packed;
 
 	printer->cell.size = 0;
 	for (size_t i = 0; i < histogram->members.count; i++) {
@@ -164,10 +155,10 @@ static size_t format_metric(struct row_printer *printer, enum metric metric, con
 		if (is_percentage(metric))
 			out__format(&printer->cell, "%*.2f%%", packed ? 1 : PERCENT_WIDTH - 2,
 				    percent_of(amount, histogram->members.items[i].total.period));
-		else if (printer->faults && metric == METRIC_PERIOD)
+		else if (durations && metric == METRIC_PERIOD)
 			out__format(&printer->cell, "%*s", PERCENT_WIDTH - 1,
 				    units__time(amount).text);
-		else if (printer->faults)
+		else if (durations)
 			out__decimal(&printer->cell, amount, PERCENT_WIDTH - 1, ' ');
 		else
 			out__decimal(&printer->cell, amount, packed ? 1 : NUMBER_WIDTH - 1, ' ');
@@ -241,10 +232,10 @@ void row_printer__print(struct row_printer *printer, const struct row *row)
 	out__char(printer->out, '\n');
 }
 
-void histogram__print_events(struct out *out, const struct histogram *histogram, bool faults)
+void histogram__print_events(struct out *out, const struct histogram *histogram)
 {
 	vec__for_each(&histogram->members, member) {
 		out__string(out, member == histogram->members.items ? "" : ", ");
-		out__text(out, faults ? "Fault time" : member->event->name);
+		out__text(out, member->event->name);
 	}
 }

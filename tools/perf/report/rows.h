@@ -8,7 +8,6 @@
 struct row_style {
 	const char *separator; /* NULL for two spaces */
 	u64 hidden_keys; /* a bit for each of the layout's keys */
-	bool faults; /* samples are faults, and periods are their time */
 	bool colour;
 	bool narrow_binaries; /* keep no room for an address in the column of binaries */
 };
@@ -33,7 +32,7 @@ struct row_printer {
 	struct out *out;
 	const struct histogram *histogram;
 	const char *separator;
-	bool faults, colour;
+	bool colour;
 	VEC(struct text_column) columns;
 	struct out cell;
 };
@@ -51,8 +50,8 @@ enum heat row_printer__heat(const struct row_printer *printer, const struct text
 			    const struct row *row);
 enum heat heat_of(double percent);
 
-/* Names what a histogram is of. @faults is as in the style. */
-void histogram__print_events(struct out *out, const struct histogram *histogram, bool faults);
+/* Names the events that a histogram is of. */
+void histogram__print_events(struct out *out, const struct histogram *histogram);
 
 /* Dots take the place of the separator in a name, so that a line always splits the same way. */
 void hide_separators(struct out *cell, const char *separator);

@@ -2,11 +2,12 @@
 #include "report/text.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "report/rows.h"
 
 struct page {
 	struct out *out;
-	const struct report_options *options;
+	const struct aggregator_options *options;
 	const struct report_style *style;
 	struct row_style rows;
 	struct graph_style graph;
@@ -87,7 +88,7 @@ static void print_event_names(struct out *out, const struct histogram *histogram
 	out__string(out, braces ? " }'" : "'");
 }
 
-static void print_summary(const struct page *page, const struct report *report,
+static void print_summary(const struct page *page, const struct aggregator *aggregator,
 			  const struct histogram *histogram)
 {
 	struct out *out = page->out;
@@ -97,7 +98,7 @@ static void print_summary(const struct page *page, const struct report *report,
 		weight__add(&total, member->total);
 	out__string(out, "# Samples: ");
 	print_rough_count(out, total.samples);
-	print_event_names(out, histogram, report->grouped == CHOICE_YES);
+	print_event_names(out, histogram, aggregator->grouped == CHOICE_YES);
 	if (page->options->filter.times) {
 		char *times __autofree = text__trimmed(page->options->filter.times);
 
@@ -105,8 +106,13 @@ static void print_summary(const struct page *page, const struct report *report,
 		out__text(out, times);
 		out__char(out, ')');
 	}
-	out__format(out, "\n# %s: %llu\n#\n",
-		    report->by_weight ? "Total weight " : "Event count (approx.)", total.period);
+	out__format(out, "\n# %s: %llu\n",
+		    page->options->by_weight ? "Total weight " : "Event count (approx.)",
+		    total.period);
+	if (histogram->measure->is_duration)
+		out__format(out, "# That is %s in %s %s.\n", units__time(total.period).text,
+			    units__count(total.samples).text, histogram->measure->counted);
+	out__string(out, "#\n");
 }
 
 static void print_table(const struct page *page, const struct histogram *histogram)
@@ -132,9 +138,9 @@ static void print_table(const struct page *page, const struct histogram *histogr
 	row_printer__exit(&rows);
 }
 
-void report__print(struct out *out, struct report *report, const struct report_options *options,
-		   const struct report_style *style)
+void report__print(struct out *out, struct aggregator *aggregator, const struct report_style *style)
 {
+	const struct aggregator_options *options = &aggregator->options;
 	const struct layout_options *layout = &options->layout;
 	struct page page = { out, options, style, .graph = style->graph };
 
@@ -143,17 +149,17 @@ void report__print(struct out *out, struct report *report, const struct report_o
 	page.rows.narrow_binaries = style->separator || options->filter.dsos;
 	page.graph.skip_first = !layout->fields && layout->sort &&
 				text__after(text__skip_blanks(layout->sort), "sym");
-	hide_constant_keys(&page, &report->layout);
+	hide_constant_keys(&page, &aggregator->layout);
 	if (!style->quiet)
-		out__format(out, "#\n# Total Lost Samples: %llu\n#\n", report__lost(report));
-	vec__for_each(&report->events->list, event) {
+		out__format(out, "#\n# Total Lost Samples: %llu\n#\n", aggregator->stream->lost);
+	vec__for_each(&aggregator->stream->events->list, event) {
 		struct histogram histogram;
 
-		if (!report__histogram(report, *event, &histogram))
+		if (!aggregator__histogram(aggregator, *event, &histogram))
 			continue;
 		if (style->show_empty || histogram__has_samples(&histogram)) {
 			if (!style->quiet)
-				print_summary(&page, report, &histogram);
+				print_summary(&page, aggregator, &histogram);
 			print_table(&page, &histogram);
 		}
 		histogram__exit(&histogram);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A report in the text of `perf report --stdio`, which scripts parse. */
+/* This prints a report in the text of `perf report --stdio`, which scripts parse. */
 #ifndef FAULTLINE_REPORT_TEXT_H
 #define FAULTLINE_REPORT_TEXT_H
 
@@ -15,8 +15,7 @@ struct report_style {
 	bool show_empty; /* events without samples too */
 };
 
-/* @options are those that the report was made with. */
-void report__print(struct out *out, struct report *report, const struct report_options *options,
+void report__print(struct out *out, struct aggregator *aggregator,
 		   const struct report_style *style);
 
 #endif /* FAULTLINE_REPORT_TEXT_H */

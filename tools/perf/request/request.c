@@ -3,6 +3,9 @@
 
 #include <errno.h>
 
+#include <time.h>
+
+#include "arch/arch.h"
 #include "base/text.h"
 #include "host/own_tracepoints.h"
 #include "host/tracefs.h"
@@ -108,4 +111,32 @@ int requests__find_tracepoint(struct requests *requests, const char *name, u64 *
 		return error__context(err, "cannot open %s", name);
 	*id = tracepoint__id(tracepoint);
 	return 0;
+}
+
+struct event_request *requests__add_traced(struct requests *requests, u32 type, u64 config,
+					   u64 fields, const char *name)
+{
+	const struct perf_event_attr attr = {
+		.type = type,
+		.size = sizeof(attr),
+		.config = config,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | fields,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	struct event_request *request = requests__add(requests, &attr, name);
+
+	request->event->leader = 0;
+	return request;
+}
+
+void request__sample_stack_pointer(struct event_request *request)
+{
+	const struct arch *arch = arch__host();
+
+	if (!arch)
+		return;
+	request->event->attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	request->event->attr.sample_regs_user = 1ULL << arch->sp_register;
 }

@@ -31,6 +31,7 @@ struct event_request {
 	bool weak_group; /* open it alone if it does not fit in its group */
 	bool or_cpu_clock; /* open that instead if the machine lacks it */
 	bool optional; /* go on without it if the machine lacks it */
+	bool standby; /* it is switched off once it is open, until it is needed */
 
 	/* From counters__open(). */
 	bool unsupported;
@@ -58,6 +59,17 @@ void requests__exit(struct requests *requests);
 /* Adds an event with this attr. The result holds until the next addition. */
 struct event_request *requests__add(struct requests *requests, const struct perf_event_attr *attr,
 				    const char *name);
+
+/*
+ * Adds an event that takes a sample each time it fires, with the IP, the address, the CPU and
+ * @fields, on the clock that programs use. All such events form one group, so that both ends of
+ * whatever they time are turned on and off together.
+ */
+struct event_request *requests__add_traced(struct requests *requests, u32 type, u64 config,
+					   u64 fields, const char *name);
+
+/* Makes the event's samples hold the user's stack pointer, and with it the program's ABI. */
+void request__sample_stack_pointer(struct event_request *request);
 
 /*
  * Finds "SYSTEM:NAME", adds its format to the events, and gives its ID. Faultline's own are found

@@ -7,8 +7,8 @@
 struct resolver {
 	struct source *source;
 	struct notes *notes;
-	struct binaries *binaries;
-	struct machine machine;
+	struct machine *machine; /* the source's, if it has one */
+	struct machine own_machine;
 	struct chains chains;
 	struct contexts contexts;
 	struct stacks stacks;
@@ -24,19 +24,21 @@ struct resolver *resolver__new(struct source *source, const struct resolver_opti
 
 	resolver->source = source;
 	resolver->notes = notes;
-	resolver->binaries =
-		binaries__new(source->recording, &options->binaries, source->live, notes);
-	machine__init(&resolver->machine, resolver->binaries);
+	resolver->machine = source->machine ?: &resolver->own_machine;
+	if (!source->machine)
+		machine__init(
+			resolver->machine,
+			binaries__new(source->recording, &options->binaries, source->live, notes));
 	/* Otherwise only the recording can say which kernel ran, and where it lay. */
 	if (source->live || options->binaries.kallsyms || options->binaries.vmlinux)
-		machine__assume_kernel(&resolver->machine);
+		machine__assume_kernel(resolver->machine);
 	if (options->binaries.guest_kallsyms)
-		machine__assume_guest_kernel(&resolver->machine);
+		machine__assume_guest_kernel(resolver->machine);
 	frames__init(&resolver->frames);
 	stacks__init(&resolver->stacks);
 	contexts__init(&resolver->contexts, source->recording, &resolver->frames,
 		       &options->contexts);
-	chains__init(&resolver->chains, &resolver->machine, &resolver->frames, &resolver->contexts,
+	chains__init(&resolver->chains, resolver->machine, &resolver->frames, &resolver->contexts,
 		     arch ? arch__find(arch) : arch__host(), options->max_stack);
 	return resolver;
 }
@@ -49,8 +51,10 @@ void resolver__delete(struct resolver *resolver)
 	contexts__exit(&resolver->contexts);
 	stacks__exit(&resolver->stacks);
 	frames__exit(&resolver->frames);
-	machine__exit(&resolver->machine);
-	binaries__delete(resolver->binaries);
+	if (resolver->machine == &resolver->own_machine) {
+		machine__exit(resolver->machine);
+		binaries__delete(resolver->machine->binaries);
+	}
 	free(resolver);
 }
 
@@ -78,7 +82,7 @@ static void note_malformed(struct resolver *resolver, const struct item *item)
 static void limit_mappings(struct resolver *resolver, const struct item *item)
 {
 	if (resolver->source->live ||
-	    max_u64(space__count(item->thread->space), space__count(resolver->machine.kernel)) <=
+	    max_u64(space__count(item->thread->space), space__count(resolver->machine->kernel)) <=
 		    MAPPINGS_MAX)
 		return;
 	resolver->overfull = true;
@@ -94,8 +98,10 @@ static bool take_record(struct resolver *resolver, struct item *item)
 	const struct record *record = &item->record;
 	bool is_sample = record->header->type == PERF_RECORD_SAMPLE;
 
+	item->thread = resolver->source->thread;
 	if ((is_sample && !sample__decode(&item->sample, record)) ||
-	    !machine__apply(&resolver->machine, record, &item->thread)) {
+	    (!resolver->source->machine &&
+	     !machine__apply(resolver->machine, record, &item->thread))) {
 		note_malformed(resolver, item);
 		return false;
 	}
@@ -194,5 +200,8 @@ void resolver__sweep(struct resolver *resolver, const struct survivors *survivor
 {
 	survivors__renumber(survivors, &resolver->frames, &resolver->stacks);
 	unwinder__forget(resolver->chains.unwinder);
-	machine__sweep(&resolver->machine);
+	if (resolver->source->sweep)
+		resolver->source->sweep(resolver->source);
+	if (!resolver->source->machine)
+		machine__sweep(resolver->machine);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The one stream that every command consumes: records in time order, with the threads and mappings
- * of their moment. A sample's frames are resolved only on request, and become small numbers that
+ * The resolver gives every command its records: in time order, with the threads and mappings of
+ * their moment. A sample's frames are resolved only on request, and become small numbers that
  * hold for the whole run.
  */
 #ifndef FAULTLINE_RESOLVE_RESOLVER_H
@@ -72,7 +72,7 @@ struct resolver_options {
 	u64 max_stack;
 };
 
-/* @source stays the caller's, and must outlive the profile. */
+/* @source stays the caller's, and must outlive the resolver. */
 struct resolver *resolver__new(struct source *source, const struct resolver_options *options,
 			       struct notes *notes);
 void resolver__delete(struct resolver *resolver);

@@ -4,6 +4,7 @@
 #define FAULTLINE_TRACE_LINES_H
 
 #include "base/out.h"
+#include "faults/source/fault.h"
 #include "resolve/resolver.h"
 
 /* For a time or a duration that is not known. */
@@ -24,7 +25,10 @@ struct trace_lines {
 size_t trace_lines__begin(struct trace_lines *lines, u64 time, u64 duration_ns, const char *comm,
 			  s32 tid);
 
-/* A line for each frame of a stack. */
+/* Prints a fault as `perf trace -F` does. */
+void trace_lines__fault(struct trace_lines *lines, const struct fault *fault);
+
+/* Prints a line for each frame of a stack. */
 void trace_lines__stack(struct trace_lines *lines, u32 id);
 
 #endif /* FAULTLINE_TRACE_LINES_H */

@@ -20,6 +20,37 @@ struct syscall_meter {
 	u32 blind_cpus;
 };
 
+static struct event_request *add_event(struct requests *requests, const char *name,
+				       const char *filter, struct error *err)
+{
+	struct event_request *request;
+	u64 id;
+
+	if (requests__find_tracepoint(requests, name, &id, err))
+		return NULL;
+	request = requests__add_traced(requests, PERF_TYPE_TRACEPOINT, id, PERF_SAMPLE_RAW, name);
+	request->filter = xstrdup(filter);
+	return request;
+}
+
+int syscall_meter__plan(struct requests *requests, const char *filter,
+			const struct call_graph *stacks, struct error *err)
+{
+	struct event_request *request = add_event(requests, SYSCALL_ENTRY_TRACEPOINT, filter, err);
+
+	if (!request)
+		return -1;
+	/* The ABI that comes with a register tells a 32-bit program's calls from the others. */
+	request__sample_stack_pointer(request);
+	if (!request->event->index)
+		sideband__set_bits(&request->event->attr);
+	request = add_event(requests, SYSCALL_EXIT_TRACEPOINT, filter, err);
+	if (!request)
+		return -1;
+	request->event->attr.exclude_callchain_kernel = 1;
+	return call_graph__apply(stacks, &request->event->attr, err);
+}
+
 static struct end find_end(const struct events *events, const char *name, const char *value)
 {
 	const u64 needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;

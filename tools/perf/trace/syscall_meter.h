@@ -4,6 +4,7 @@
 #define FAULTLINE_TRACE_SYSCALL_METER_H
 
 #include "event/tracing.h"
+#include "request/request.h"
 #include "resolve/resolver.h"
 
 #define SYSCALL_ARGUMENTS 6
@@ -34,6 +35,10 @@ struct syscall_sink {
 	/* Every call that begins also ends, if only when its thread or the stream does. */
 	void (*end)(struct syscall_sink *sink, const struct syscall *call);
 };
+
+/* Adds the events for the calls that pass @filter. The first event of a list brings the sideband. */
+int syscall_meter__plan(struct requests *requests, const char *filter,
+			const struct call_graph *stacks, struct error *err);
 
 /* Returns true if the events hold both the entry and the exit of every call. */
 bool syscall_meter__can_read(const struct events *events);

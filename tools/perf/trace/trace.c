@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/trace.h"
 
-#include "trace/fault_trace.h"
 #include "trace/syscall_summary.h"
 
 #define RESULT_COLUMN 70
 
 struct trace_printer {
-	struct fault_sink fault_sink;
 	struct syscall_sink syscall_sink;
 	struct trace_printer_options options;
 	struct syscall_meter *meter; /* or NULL */
@@ -120,68 +118,79 @@ static void end_call(struct syscall_sink *sink, const struct syscall *call)
 	printer->printed++;
 }
 
-static void take_fault(struct fault_sink *sink, const struct fault *fault)
+static void take_fault(struct trace_printer *printer, const struct fault *fault)
 {
-	struct trace_printer *printer = container_of(sink, struct trace_printer, fault_sink);
 	struct trace_printer_options *options = &printer->options;
 	bool is_major = fault->result == PERF_FAULT_RESULT_MAJOR;
 	bool is_minor = fault->result == PERF_FAULT_RESULT_MINOR;
 
 	/* A fault that failed is neither major nor minor, and so only one of all. */
 	if ((!is_major && !options->minor) || (!is_minor && !options->major) ||
-	    is_hidden(printer, fault->pid))
+	    is_hidden(printer, fault->thread.pid))
 		return;
 	if (options->summary)
-		syscall_sums__add_fault(&printer->sums, fault->tid, fault->comm, is_major);
+		syscall_sums__add_fault(&printer->sums, fault->thread.tid, fault->thread.comm,
+					is_major);
 	if (options->no_lines)
 		return;
-	make_way(printer, fault->tid);
+	make_way(printer, fault->thread.tid);
 	if (fault->in_kernel)
-		announce(printer, fault->tid, fault->start + fault->duration_ns);
-	fault_trace__print(&options->lines, fault);
+		announce(printer, fault->thread.tid, fault->start + fault->duration_ns);
+	trace_lines__fault(&options->lines, fault);
 	if (options->stacks)
 		trace_lines__stack(&options->lines, fault->stack.id);
 	printer->printed++;
 }
 
-static void take_item(struct fault_sink *sink, const struct item *item)
+static void take_loss(struct trace_printer *printer, u64 records)
 {
-	syscall_meter__take(container_of(sink, struct trace_printer, fault_sink)->meter, item);
-}
-
-static void take_loss(struct fault_sink *sink, u64 records)
-{
-	struct trace_printer *printer = container_of(sink, struct trace_printer, fault_sink);
-
 	printer->lost += records;
-	if (!is_full(printer) && !printer->options.no_lines)
+	if (records && !is_full(printer) && !printer->options.no_lines)
 		out__format(printer->options.lines.out, "LOST %llu events!\n", records);
 }
 
-static int flush_lines(struct fault_sink *sink, struct error *err)
+static void take_faults(struct trace_printer *printer, struct fault_meter *faults)
 {
-	struct trace_printer *printer = container_of(sink, struct trace_printer, fault_sink);
+	const struct fault *fault;
 
-	return out__flush(printer->options.lines.out, err) ?: is_full(printer);
+	while ((fault = fault_meter__next(faults)))
+		take_fault(printer, fault);
 }
 
-static int run_without_faults(struct trace_printer *printer, struct error *err)
+static void take_item(struct trace_printer *printer, struct fault_meter *faults,
+		      const struct item *item)
 {
 	struct lost_record lost;
+
+	/* The fault meter knows which losses are only of stacks. */
+	if (faults) {
+		take_loss(printer, fault_meter__take(faults, item));
+		take_faults(printer, faults);
+	} else if (item->record.header->type == PERF_RECORD_LOST &&
+		   record__lost(&item->record, &lost)) {
+		take_loss(printer, lost.count);
+	}
+	if (printer->meter)
+		syscall_meter__take(printer->meter, item);
+}
+
+static int take_all(struct trace_printer *printer, struct fault_meter *faults, struct error *err)
+{
+	const struct trace_lines *lines = &printer->options.lines;
 	struct item item;
 	int more;
 
-	while ((more = resolver__next(printer->options.lines.resolver, &item, err)) > 0) {
-		u32 type = item.record.header->type;
-
-		syscall_meter__take(printer->meter, &item);
-		if (type == PERF_RECORD_LOST && record__lost(&item.record, &lost) && lost.count)
-			take_loss(&printer->fault_sink, lost.count);
-		if (type != PERF_RECORD_FINISHED_ROUND)
+	while ((more = resolver__next(lines->resolver, &item, err)) > 0) {
+		take_item(printer, faults, &item);
+		if (item.record.header->type != PERF_RECORD_FINISHED_ROUND)
 			continue;
-		more = flush_lines(&printer->fault_sink, err);
+		more = out__flush(lines->out, err) ?: is_full(printer);
 		if (more)
 			break;
+	}
+	if (faults) {
+		fault_meter__finish(faults);
+		take_faults(printer, faults);
 	}
 	return more < 0 ? -1 : 0;
 }
@@ -189,11 +198,17 @@ static int run_without_faults(struct trace_printer *printer, struct error *err)
 static void note_missing(const struct trace_printer *printer, const struct fault_meter *faults,
 			 struct notes *notes)
 {
-	if (faults) {
-		struct fault_coverage coverage = fault_meter__ledger(faults);
+	struct fault_coverage coverage =
+		faults ? fault_meter__coverage(faults) : (struct fault_coverage){};
 
-		fault_trace__note_missing(&coverage, notes);
-	}
+	if (coverage.lost)
+		notes__add(
+			notes,
+			"%s%llu faults were lost. Larger buffers (-m, ulimit -l) would keep them.",
+			coverage.lost_is_estimate ? "about " : "", coverage.lost);
+	if (coverage.unfinished)
+		notes__add(notes, "%llu faults are not listed, as only one end of each was seen.",
+			   coverage.unfinished);
 	if (printer->meter && printer->lost)
 		notes__add(
 			notes,
@@ -213,7 +228,6 @@ int trace_printer__run(const struct trace_printer_options *options, const struct
 		       struct fault_meter *faults, struct notes *notes, struct error *err)
 {
 	struct trace_printer printer __cleanup(trace_printer__exit) = {
-		.fault_sink = { .fault = take_fault, .loss = take_loss, .idle = flush_lines },
 		.syscall_sink = { begin_call, end_call },
 		.options = *options,
 		.call_text = OUT_MEMORY,
@@ -225,10 +239,8 @@ int trace_printer__run(const struct trace_printer_options *options, const struct
 		syscall_text__init(&printer.text, options->arch);
 		printer.meter = syscall_meter__new(options->lines.resolver, events, options->stacks,
 						   &printer.syscall_sink);
-		printer.fault_sink.item = take_item;
 	}
-	if (faults ? fault_meter__run(faults, &printer.fault_sink, err) :
-		     run_without_faults(&printer, err))
+	if (take_all(&printer, faults, err))
 		return -1;
 	if (printer.meter)
 		syscall_meter__finish(printer.meter);

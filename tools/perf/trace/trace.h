@@ -23,7 +23,7 @@ struct trace_printer_options {
 	s32 hidden_pid; /* 0 for none */
 };
 
-/* Consumes the profile of @options->lines, through @faults unless that is NULL. */
+/* Reads all the records of the resolver in @options->lines. @faults is NULL if none are wanted. */
 int trace_printer__run(const struct trace_printer_options *options, const struct events *events,
 		       struct fault_meter *faults, struct notes *notes, struct error *err);
 

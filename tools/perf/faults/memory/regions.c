@@ -3,6 +3,8 @@
 
 #include "faults/memory/anon_map.h"
 
+#define MOST_REMEMBERED 16384
+
 struct process {
 	struct anon_map anon_map;
 	u64 threads;
@@ -17,32 +19,53 @@ struct regions {
 	struct region_pool pool;
 	struct table processes; /* by pid */
 	struct table files;
+	struct names names; /* of anonymous memory and its programs, which outlive a sweep */
 	struct region unknown, kernel;
+	size_t others; /* the programs and files that the pool has had to make room for */
 };
 
-struct regions *regions__new(void)
+static void regions__init(struct regions *regions)
 {
-	struct regions *regions = xcalloc(1, sizeof(*regions));
-
+	*regions = (struct regions){ .kernel.kind = REGION_KERNEL };
 	region_pool__init(&regions->pool);
 	table__init(&regions->processes, sizeof(u64), sizeof(struct process));
 	table__init(&regions->files, sizeof(struct file_key), sizeof(struct region *));
-	regions->kernel.kind = REGION_KERNEL;
+}
+
+static void regions__exit(struct regions *regions)
+{
+	struct process *process;
+
+	table__for_each(&regions->processes, process)
+		anon_map__exit(&process->anon_map);
+	table__exit(&regions->processes);
+	table__exit(&regions->files);
+	names__exit(&regions->names);
+	region_pool__exit(&regions->pool);
+}
+
+struct regions *regions__new(void)
+{
+	struct regions *regions = xmalloc(sizeof(*regions));
+
+	regions__init(regions);
 	return regions;
 }
 
 void regions__delete(struct regions *regions)
 {
-	struct process *process;
-
-	if (!regions)
-		return;
-	table__for_each(&regions->processes, process)
-		anon_map__exit(&process->anon_map);
-	table__exit(&regions->processes);
-	table__exit(&regions->files);
-	region_pool__exit(&regions->pool);
+	regions__exit(regions);
 	free(regions);
+}
+
+void regions__forget(struct regions *regions)
+{
+	/* Files go by the address of their name, which a sweep changes. */
+	table__exit(&regions->files);
+	if (regions->pool.list.count + regions->names.count + regions->others <= MOST_REMEMBERED)
+		return;
+	regions__exit(regions);
+	regions__init(regions);
 }
 
 static struct process *find_process(const struct regions *regions, s32 pid)
@@ -55,7 +78,9 @@ static struct process *start_program(struct regions *regions, const struct threa
 {
 	struct process *process, started = { .threads = 1 };
 
-	anon_map__init(&started.anon_map, &regions->pool, thread->pid, thread->comm,
+	regions->others++;
+	anon_map__init(&started.anon_map, &regions->pool, thread->pid,
+		       names__intern(&regions->names, thread->comm),
 		       parent ? &parent->anon_map : NULL);
 	process = table__get(&regions->processes, &(u64){ thread->pid }, NULL);
 	anon_map__exit(&process->anon_map);
@@ -78,7 +103,8 @@ static void apply_mmap(struct regions *regions, const struct item *item)
 		return;
 	mapping = space__find(item->thread->space, mmap.start);
 	if (mapping)
-		anon_map__map(&process_of(regions, item->thread)->anon_map, &mmap, mapping->name);
+		anon_map__map(&process_of(regions, item->thread)->anon_map, &mmap,
+			      names__intern(&regions->names, mapping->name));
 }
 
 static void apply_comm(struct regions *regions, const struct item *item)
@@ -90,7 +116,8 @@ static void apply_comm(struct regions *regions, const struct item *item)
 	if (comm.exec)
 		start_program(regions, item->thread, NULL)->anon_map.fresh = true;
 	else if (comm.pid == comm.tid)
-		process_of(regions, item->thread)->anon_map.program->comm = item->thread->comm;
+		process_of(regions, item->thread)->anon_map.program->comm =
+			names__intern(&regions->names, item->thread->comm);
 }
 
 static void apply_fork(struct regions *regions, const struct item *item)
@@ -145,6 +172,7 @@ static struct region *file_region(struct regions *regions, const struct mapping 
 	struct region **region = table__get(&regions->files, &key, NULL);
 
 	if (!*region) {
+		regions->others++;
 		*region = arena__alloc(&regions->pool.arena, sizeof(**region));
 		(*region)->kind = is_special ? REGION_SPECIAL : REGION_FILE;
 		(*region)->name = key.name;
@@ -169,7 +197,7 @@ struct region *regions__find(struct regions *regions, const struct thread *threa
 
 		mmap.length = mapping->end - mapping->start;
 		mmap.flags = mapping->flags;
-		anon_map__map(anon_map, &mmap, mapping->name);
+		anon_map__map(anon_map, &mmap, names__intern(&regions->names, mapping->name));
 		return anon_map__find(anon_map, address) ?: &regions->unknown;
 	}
 	return region ?: file_region(regions, mapping);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which region each address of each process is in, as the records go by. */
+/* These follow which region each address of each process is in, as the records go by. */
 #ifndef FAULTLINE_FAULTS_MEMORY_REGIONS_H
 #define FAULTLINE_FAULTS_MEMORY_REGIONS_H
 
@@ -8,6 +8,12 @@
 
 struct regions *regions__new(void);
 void regions__delete(struct regions *regions);
+
+/*
+ * For a run without end, call this before resolver__sweep(). No region that was found before may be
+ * used after it. What is known of anonymous memory is kept, until there is too much of it.
+ */
+void regions__forget(struct regions *regions);
 
 /* Takes every item that is not a sample. */
 void regions__apply(struct regions *regions, const struct item *item);

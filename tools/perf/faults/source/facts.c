@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/source/facts.h"
 
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/open/descriptor.h"
 
 #define LARGEST_PROC_FILE (1 << 20)
 
@@ -10,8 +15,15 @@
 #define STAT_MINOR_FAULTS 7
 #define STAT_MAJOR_FAULTS 9
 
-/* The counters at the start of the run. After fault_facts__stop(), the usage is that of the run. */
+#define COST_FAULTS 48
+#define COST_ROUNDS 3
+
+/* Nobody reads this ring, so it is mapped read-only, and the kernel overwrites old samples. */
+#define COST_RING_SIZE (128 * 1024UL)
+
+/* The counters are those at the start. Once the run is stopping, the usage is that of the run. */
 struct fault_facts {
+	struct capture_hook hook;
 	struct recording *recording;
 	const struct target *target;
 	bool has_machine, has_usage;
@@ -60,7 +72,7 @@ static bool add_process_faults(s32 pid, u64 *faults)
 	return true;
 }
 
-/* Without their children, whose totals may hold faults from before we came. */
+/* The children are left out, since their totals may hold faults from before we came. */
 static bool read_attached_usage(const struct target *target, u64 *faults)
 {
 	*faults = 0;
@@ -71,28 +83,101 @@ static bool read_attached_usage(const struct target *target, u64 *faults)
 	return target->pids && !target->cpu_list;
 }
 
-struct fault_facts *fault_facts__new(struct recording *recording, const struct target *target)
-{
-	struct fault_facts *facts = xcalloc(1, sizeof(*facts));
+struct own_events {
+	VEC(int) fds;
+	void *ring;
+	size_t ring_size;
+};
 
-	facts->recording = recording;
-	facts->target = target;
+static void own_events__exit(struct own_events *own)
+{
+	if (own->ring != MAP_FAILED)
+		munmap(own->ring, own->ring_size);
+	vec__for_each(&own->fds, fd)
+		file__close(fd);
+	vec__exit(&own->fds);
+}
+
+static bool open_on_self(struct own_events *own, const struct event_request *request)
+{
+	struct perf_event_attr attr = request->event->attr;
+	int fd;
+
+	attr.disabled = 0;
+	attr.enable_on_exec = 0;
+	attr.inherit = 0;
+	fd = descriptor__open(&attr, 0, -1, -1);
+	vec__push(&own->fds, fd);
+	if (fd < 0 || (request->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter)))
+		return false;
+	if (own->fds.count > 1)
+		return !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, own->fds.items[0]);
+	own->ring = mmap(NULL, own->ring_size, PROT_READ, MAP_SHARED, fd, 0);
+	return own->ring != MAP_FAILED;
+}
+
+/* The quickest round is the one that nothing else disturbed. */
+static u64 time_fault(void)
+{
+	size_t page = getpagesize(), size = COST_FAULTS * page;
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	u64 best = U64_MAX;
+
+	if (memory == MAP_FAILED)
+		return 0;
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	for (int round = 0; round < COST_ROUNDS; round++) {
+		u64 start = clock__now(CLOCK_MONOTONIC);
+
+		for (size_t offset = 0; offset < size; offset += page)
+			((volatile char *)memory)[offset] = 1;
+		best = min_u64(best, clock__now(CLOCK_MONOTONIC) - start);
+		madvise(memory, size, MADV_DONTNEED);
+	}
+	munmap(memory, size);
+	return best / COST_FAULTS;
+}
+
+/* Returns the nanoseconds that the events add to one fault, or 0 if that cannot be measured. */
+static u64 measure_cost(const struct requests *opened)
+{
+	struct own_events own __cleanup(own_events__exit) = {
+		.ring = MAP_FAILED,
+		.ring_size = getpagesize() + COST_RING_SIZE,
+	};
+	u64 plain = time_fault(), watched;
+
+	vec__for_each(&opened->list, request) {
+		if (!request->standby && !open_on_self(&own, request))
+			return 0;
+	}
+	watched = time_fault();
+	return plain && watched > plain ? watched - plain : 0;
+}
+
+static struct fault_facts *facts_of(struct capture_hook *hook)
+{
+	return container_of(hook, struct fault_facts, hook);
+}
+
+static void save_cost(struct capture_hook *hook, const struct requests *opened)
+{
+	recording__set_fact(facts_of(hook)->recording, FACT_COST, measure_cost(opened));
+}
+
+static void start_counting(struct capture_hook *hook)
+{
+	struct fault_facts *facts = facts_of(hook);
+
 	facts->has_machine = read_machine(&facts->swap_ins, &facts->numa_faults);
-	facts->has_usage = read_attached_usage(target, &facts->usage_faults);
-	return facts;
+	facts->has_usage = read_attached_usage(facts->target, &facts->usage_faults);
 }
 
-void fault_facts__delete(struct fault_facts *facts)
+static void save_progress(struct capture_hook *hook, u64 elapsed_ns)
 {
-	free(facts);
-}
-
-void fault_facts__update(const struct fault_facts *facts, u64 elapsed_ns)
-{
+	const struct fault_facts *facts = facts_of(hook);
 	u64 swap_ins, numa_faults;
 
-	if (!facts)
-		return;
 	recording__set_fact(facts->recording, FACT_ELAPSED, elapsed_ns);
 	if (!facts->has_machine || !read_machine(&swap_ins, &numa_faults))
 		return;
@@ -100,38 +185,29 @@ void fault_facts__update(const struct fault_facts *facts, u64 elapsed_ns)
 	recording__set_fact(facts->recording, FACT_NUMA_FAULTS, numa_faults - facts->numa_faults);
 }
 
-void fault_facts__stop(struct fault_facts *facts)
+/* The events still count at this point, so the usage covers no more time than they do. */
+static void stop_counting(struct capture_hook *hook)
 {
+	struct fault_facts *facts = facts_of(hook);
 	u64 faults;
 
-	if (!facts)
-		return;
 	facts->has_usage = facts->has_usage && read_attached_usage(facts->target, &faults) &&
 			   faults >= facts->usage_faults;
 	if (facts->has_usage)
 		facts->usage_faults = faults - facts->usage_faults;
 }
 
-static void add_count(struct recording *recording, const struct event *event, u64 count)
+static int save_counts(struct capture_hook *hook, const struct capture *capture, struct error *err)
 {
-	char *name __autofree = xasprintf(FACT_COUNT_PREFIX "%u", event->index);
-	u64 before;
+	struct recording *recording = facts_of(hook)->recording;
 
-	recording__set_fact(recording, name,
-			    recording__fact(recording, name, &before) ? before + count : count);
-}
+	vec__for_each(&recording->events.list, event) {
+		char *name __autofree = xasprintf(FACT_COUNT, (*event)->index);
+		u64 count;
 
-int fault_facts__count(const struct fault_facts *facts, const struct counters *samplers,
-		       const struct live_events *live, struct error *err)
-{
-	if (!facts)
-		return 0;
-	vec__for_each(&(live ? &live->events : &facts->recording->events)->list, event) {
-		struct count count;
-
-		if (counters__read(samplers, *event, &count, err))
+		if (capture__count(capture, *event, &count, err))
 			return -1;
-		add_count(facts->recording, live_events__recorded(live, *event), count.value);
+		recording__set_fact(recording, name, count);
 	}
 	return 0;
 }
@@ -143,15 +219,38 @@ static bool usage_is_of_the_run(const struct target *target, const struct worklo
 	       result->has_usage && !result->interrupted;
 }
 
-void fault_facts__finish(const struct fault_facts *facts, const struct workload_result *result)
+static void save_usage(struct capture_hook *hook, const struct workload_result *result)
 {
+	const struct fault_facts *facts = facts_of(hook);
 	u64 faults = result->usage.ru_minflt + result->usage.ru_majflt;
 
-	if (!facts)
-		return;
 	if (facts->has_usage)
 		recording__set_fact(facts->recording, FACT_USAGE_FAULTS, facts->usage_faults);
 	else if (usage_is_of_the_run(facts->target, result))
 		recording__set_fact(facts->recording, FACT_USAGE_FAULTS,
 				    faults - min_u64(faults, result->faults_before_exec));
+}
+
+static void destroy(struct capture_hook *hook)
+{
+	free(facts_of(hook));
+}
+
+struct capture_hook *fault_facts__new(struct recording *recording, const struct target *target,
+				      bool with_cost)
+{
+	struct fault_facts *facts = xcalloc(1, sizeof(*facts));
+
+	facts->hook = (struct capture_hook){
+		.opened = with_cost ? save_cost : NULL,
+		.starting = start_counting,
+		.update = save_progress,
+		.stopping = stop_counting,
+		.stopped = save_counts,
+		.finished = save_usage,
+		.destroy = destroy,
+	};
+	facts->recording = recording;
+	facts->target = target;
+	return &facts->hook;
 }

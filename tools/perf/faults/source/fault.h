@@ -7,12 +7,13 @@
 
 #include "faults/memory/region.h"
 #include "host/tracepoint_names.h"
+#include "process/thread.h"
 
-/* The kernel's causes, and then ours. */
+/* These causes follow the kernel's, which are in enum perf_fault_cause. */
 enum {
 	CAUSE_UNKNOWN = PERF_FAULT_CAUSE_OTHER + 1,
 
-	/* Until the end of the run shows whether the machine swapped, or took NUMA faults. */
+	/* These hold until the facts show whether the machine swapped, or took NUMA faults. */
 	CAUSE_SWAP_IN_IF_ANY,
 	CAUSE_FILE_READ_UNLESS_SWAP,
 	CAUSE_COPY_UNLESS_NUMA,
@@ -25,7 +26,7 @@ struct off_cpu_time {
 	u64 preempted_ns;
 };
 
-/* By enum stall_kind. It overlaps the times on and off the CPU. */
+/* The index is an enum stall_kind. A stall overlaps the times on and off the CPU. */
 struct stall_time {
 	bool known[STALL_KINDS];
 	u64 ns[STALL_KINDS];
@@ -37,19 +38,19 @@ struct fault_stack_id {
 };
 
 struct fault {
+	u64 number; /* counts up in the order in which the meter gives faults */
 	u64 start, duration_ns;
 	struct off_cpu_time off_cpu;
 	struct stall_time stalls;
-	s32 pid, tid;
-	const char *comm;
-	u64 ip, address;
+	struct thread thread; /* as it was then; it has no space */
+	u64 address;
 	u32 frame;
 	struct fault_stack_id stack;
 	u8 cause;
 	u8 result; /* enum perf_fault_result */
 	bool in_kernel;
 
-	const struct region *region;
+	struct region *region;
 	const char *mapping_name; /* NULL if no mapping is known */
 	u64 mapping_offset; /* of the address, if the mapping is a file's */
 	bool in_code; /* the mapping is executable */

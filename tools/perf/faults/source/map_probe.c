@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "host/proc_maps.h"
 #include "event/encode.h"
+#include "event/sample.h"
 
 /* Reading maps holds up the process's mmap(), so the next look waits this many times as long. */
 #define PAUSE_FACTOR 20
@@ -16,63 +17,42 @@
 /* A process's anonymous mappings, at some moment between two times. */
 struct snapshot {
 	VEC(struct mmap_record) mappings;
+	struct names names;
 	u64 from, to;
 	bool compared; /* with what the records say, or found unfit for that */
 };
 
 struct map_probe {
+	struct capture_hook hook;
 	const struct event *owner;
 	struct table snapshots; /* by pid */
-	struct names names;
 	u64 next_look;
 };
 
-struct reading {
-	struct snapshot *snapshot;
-	struct names *names;
-};
-
-struct map_probe *map_probe__new(const struct event *owner)
+static void snapshot__exit(struct snapshot *snapshot)
 {
-	struct map_probe *probe = xcalloc(1, sizeof(*probe));
-
-	probe->owner = owner;
-	table__init(&probe->snapshots, sizeof(u64), sizeof(struct snapshot));
-	return probe;
-}
-
-void map_probe__delete(struct map_probe *probe)
-{
-	struct snapshot *snapshot;
-
-	if (!probe)
-		return;
-	table__for_each(&probe->snapshots, snapshot)
-		vec__exit(&snapshot->mappings);
-	table__exit(&probe->snapshots);
-	names__exit(&probe->names);
-	free(probe);
+	vec__exit(&snapshot->mappings);
+	names__exit(&snapshot->names);
 }
 
 static void keep_anonymous(void *context, const struct mmap_record *mmap)
 {
-	struct reading *reading = context;
+	struct snapshot *snapshot = context;
 
 	if (mmap->prot == PROT_NONE || mmap->prot & PROT_EXEC ||
 	    (strcmp(mmap->name, "//anon") != 0 && strcmp(mmap->name, "[heap]") != 0 &&
 	     !text__after(mmap->name, "[anon")))
 		return;
-	vec__push(&reading->snapshot->mappings, *mmap);
-	vec__last(&reading->snapshot->mappings)->name = names__intern(reading->names, mmap->name);
+	vec__push(&snapshot->mappings, *mmap);
+	vec__last(&snapshot->mappings)->name = names__intern(&snapshot->names, mmap->name);
 }
 
 /* The records run a little behind the clock, so a snapshot is of their near future. */
 static void take_snapshot(struct map_probe *probe, struct snapshot *snapshot, s32 pid, u64 now)
 {
-	snapshot->mappings.count = 0;
-	snapshot->from = now;
-	snapshot->compared =
-		proc_maps__read(pid, keep_anonymous, &(struct reading){ snapshot, &probe->names });
+	snapshot__exit(snapshot);
+	*snapshot = (struct snapshot){ .from = now };
+	snapshot->compared = proc_maps__read(pid, keep_anonymous, snapshot);
 	snapshot->to = clock__now(CLOCK_MONOTONIC);
 	probe->next_look = snapshot->to + PAUSE_FACTOR * (snapshot->to - snapshot->from);
 }
@@ -134,7 +114,7 @@ static void announce_gap(const struct map_probe *probe, const struct snapshot *s
 	announce(probe, record, mmap, out);
 }
 
-/* At a fault's end, when the address is known to have been mapped. */
+/* This is done at a fault's end, when the address is known to have been mapped. */
 static void inspect_fault(struct map_probe *probe, const struct record *record,
 			  const struct thread *thread, struct out *out)
 {
@@ -169,9 +149,10 @@ static bool ends_fault(const struct record *record)
 	       attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE;
 }
 
-void map_probe__inspect(struct map_probe *probe, const struct record *record,
-			const struct thread *thread, struct out *out)
+static void inspect(struct capture_hook *hook, const struct record *record,
+		    const struct thread *thread, struct out *out)
 {
+	struct map_probe *probe = container_of(hook, struct map_probe, hook);
 	u32 type = record->header->type;
 	struct snapshot *snapshot;
 	u64 pid;
@@ -198,7 +179,28 @@ void map_probe__inspect(struct map_probe *probe, const struct record *record,
 		snapshot->compared = true;
 	if ((type == PERF_RECORD_COMM && record->header->misc & PERF_RECORD_MISC_COMM_EXEC) ||
 	    (type == PERF_RECORD_EXIT && thread->tid == thread->pid)) {
-		vec__exit(&snapshot->mappings);
+		snapshot__exit(snapshot);
 		table__remove(&probe->snapshots, &pid);
 	}
+}
+
+static void destroy(struct capture_hook *hook)
+{
+	struct map_probe *probe = container_of(hook, struct map_probe, hook);
+	struct snapshot *snapshot;
+
+	table__for_each(&probe->snapshots, snapshot)
+		snapshot__exit(snapshot);
+	table__exit(&probe->snapshots);
+	free(probe);
+}
+
+struct capture_hook *map_probe__new(const struct event *owner)
+{
+	struct map_probe *probe = xcalloc(1, sizeof(*probe));
+
+	probe->hook = (struct capture_hook){ .inspect = inspect, .destroy = destroy };
+	probe->owner = owner;
+	table__init(&probe->snapshots, sizeof(u64), sizeof(struct snapshot));
+	return &probe->hook;
 }

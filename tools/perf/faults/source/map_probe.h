@@ -6,18 +6,9 @@
 #ifndef FAULTLINE_FAULTS_SOURCE_MAP_PROBE_H
 #define FAULTLINE_FAULTS_SOURCE_MAP_PROBE_H
 
-#include "base/out.h"
-#include "event/sample.h"
-#include "process/thread.h"
+#include "capture/hook.h"
 
-struct map_probe *map_probe__new(const struct event *owner);
-void map_probe__delete(struct map_probe *probe);
-
-/*
- * Takes every record in time order, on CLOCK_MONOTONIC, with its thread. Adds to @out the records
- * that belong just before it.
- */
-void map_probe__inspect(struct map_probe *probe, const struct record *record,
-			const struct thread *thread, struct out *out);
+/* The records go under the event @owner. All events must use CLOCK_MONOTONIC. */
+struct capture_hook *map_probe__new(const struct event *owner);
 
 #endif /* FAULTLINE_FAULTS_SOURCE_MAP_PROBE_H */

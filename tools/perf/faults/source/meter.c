@@ -3,14 +3,11 @@
 
 #include <sys/mman.h>
 
-#include "faults/source/cause.h"
-#include "faults/source/off_cpu.h"
-#include "faults/memory/regions.h"
-#include "faults/source/stalls.h"
 #include "arch/arch.h"
-#include "perfdata/facts.h"
+#include "faults/memory/regions.h"
+#include "faults/source/waits.h"
 
-/* What two samples of the same end of a fault have in common. */
+/* Two samples of the same end of a fault have these in common. */
 struct end_key {
 	u64 ip, address, weight;
 };
@@ -23,9 +20,10 @@ struct entry {
 	bool switched; /* so its later records may be in any CPU's ring */
 };
 
+/* This is what the meter knows of one thread. */
 struct watched {
 	struct entry entry;
-	struct off_cpu off_cpu;
+	struct waits waits;
 
 	/* A fault and its stack come from different rings, in either order. */
 	struct fault held;
@@ -44,10 +42,13 @@ struct fault_meter {
 
 	struct fault_roles roles;
 	struct regions *regions;
-	struct stalls stalls;
+	struct wait_events wait_events;
 	struct table threads; /* struct watched, by tid */
-	struct fault_tally tally;
-	struct fault_sink *sink;
+	struct watched *thread; /* of the sample that the source is taking */
+	struct fault_counts counts;
+	VEC(struct fault) complete;
+	size_t given; /* of those that are complete */
+	u64 next_number;
 
 	struct table cpu_losses; /* the time of the last loss, by CPU */
 	u32 blind_cpus;
@@ -64,7 +65,8 @@ struct fault_meter *fault_meter__new(struct resolver *resolver, const struct rec
 	meter->arch = recording->arch ? arch__find(recording->arch) : NULL;
 	meter->threshold_ns = threshold_ns;
 	meter->regions = regions__new();
-	stalls__init(&meter->stalls, &recording->events);
+	meter->counts.first_time = U64_MAX;
+	wait_events__init(&meter->wait_events, &recording->events);
 	table__init(&meter->threads, sizeof(u64), sizeof(struct watched));
 	table__init(&meter->cpu_losses, sizeof(u64), sizeof(u64));
 	if (fault_roles__init(&meter->roles, &recording->events, err)) {
@@ -82,19 +84,63 @@ void fault_meter__delete(struct fault_meter *meter)
 	if (!meter)
 		return;
 	table__for_each(&meter->threads, thread)
-		off_cpu__exit(&thread->off_cpu);
+		waits__exit(&thread->waits);
 	table__exit(&meter->threads);
 	table__exit(&meter->cpu_losses);
 	regions__delete(meter->regions);
-	stalls__exit(&meter->stalls);
+	wait_events__exit(&meter->wait_events);
+	vec__exit(&meter->complete);
 	fault_roles__exit(&meter->roles);
 	free(meter);
 }
 
-struct fault_coverage fault_meter__ledger(const struct fault_meter *meter)
+struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 {
-	return fault_coverage__balance(&meter->tally, &meter->roles, meter->recording,
-				       meter->threshold_ns);
+	const struct recording *recording = meter->recording;
+	const struct fault_counts *counts = &meter->counts;
+	const struct fault_roles *roles = &meter->roles;
+	struct fault_coverage coverage = {
+		.source = roles->source,
+		.sees_user = roles->timed_modes & MODE_USER,
+		.sees_kernel = roles->timed_modes & MODE_KERNEL,
+		.first_time = counts->first_time,
+		.elapsed_ns = excess(counts->last_time, counts->first_time),
+		.threshold_ns = meter->threshold_ns,
+		.quick = counts->quick,
+		.stacks_dropped = counts->stackless,
+	};
+	u64 seen = roles->source->cover(&coverage, counts, roles, recording), fact;
+
+	if (recording__fact(recording, FACT_THRESHOLD, &fact))
+		coverage.threshold_ns = max_u64(coverage.threshold_ns, fact);
+	if (recording__fact(recording, FACT_ELAPSED, &fact))
+		coverage.elapsed_ns = max_u64(coverage.elapsed_ns, fact);
+	if (recording__fact(recording, FACT_COST, &fact))
+		coverage.overhead_ns = fact * seen;
+	coverage.invisible_is_known = recording__fact(recording, FACT_USAGE_FAULTS, &fact);
+	if (coverage.invisible_is_known)
+		coverage.invisible = excess(fact, seen);
+	return coverage;
+}
+
+bool fault_meter__has_stacks(const struct fault_meter *meter)
+{
+	return meter->stacks;
+}
+
+/* Returns true if a fault is two records, and false if the one at its end says it all. */
+static bool pairs_ends(const struct fault_meter *meter)
+{
+	return meter->roles.modes[ROLE_ENTRY];
+}
+
+static const struct event_role *role_of(const struct fault_meter *meter, const struct event *event)
+{
+	static const struct event_role none = { .role = ROLE_NONE };
+
+	return event && event->index < meter->roles.list.count ?
+		       &meter->roles.list.items[event->index] :
+		       &none;
 }
 
 static struct watched *watched_thread(struct fault_meter *meter, const struct item *item)
@@ -102,7 +148,7 @@ static struct watched *watched_thread(struct fault_meter *meter, const struct it
 	return table__get(&meter->threads, &(u64){ item->record.tid }, NULL);
 }
 
-/* True if a record of any thread, on any CPU, may be missing since @time. */
+/* Returns true if a record of any thread, on any CPU, may be missing since @time. */
 static bool any_loss_since(const struct fault_meter *meter, u64 time)
 {
 	return meter->blind_cpus || (meter->loss_time && meter->loss_time >= time);
@@ -115,7 +161,7 @@ static bool loss_since_entry(const struct fault_meter *meter, const struct entry
 
 	if (likely(!any_loss_since(meter, entry->time)))
 		return false;
-	if (entry->switched || entry->cpu < 0 || !meter->roles.has_switches)
+	if (entry->switched || entry->cpu < 0 || !meter->wait_events.has_switches)
 		return true;
 	time = table__find(&meter->cpu_losses, &(u64){ entry->cpu });
 	return time && *time >= entry->time;
@@ -123,8 +169,9 @@ static bool loss_since_entry(const struct fault_meter *meter, const struct entry
 
 static void emit(struct fault_meter *meter, const struct fault *fault)
 {
-	meter->tally.stackless += meter->stacks && fault->stack.id == STACK_EMPTY;
-	meter->sink->fault(meter->sink, fault);
+	meter->counts.stackless += meter->stacks && fault->stack.id == STACK_EMPTY;
+	vec__push(&meter->complete, *fault);
+	vec__last(&meter->complete)->number = meter->next_number++;
 }
 
 static void release_held(struct fault_meter *meter, struct watched *thread)
@@ -138,7 +185,7 @@ static void release_held(struct fault_meter *meter, struct watched *thread)
 static void move_on(struct fault_meter *meter, struct watched *thread)
 {
 	release_held(meter, thread);
-	meter->tally.unended += thread->entry.open && !loss_since_entry(meter, &thread->entry);
+	meter->counts.unended += thread->entry.open && !loss_since_entry(meter, &thread->entry);
 	thread->entry.open = false;
 }
 
@@ -154,10 +201,9 @@ static bool same_end(struct end_key a, struct end_key b)
 
 static struct fault_stack_id own_stack(struct fault_meter *meter, const struct item *item)
 {
-	u64 fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER;
 	struct chain chain;
 
-	if (!meter->stacks || !(item->record.event->attr.sample_type & fields))
+	if (!meter->stacks || !event__has_stack(item->record.event))
 		return (struct fault_stack_id){ .id = STACK_EMPTY };
 	chain = resolver__sample_chain(meter->resolver, item);
 	return (struct fault_stack_id){ resolver__intern_chain(meter->resolver, &chain),
@@ -169,7 +215,7 @@ static void take_stack(struct fault_meter *meter, struct watched *thread, const 
 	if (thread->holds && same_end(thread->held_key, end_key(item))) {
 		thread->held.stack = own_stack(meter, item);
 		release_held(meter, thread);
-	} else if (thread->entry.open || meter->roles.tracepoints) {
+	} else if (thread->entry.open || !pairs_ends(meter)) {
 		thread->early_key = end_key(item);
 		thread->early_time = item->record.time;
 		thread->early_stack = own_stack(meter, item);
@@ -190,7 +236,7 @@ static bool is_resolved(const struct fault *fault)
 	return fault->result == PERF_FAULT_RESULT_MINOR || fault->result == PERF_FAULT_RESULT_MAJOR;
 }
 
-/* Looked up at the fault's end, since a stack that grows is mapped only during the fault. */
+/* This is done at the fault's end, since a stack that grows is mapped only during the fault. */
 static const struct mapping *find_mapping(const struct item *item, const struct fault *fault)
 {
 	const struct mapping *mapping = space__find(item->thread->space, fault->address);
@@ -199,46 +245,38 @@ static const struct mapping *find_mapping(const struct item *item, const struct 
 	return mapping && mapping->prot == PROT_NONE && is_resolved(fault) ? NULL : mapping;
 }
 
-/* Fills in all that is the same for both sources, given the address, result and duration. */
-static struct region *describe(struct fault_meter *meter, const struct watched *thread,
-			       const struct item *item, const struct mapping *mapping,
-			       struct fault *fault)
+const struct mapping *fault_meter__describe(struct fault_meter *meter, const struct item *item,
+					    struct fault *fault)
 {
-	struct region *region =
-		regions__find(meter->regions, item->thread, mapping, fault->address);
+	const struct mapping *mapping = find_mapping(item, fault);
+	const struct thread *thread = item->thread;
 
-	fault->start = item->record.time - min_u64(item->record.time, fault->duration_ns);
-	fault->pid = item->thread->pid;
-	fault->tid = item->thread->tid;
-	fault->comm = item->thread->comm;
-	fault->ip = item->sample.ip;
+	fault->start = excess(item->record.time, fault->duration_ns);
+	fault->thread = (struct thread){ thread->pid, thread->tid, thread->comm, NULL };
 	fault->in_kernel = record__cpumode(&item->record) == PERF_RECORD_MISC_KERNEL;
-	fault->region = region;
+	fault->region = regions__find(meter->regions, thread, mapping, fault->address);
 	if (mapping) {
 		fault->mapping_name = mapping->name;
 		fault->mapping_offset = fault->address - mapping->start + mapping->offset;
 		fault->in_code = mapping->prot & PROT_EXEC;
 	}
 	/* A pair has been checked for losses already. */
-	if (meter->roles.tracepoints && any_loss_since(meter, fault->start))
-		return region;
-	if (meter->roles.has_switches)
-		fault->off_cpu =
-			off_cpu__measure(&thread->off_cpu, fault->start, item->record.time);
-	if (meter->stalls.edges.count)
-		fault->stalls = stalls__measure(&meter->stalls, fault->tid, fault->start,
-						item->record.time);
-	return region;
+	if (pairs_ends(meter) || !any_loss_since(meter, fault->start))
+		waits__measure(&meter->thread->waits, &meter->wait_events, item->record.time,
+			       fault);
+	return mapping;
 }
 
-static void complete(struct fault_meter *meter, struct watched *thread, const struct item *item,
-		     struct fault *fault)
+void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault)
 {
-	meter->tally.timed++;
-	meter->tally.resolved += is_resolved(fault);
-	meter->tally.first_time = min_u64(meter->tally.first_time, fault->start);
+	struct watched *thread = meter->thread;
+
+	release_held(meter, thread);
+	meter->counts.timed++;
+	meter->counts.resolved += is_resolved(fault);
+	meter->counts.first_time = min_u64(meter->counts.first_time, fault->start);
 	if (fault->duration_ns < meter->threshold_ns) {
-		meter->tally.quick++;
+		meter->counts.quick++;
 		return;
 	}
 	fault->frame = resolver__sample_frame(meter->resolver, item);
@@ -247,7 +285,7 @@ static void complete(struct fault_meter *meter, struct watched *thread, const st
 	if (!fault->stack.id && thread->early_time >= fault->start &&
 	    same_end(thread->early_key, end_key(item)))
 		fault->stack = thread->early_stack;
-	if (fault->stack.id || !meter->stacks || !meter->roles.has_stack_events) {
+	if (fault->stack.id || !meter->stacks || !meter->roles.modes[ROLE_STACK]) {
 		emit(meter, fault);
 		return;
 	}
@@ -256,11 +294,15 @@ static void complete(struct fault_meter *meter, struct watched *thread, const st
 	thread->holds = true;
 }
 
-static void take_entry(struct fault_meter *meter, struct watched *thread, const struct item *item)
+void fault_meter__discard(struct fault_meter *meter)
 {
-	move_on(meter, thread);
-	note_stack_pointer(meter, item);
-	thread->entry = (struct entry){
+	meter->counts.lost_records++;
+}
+
+void fault_meter__begin(struct fault_meter *meter, const struct item *item)
+{
+	move_on(meter, meter->thread);
+	meter->thread->entry = (struct entry){
 		.time = item->record.time,
 		.ip = item->sample.ip,
 		.address = item->sample.address,
@@ -278,82 +320,40 @@ static bool ends_entry(const struct entry *entry, const struct item *item)
 	       (entry->address ^ item->sample.address) >> 16 == 0;
 }
 
-static void take_completion(struct fault_meter *meter, struct watched *thread,
-			    const struct item *item, bool major)
+bool fault_meter__pair(struct fault_meter *meter, const struct item *item, struct fault *fault,
+		       u64 *page_size)
 {
-	const struct entry *entry = &thread->entry;
-	struct fault fault = {
-		.duration_ns = item->record.time - entry->time,
-		.address = entry->address,
-		.result = major ? PERF_FAULT_RESULT_MAJOR : PERF_FAULT_RESULT_MINOR,
-		.stack = entry->stack,
-	};
-	const struct mapping *mapping = find_mapping(item, &fault);
-	struct region *region;
+	struct entry *entry = &meter->thread->entry;
 
 	if (!ends_entry(entry, item) || loss_since_entry(meter, entry)) {
-		move_on(meter, thread);
-		meter->tally.unpaired++;
-		return;
+		move_on(meter, meter->thread);
+		meter->counts.unpaired++;
+		return false;
 	}
-	thread->entry.open = false;
-	region = describe(meter, thread, item, mapping, &fault);
-	fault.cause = fault_cause__infer(&(struct fault_evidence){
-		.mapping = mapping,
-		.region = region,
-		.major = major,
-		.off_cpu = fault.off_cpu,
-		.has_page_sizes = item->record.event->attr.sample_type & PERF_SAMPLE_DATA_PAGE_SIZE,
-		.page_size_before = entry->page_size,
-		.page_size_after = item->sample.data_page_size,
-	});
-	region->swapped |= major;
-	complete(meter, thread, item, &fault);
-}
-
-static void take_exit(struct fault_meter *meter, struct watched *thread, const struct item *item)
-{
-	const struct event_role *fields = &meter->roles.list.items[item->record.event->index];
-	struct fault fault = {};
-	u64 cause, result;
-
-	release_held(meter, thread);
-	if (!tracepoint_field__number(fields->address, &item->sample, &fault.address) ||
-	    !tracepoint_field__number(fields->duration, &item->sample, &fault.duration_ns) ||
-	    !tracepoint_field__number(fields->cause, &item->sample, &cause) ||
-	    !tracepoint_field__number(fields->result, &item->sample, &result)) {
-		meter->tally.lost_records++;
-		return;
-	}
-	/* A later kernel may know more of them than we do. */
-	fault.cause = min_u64(cause, CAUSE_UNKNOWN);
-	fault.result = min_u64(result, PERF_FAULT_RESULT_OTHER);
-	note_stack_pointer(meter, item);
-	describe(meter, thread, item, find_mapping(item, &fault), &fault);
-	complete(meter, thread, item, &fault);
+	entry->open = false;
+	fault->duration_ns = item->record.time - entry->time;
+	fault->address = entry->address;
+	fault->stack = entry->stack;
+	*page_size = entry->page_size;
+	return true;
 }
 
 static void take_sample(struct fault_meter *meter, const struct item *item)
 {
-	enum fault_role role = fault_roles__of(&meter->roles, item->record.event);
+	const struct event_role *role = role_of(meter, item->record.event);
+	const struct stall_edge *edge;
 
-	switch (role) {
-	case ROLE_ENTRY:
-		take_entry(meter, watched_thread(meter, item), item);
-		break;
-	case ROLE_MINOR:
-	case ROLE_MAJOR:
-		take_completion(meter, watched_thread(meter, item), item, role == ROLE_MAJOR);
-		break;
-	case ROLE_EXIT:
-		take_exit(meter, watched_thread(meter, item), item);
-		break;
-	case ROLE_STACK:
+	if (role->role == ROLE_STACK) {
 		take_stack(meter, watched_thread(meter, item), item);
-		break;
-	default:
-		stalls__take_sample(&meter->stalls, &item->record);
-		break;
+	} else if (role->role != ROLE_NONE) {
+		if (role->role == ROLE_ENTRY || role->role == ROLE_EXIT)
+			note_stack_pointer(meter, item);
+		meter->thread = watched_thread(meter, item);
+		meter->roles.source->take(meter, role, item);
+	} else {
+		edge = wait_events__edge(&meter->wait_events, item->record.event);
+		if (edge)
+			waits__stall(&watched_thread(meter, item)->waits, item->record.time, edge);
 	}
 }
 
@@ -367,27 +367,24 @@ static void take_switch(struct fault_meter *meter, const struct item *item)
 		return;
 	thread = watched_thread(meter, item);
 	thread->entry.switched = true;
-	off_cpu__switch(&thread->off_cpu, item->record.time, &change);
+	waits__switch(&thread->waits, item->record.time, &change);
 }
 
-static void take_loss(struct fault_meter *meter, const struct record *record)
+static u64 take_loss(struct fault_meter *meter, const struct record *record)
 {
 	struct lost_record lost;
 
 	if (!record__lost(record, &lost) ||
-	    fault_roles__of(&meter->roles, events__by_id(&meter->recording->events, lost.id)) ==
-		    ROLE_STACK)
-		return;
-	meter->loss_time = max_u64(record->time ?: meter->tally.last_time, 1);
-	if (lost.count) {
+	    role_of(meter, events__by_id(&meter->recording->events, lost.id))->role == ROLE_STACK)
+		return 0;
+	meter->loss_time = max_u64(record->time ?: meter->counts.last_time, 1);
+	if (lost.count)
 		*(u64 *)table__get(&meter->cpu_losses, &(u64){ record->cpu }, NULL) =
 			meter->loss_time;
-		meter->tally.lost_records += lost.count;
-		if (meter->sink->loss)
-			meter->sink->loss(meter->sink, lost.count);
-	} else {
+	else
 		meter->blind_cpus = blind_spell__count(meter->blind_cpus, record->header);
-	}
+	meter->counts.lost_records += lost.count;
+	return lost.count;
 }
 
 static void take_thread_exit(struct fault_meter *meter, const struct item *item)
@@ -395,64 +392,65 @@ static void take_thread_exit(struct fault_meter *meter, const struct item *item)
 	u64 tid = item->thread->tid;
 	struct watched *thread = table__find(&meter->threads, &tid);
 
-	stalls__forget(&meter->stalls, item->thread->tid);
 	if (!thread)
 		return;
 	move_on(meter, thread);
-	off_cpu__exit(&thread->off_cpu);
+	waits__exit(&thread->waits);
 	table__remove(&meter->threads, &tid);
 }
 
-static void take_item(struct fault_meter *meter, const struct item *item)
+u64 fault_meter__take(struct fault_meter *meter, const struct item *item)
 {
 	const struct record *record = &item->record;
 
 	if (record->time) {
-		meter->tally.first_time = min_u64(meter->tally.first_time, record->time);
-		meter->tally.last_time = max_u64(meter->tally.last_time, record->time);
+		meter->counts.first_time = min_u64(meter->counts.first_time, record->time);
+		meter->counts.last_time = max_u64(meter->counts.last_time, record->time);
 	}
 	switch (record->header->type) {
 	case PERF_RECORD_SAMPLE:
 		take_sample(meter, item);
-		return;
+		return 0;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		take_switch(meter, item);
-		return;
+		return 0;
 	case PERF_RECORD_LOST:
-		take_loss(meter, record);
-		return;
+		return take_loss(meter, record);
 	case PERF_RECORD_EXIT:
 		if (item->thread)
 			take_thread_exit(meter, item);
 		break;
 	}
 	regions__apply(meter->regions, item);
+	return 0;
 }
 
-int fault_meter__run(struct fault_meter *meter, struct fault_sink *sink, struct error *err)
+const struct fault *fault_meter__next(struct fault_meter *meter)
+{
+	if (meter->given < meter->complete.count)
+		return &meter->complete.items[meter->given++];
+	meter->given = meter->complete.count = 0;
+	return NULL;
+}
+
+void fault_meter__flush(struct fault_meter *meter)
 {
 	struct watched *thread;
-	struct item item;
-	int more;
 
-	meter->sink = sink;
-	meter->tally.first_time = U64_MAX;
-	while ((more = resolver__next(meter->resolver, &item, err)) > 0) {
-		take_item(meter, &item);
-		if (sink->item)
-			sink->item(sink, &item);
-		if (item.record.header->type == PERF_RECORD_FINISHED_ROUND && sink->idle) {
-			more = sink->idle(sink, err);
-			if (more)
-				break;
-		}
-	}
 	table__for_each(&meter->threads, thread)
-		move_on(meter, thread);
-	return more < 0 ? -1 : 0;
+		release_held(meter, thread);
 }
 
+void fault_meter__finish(struct fault_meter *meter)
+{
+	struct watched *thread;
+
+	table__for_each(&meter->threads, thread)
+		move_on(meter, thread);
+}
+
+/* Only the threads that are in the middle of a fault are kept, and without their stacks. */
 void fault_meter__forget(struct fault_meter *meter)
 {
 	struct table old = meter->threads;
@@ -460,15 +458,16 @@ void fault_meter__forget(struct fault_meter *meter)
 
 	table__init(&meter->threads, sizeof(u64), sizeof(struct watched));
 	table__for_each(&old, thread) {
-		release_held(meter, thread);
-		off_cpu__exit(&thread->off_cpu);
-		thread->entry.stack = (struct fault_stack_id){};
-		if (thread->entry.open)
-			*(struct watched *)table__get(&meter->threads, table__key(&old, thread),
-						      NULL) =
-				(struct watched){ .entry = thread->entry };
+		struct watched *kept;
+
+		if (!thread->entry.open) {
+			waits__exit(&thread->waits);
+			continue;
+		}
+		kept = table__get(&meter->threads, table__key(&old, thread), NULL);
+		*kept = (struct watched){ .entry = thread->entry, .waits = thread->waits };
+		kept->entry.stack = (struct fault_stack_id){};
 	}
 	table__exit(&old);
-	regions__delete(meter->regions);
-	meter->regions = regions__new();
+	regions__forget(meter->regions);
 }

@@ -1,42 +1,71 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Turns the stream of records into timed faults, from either source. */
+/*
+ * The meter turns records into timed faults. It does all that is the same for every source: it follows
+ * each thread's waits and memory, joins a fault with its stack, and counts what is missing.
+ */
 #ifndef FAULTLINE_FAULTS_SOURCE_METER_H
 #define FAULTLINE_FAULTS_SOURCE_METER_H
 
 #include "faults/source/fault.h"
-#include "faults/source/coverage.h"
-#include "resolve/resolver.h"
+#include "faults/source/source.h"
 
-struct fault_sink {
-	/* Each thread's faults come in order. With stacks, different threads' need not. */
-	void (*fault)(struct fault_sink *sink, const struct fault *fault);
-
-	/* Optional. Records of faults were lost here. */
-	void (*loss)(struct fault_sink *sink, u64 records);
-
-	/* Optional. A live source is about to wait. Gives 0 to go on, 1 to stop, or -1. */
-	int (*idle)(struct fault_sink *sink, struct error *err);
-
-	/* Optional. Every record, after the faults that it ends. */
-	void (*item)(struct fault_sink *sink, const struct item *item);
-};
-
-/* Faults quicker than @threshold_ns are only counted. Stacks are resolved only if @stacks. */
+/*
+ * Faults quicker than @threshold_ns are only counted, and stacks are resolved only if @stacks. It
+ * fails if the recording's events cannot time faults.
+ */
 struct fault_meter *fault_meter__new(struct resolver *resolver, const struct recording *recording,
 				     u64 threshold_ns, bool stacks, struct error *err);
 
 /* The regions of the faults die with the meter. */
 void fault_meter__delete(struct fault_meter *meter);
 
-int fault_meter__run(struct fault_meter *meter, struct fault_sink *sink, struct error *err);
-
-/* After the run. */
-struct fault_coverage fault_meter__ledger(const struct fault_meter *meter);
+/* Takes each record in order, and returns how many records of faults were lost in its place. */
+u64 fault_meter__take(struct fault_meter *meter, const struct item *item);
 
 /*
- * For a run without end, in the sink's idle(): gives the sink the faults that wait for a stack, and
- * forgets all regions and stacks, so that resolver__sweep() may follow. Faults under way are kept.
+ * Gives the next fault that is complete, or NULL. The fault holds until the next call of any of
+ * these. Each thread's faults come in order, but with stacks those of different threads need not.
+ */
+const struct fault *fault_meter__next(struct fault_meter *meter);
+
+/* Stops waiting for the stacks that have not come, so that their faults are complete. */
+void fault_meter__flush(struct fault_meter *meter);
+
+/* Call this after the last record. It flushes, and counts the faults that never ended. */
+void fault_meter__finish(struct fault_meter *meter);
+
+struct fault_coverage fault_meter__coverage(const struct fault_meter *meter);
+bool fault_meter__has_stacks(const struct fault_meter *meter);
+
+/*
+ * For a run without end, this forgets what resolver__sweep() would invalidate. The meter must have
+ * been flushed and emptied, and the regions of earlier faults may not be used any more.
  */
 void fault_meter__forget(struct fault_meter *meter);
+
+/* A source's take() calls the rest, with the sample that it was given. */
+
+/* Notes that a fault begins. */
+void fault_meter__begin(struct fault_meter *meter, const struct item *item);
+
+/*
+ * Finds where the fault that ends began, and fills in its duration, its address and the size of the
+ * page that was mapped then. It returns false, and counts that, if no beginning can be trusted.
+ */
+bool fault_meter__pair(struct fault_meter *meter, const struct item *item, struct fault *fault,
+		       u64 *page_size);
+
+/*
+ * Fills in the thread, the memory and the waits of a fault that has its duration, address and
+ * result. It returns the mapping that was touched, or NULL.
+ */
+const struct mapping *fault_meter__describe(struct fault_meter *meter, const struct item *item,
+					    struct fault *fault);
+
+/* Counts a fault that has been described and has its cause, and finds its code and its stack. */
+void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault);
+
+/* Counts a record that cannot be read as one that was lost. */
+void fault_meter__discard(struct fault_meter *meter);
 
 #endif /* FAULTLINE_FAULTS_SOURCE_METER_H */

@@ -1,33 +1,156 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A capture that times page faults: by Faultline's tracepoints where the kernel has them and this
- * user may open them, and otherwise by the software events at each end of a fault.
+ * A fault source is one way of timing page faults. Each is a table of operations in a file of its own,
+ * and no other code asks which of them it has.
+ *
+ * A source is known by the attrs of a recording's events alone. So a file that perf recorded with the
+ * right events serves as well as one of ours.
  */
 #ifndef FAULTLINE_FAULTS_SOURCE_SOURCE_H
 #define FAULTLINE_FAULTS_SOURCE_SOURCE_H
 
-#include "request/call_graph.h"
 #include "capture/capture.h"
+#include "event/tracing.h"
+#include "resolve/resolver.h"
 
-enum fault_source {
-	FAULT_SOURCE_ANY,
-	FAULT_SOURCE_SOFTWARE,
-	FAULT_SOURCE_TRACEPOINT,
-};
+struct fault_meter;
+struct fault_source;
 
-struct fault_session_options {
-	struct capture_options capture;
-	enum fault_source source;
+/* This is what a source is asked to watch for, and what it plans to open. */
+struct fault_plan {
 	struct call_graph stacks;
-	u64 threshold_ns; /* quicker faults are of no interest; the tracepoints drop them at once */
-	bool stalls; /* also reclaim and compaction, if this user may watch them */
-	const char *syscall_filter; /* also the system calls that pass it; NULL for none */
-	bool no_faults; /* only those */
+	u64 threshold_ns; /* quicker faults are of no interest, and the source may drop them */
+	bool ignores_memory; /* nobody will ask what memory a fault touched, or for its cause */
+
+	struct recording *recording;
+	struct requests requests;
+	struct capture_options capture;
 };
 
-/* @recording is freshly initialised, and must outlive the capture. */
-struct capture *fault_session__open(struct recording *recording,
-				    const struct fault_session_options *options,
-				    struct notes *notes, struct error *err);
+/* A role is what one event of a recording says about faults. */
+enum fault_role {
+	ROLE_NONE,
+	ROLE_ENTRY,
+	ROLE_MINOR, /* the end of a minor fault, which has to be paired with its entry */
+	ROLE_MAJOR,
+	ROLE_EXIT, /* the end of any fault, with its duration */
+	ROLE_ENTRY_COUNT,
+	ROLE_EXIT_COUNT, /* counts all exits, where ROLE_EXIT has a threshold */
+	ROLE_STACK, /* a second sample of a fault's end, for its call chain */
+	ROLES
+};
+
+struct event_role {
+	enum fault_role role;
+	const struct tracepoint_field *address, *duration, *cause, *result; /* for ROLE_EXIT */
+};
+
+#define MODE_USER 1U
+#define MODE_KERNEL 2U
+
+struct fault_roles {
+	const struct fault_source *source;
+	VEC(struct event_role) list; /* by the event's index */
+	u32 modes[ROLES]; /* the modes in which some event has each role */
+	u32 timed_modes; /* the modes in which faults are timed */
+	bool has_stacks;
+};
+
+/* These are the counts that the records themselves give. */
+struct fault_counts {
+	u64 first_time, last_time;
+	u64 timed; /* faults whose duration is known */
+	u64 resolved; /* those of them that rusage counts too */
+	u64 quick; /* those of them below the threshold */
+	u64 stackless; /* those of the rest that should have had a stack */
+	u64 unended; /* entries without an end, and with no loss to blame */
+	u64 unpaired; /* ends without an entry that can be trusted */
+	u64 lost_records;
+};
+
+/* The coverage says what a run could see, and accounts for the faults that are in no table. */
+struct fault_coverage {
+	const struct fault_source *source;
+	bool sees_user, sees_kernel;
+	u64 first_time, elapsed_ns;
+	u64 threshold_ns;
+	u64 overhead_ns; /* an estimate of what watching added to the run; 0 if there is none */
+	u64 quick; /* left out, for being below the threshold */
+	u64 lost; /* ended, but their records were lost */
+	u64 unfinished; /* only one end happened while we watched */
+	u64 invisible; /* counted by rusage, but fired no event that we had */
+	u64 stacks_dropped;
+	bool lost_is_estimate, invisible_is_known;
+};
+
+struct fault_source {
+	const char *name; /* for --source and for JSON */
+	const char *title; /* for the text of the report */
+
+	/* Returns false if the running kernel certainly lacks the source. */
+	bool (*probe)(void);
+	/* Adds the events to open, and any hooks that they need. */
+	int (*plan)(struct fault_plan *plan, struct error *err);
+	/* Gives roles to a recording's events, and returns the modes in which they time faults. */
+	u32 (*recognise)(struct fault_roles *roles, const struct events *events);
+	/* Takes a sample of an event that has a role, and tells the meter what it means. */
+	void (*take)(struct fault_meter *meter, const struct event_role *role,
+		     const struct item *item);
+	/* Fills in the faults that were missed, and returns how many rusage should have counted. */
+	u64 (*cover)(struct fault_coverage *coverage, const struct fault_counts *counts,
+		     const struct fault_roles *roles, const struct recording *recording);
+};
+
+extern const struct fault_source tracepoint_source, software_source;
+
+/* Lists the sources, the best first. It returns NULL after the last. */
+const struct fault_source *fault_source__at(size_t index);
+
+/* Fails if the events cannot time faults. @roles needs fault_roles__exit() either way. */
+int fault_roles__init(struct fault_roles *roles, const struct events *events, struct error *err);
+void fault_roles__exit(struct fault_roles *roles);
+
+/* The rest are helpers for the sources. */
+
+/*
+ * Adds the event for a fault's stack. That is a second sample of the fault's end, in another ring,
+ * so that stacks can be lost alone. Of the events that one fault fires, the last opened comes first.
+ * So add these before the others, and the time that a stack takes is not counted as the fault's.
+ */
+struct event_request *fault_plan__add_stacks(struct fault_plan *plan, u32 type, u64 config,
+					     u64 fields, const char *name);
+
+/* Adds the event that every fault fires once. It also brings mappings, tasks and switches. */
+struct event_request *fault_plan__add_main(struct fault_plan *plan, u32 type, u64 config,
+					   u64 fields, const char *name);
+
+/* Gives each event the role that @role_of names, unless that would count a fault twice. */
+void fault_roles__assign(struct fault_roles *roles, const struct events *events,
+			 struct event_role (*role_of)(const struct event *event));
+
+/* Adds how often the events of a role fired. It returns false if the recording does not say. */
+bool fault_roles__add_count(const struct fault_roles *roles, const struct recording *recording,
+			    enum fault_role role, u64 *sum);
+
+static inline bool event__has_fields(const struct event *event, u64 fields)
+{
+	return (event->attr.sample_type & fields) == fields;
+}
+
+static inline bool event__has_stack(const struct event *event)
+{
+	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+static inline bool event__keeps_every_fault(const struct event *event)
+{
+	return !event->attr.freq && event->attr.sample_period == 1 &&
+	       event__has_fields(event, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+}
+
+static inline u64 excess(u64 value, u64 over)
+{
+	return value - min_u64(value, over);
+}
 
 #endif /* FAULTLINE_FAULTS_SOURCE_SOURCE_H */

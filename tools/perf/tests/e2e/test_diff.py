@@ -96,5 +96,5 @@ class Faults(DiffTest):
         self.assertEqual(self.rows("-s", "comm,cause,mapping", "-c", "ratio", "-S", "shared"),
                          [["9000000", "1000000", "0.111111", "3", "1", "job", "file-read",
                            stories.HOSTILE_FILE]])
-        self.assertIn("mapping", self.faultline("diff", "-s", "srcline", status=2).stderr)
+        self.assertIn("mapping", self.faultline("diff", "-s", "daddr", status=2).stderr)
         self.assertIn("# Event 'major-faults", self.faultline("diff", "--events").stdout)

@@ -43,7 +43,10 @@ class Unwinding(StackTest):
                   "-N", "-e", "cpu-clock:u", "-F", "1500", "-m", "128",
                   "--call-graph", "dwarf,16384", "--", *command)
         ours = self.stacks()
-        theirs = parse_stacks(self.perf("script", "--no-inline", "-F", "tid,ip,sym,dso").stdout)
+        theirs = parse_stacks(
+            self.perf("script", "--no-inline", "-F", "tid,ip,sym,symoff,dso").stdout)
+        entries = {places(stack)[0] for stack in theirs if stack[0].name.endswith("+0x0")
+                   and stack[0].binary.startswith("/")}
         self.assertEqual(len(ours), len(theirs))
         self.assertGreater(len(ours), 10)
         whole = [own for own in ours if own[-1].name != "[truncated]"]
@@ -59,7 +62,7 @@ class Unwinding(StackTest):
         self.assertTrue(pairs)
         for own, other in pairs:
             # Without a table, libunwind follows the frame pointer even there, and skips a caller.
-            if own != other and lacks_frame(*own[0]):
+            if own != other and (own[0] in entries or lacks_frame(*own[0])):
                 del own[1]
             self.assertEqual(own, other)
 

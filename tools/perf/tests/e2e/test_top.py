@@ -91,7 +91,7 @@ class Text(TestCase):
         for words, status, message in (
                 (("--faults", *FAULTS), 2, "no -e"), (("-d", 0), 2, "0.01"),
                 (("-K", "-U"), 2, "everything"), (("-s", "smy"), 2, "unknown key"),
-                (("--faults", "-s", "daddr"), 2, "faultline faults"),
+                (("--faults", "-s", "daddr"), 2, "faults have no value for the key daddr"),
                 (("-s", "symbol_daddr"), 2, "faultline report"),
                 (("--call-graph", "fp,odd"), 2, "odd"), (("--source", "software"), 2, "--faults"),
                 (("--hierarchy",), 2, "does not support"), (("--tui",), 1, "--stdio")):

@@ -34,6 +34,11 @@ static int parse_event_filter(const char *event, const char *text, struct error 
 static int parse_sample_filter(struct filter_options options, struct error *err)
 {
 	struct recording recording __cleanup(recording__exit);
+	struct observation sample = {
+		.thread = &(struct thread){ .pid = 7, .tid = 7, .comm = "job" },
+		.time = 2 * NSEC_PER_SEC,
+		.item = &(struct item){ .record.cpu = 1 },
+	};
 	struct filter *filter;
 
 	recording__init(&recording);
@@ -45,8 +50,10 @@ static int parse_sample_filter(struct filter_options options, struct error *err)
 	filter = filter__new(&options, NULL, &recording, err);
 	if (!filter)
 		return -1;
-	filter__covers(filter, &(struct record){ .time = 2 * NSEC_PER_SEC, .cpu = 1 });
-	filter__accepts_thread(filter, &(struct thread){ .pid = 7, .tid = 7, .comm = "job" });
+	filter__covers(filter, &sample);
+	/* Without its record, the sample needs no resolver to have a context. */
+	sample.item = NULL;
+	filter__accepts_thread(filter, &sample);
 	filter__delete(filter);
 	return 0;
 }

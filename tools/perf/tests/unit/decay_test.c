@@ -17,8 +17,8 @@ struct live_story {
 	struct story story;
 	struct source source;
 	size_t read;
-	struct report_options options;
-	struct report *report;
+	struct stream *stream;
+	struct aggregator *aggregator;
 	struct decay decay;
 };
 
@@ -38,30 +38,30 @@ static int next_record(struct source *source, struct record *record,
 	return 1;
 }
 
-static void begin(struct live_story *live, struct report_options options)
+static void begin(struct live_story *live, struct aggregator_options options)
 {
 	struct story *story = &live->story;
 	struct error err;
 
 	*live = (struct live_story){
 		.source = { .recording = &story->recording, .next = next_record },
-		.options = options,
 	};
 	story__init(story);
 	story->notes.quiet = true;
 	story__event(story, "cycles",
 		     (struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN });
 	story->resolver = resolver__new(&live->source, &story->options, &story->notes);
-	live->report =
-		report__new(story->resolver, &story->recording, &options, &story->notes, &err);
-	ck_assert_msg(live->report && !decay__init(&live->decay, live->report, &options, &err),
-		      "%s", err.message);
+	live->stream = sample_stream__new(story->resolver, &story->recording, NULL);
+	live->aggregator = aggregator__new(live->stream, &options, &story->notes, &err);
+	ck_assert_msg(live->aggregator && !decay__init(&live->decay, live->aggregator, &err), "%s",
+		      err.message);
 }
 
 static void end(struct live_story *live)
 {
 	decay__exit(&live->decay);
-	report__delete(live->report);
+	aggregator__delete(live->aggregator);
+	live->stream->close(live->stream);
 	story__exit(&live->story);
 }
 
@@ -69,8 +69,7 @@ static void step(struct live_story *live, u32 parts)
 {
 	struct error err;
 
-	while (resolver__next(live->story.resolver, &live->story.item, &err) > 0)
-		report__add(live->report, &live->story.item);
+	ck_assert_int_eq(aggregator__run(live->aggregator, &err), 0);
 	decay__step(&live->decay, parts);
 }
 
@@ -100,7 +99,7 @@ static char *print(struct live_story *live)
 	struct out out = OUT_MEMORY;
 	size_t kept = 0;
 
-	report__print(&out, live->report, &live->options,
+	report__print(&out, live->aggregator,
 		      &(struct report_style){ .separator = "|", .quiet = true });
 	for (const char *at = out__terminate(&out); *at; at++) {
 		if (*at != ' ' && *at != '\n')
@@ -117,8 +116,9 @@ static void expect(struct live_story *live, const char *rows)
 	ck_assert_str_eq(text, rows);
 }
 
-#define FLAT(list) \
-	((struct report_options){ .layout.fields = list, .graphs = CHOICE_NO, .no_children = true })
+#define FLAT(list)                    \
+	((struct aggregator_options){ \
+		.layout.fields = list, .graphs = CHOICE_NO, .no_children = true })
 
 START_TEST(an_eighth_goes_at_each_step)
 {
@@ -170,7 +170,7 @@ START_TEST(a_sweep_changes_no_row_and_no_graph)
 	struct live_story live;
 	char *before __autofree = NULL;
 
-	begin(&live, (struct report_options){});
+	begin(&live, (struct aggregator_options){});
 	start_process(&live.story, 10, "gone");
 	for (int i = 0; i < 50; i++)
 		sample(&live.story, i, 100 + i, 1);
@@ -209,8 +209,8 @@ START_TEST(memory_stays_flat_as_processes_come_and_go)
 	struct live_story live;
 	s32 pid = 100;
 
-	begin(&live,
-	      (struct report_options){ .layout = { .sort = "comm,pid,dso,sym", .threads = true } });
+	begin(&live, (struct aggregator_options){
+			     .layout = { .sort = "comm,pid,dso,sym", .threads = true } });
 	for (int i = 0; i < 120; i++) {
 		size_t *peak = i < 40 ? &early : &late;
 

@@ -4,8 +4,6 @@
 
 #include "faults/source/cause.h"
 #include "faults/source/meter.h"
-#include "perfdata/facts.h"
-#include "faults/source/facts.h"
 #include "event/encode.h"
 #include "tests/unit/unit.h"
 
@@ -23,7 +21,6 @@ enum {
 /* Records that a test writes, and the faults that come of them. */
 struct story {
 	struct source source;
-	struct fault_sink sink;
 	struct recording recording;
 	struct out records;
 	size_t read;
@@ -42,11 +39,6 @@ static int next_record(struct source *source, struct record *record,
 				   &story->recording.events));
 	story->read += record->header->size;
 	return 1;
-}
-
-static void keep_fault(struct fault_sink *sink, const struct fault *fault)
-{
-	vec__push(&container_of(sink, struct story, sink)->faults, *fault);
 }
 
 static struct record stamp(struct story *story, int event, u64 time, s32 cpu)
@@ -74,7 +66,7 @@ static void story__init(struct story *story)
 	struct record first;
 	struct error err;
 
-	*story = (struct story){ .records = OUT_MEMORY, .sink.fault = keep_fault };
+	*story = (struct story){ .records = OUT_MEMORY };
 	story->source = (struct source){ .recording = &story->recording, .next = next_record };
 	recording__init(&story->recording);
 	for (int i = STACK; i <= ENTRY; i++) {
@@ -144,14 +136,20 @@ static size_t measure(struct story *story)
 {
 	struct fault_meter *meter;
 	struct resolver *resolver;
+	const struct fault *fault;
 	struct notes notes;
+	struct item item;
 	struct error err;
 
 	notes__init(&notes, NULL);
 	resolver = resolver__new(&story->source, &(struct resolver_options){}, &notes);
 	meter = fault_meter__new(resolver, &story->recording, 0, true, &err);
-	ck_assert_int_eq(fault_meter__run(meter, &story->sink, &err), 0);
-	story->coverage = fault_meter__ledger(meter);
+	while (resolver__next(resolver, &item, &err) > 0)
+		fault_meter__take(meter, &item);
+	fault_meter__finish(meter);
+	while ((fault = fault_meter__next(meter)))
+		vec__push(&story->faults, *fault);
+	story->coverage = fault_meter__coverage(meter);
 	fault_meter__delete(meter);
 	resolver__delete(resolver);
 	notes__exit(&notes);

@@ -17,26 +17,26 @@ static void begin(struct story *story, u64 sample_type)
 	story__map(story, USER, "/absent/prog", 0x1000, 0x1000, PROT_EXEC);
 }
 
-static void print_report(struct out *out, struct story *story, struct report_options options,
+static void print_report(struct out *out, struct story *story, struct aggregator_options options,
 			 struct report_style style)
 {
-	struct report *report;
+	struct aggregator *aggregator;
+	struct stream *stream;
 	struct error err;
 
 	story__open(story);
-	report = report__new(story->resolver, story->source->recording, &options, &story->notes,
-			     &err);
-	ck_assert_msg(report, "%s", err.message);
-	while (resolver__next(story->resolver, &story->item, &err) > 0)
-		report__add(report, &story->item);
-	report__print(out, report, &options, &style);
-	report__note_gaps(report, &story->notes);
-	report__delete(report);
+	stream = sample_stream__new(story->resolver, story->source->recording, NULL);
+	aggregator = aggregator__new(stream, &options, &story->notes, &err);
+	ck_assert_msg(aggregator && !aggregator__run(aggregator, &err), "%s", err.message);
+	report__print(out, aggregator, &style);
+	aggregator__note_gaps(aggregator, &story->notes);
+	aggregator__delete(aggregator);
+	stream->close(stream);
 	out__terminate(out);
 }
 
 /* The rows with the fields that @options name, joined by | and without padding. It ends the story. */
-static void expect(struct story *story, struct report_options options, const char *rows)
+static void expect(struct story *story, struct aggregator_options options, const char *rows)
 {
 	struct out out __cleanup(out__exit) = OUT_MEMORY;
 	size_t kept = 0;
@@ -52,7 +52,7 @@ static void expect(struct story *story, struct report_options options, const cha
 	story__exit(story);
 }
 
-#define FIELDS(list, ...) ((struct report_options){ .layout.fields = list, __VA_ARGS__ })
+#define FIELDS(list, ...) ((struct aggregator_options){ .layout.fields = list, __VA_ARGS__ })
 
 /* Four samples, at 1.004 s and then each millisecond. */
 static void tell_of_memory(struct story *story)
@@ -86,7 +86,7 @@ static void tell_of_memory(struct story *story)
 }
 
 static const struct {
-	struct report_options options;
+	struct aggregator_options options;
 	const char *rows;
 } memory_reports[] = {
 #define CASE(list, rows, ...)                                \
@@ -163,7 +163,7 @@ START_TEST(tracepoint_fields)
 		story__sample(
 			&story, USER,
 			(struct sample){ .raw = (u8 *)&raws[i], .raw_size = sizeof(raws[i]) });
-	expect(&story, (struct report_options){ .layout.sort = trace_reports[_i][0] },
+	expect(&story, (struct aggregator_options){ .layout.sort = trace_reports[_i][0] },
 	       trace_reports[_i][1]);
 }
 
@@ -207,7 +207,7 @@ START_TEST(lost_samples_are_told_once)
 		     &(struct lost_record){ 100, 5 });
 	encode__lost(&story.records, &story.stamp, PERF_RECORD_LOST_SAMPLES,
 		     &(struct lost_record){ 100, 8 });
-	print_report(&out, &story, (struct report_options){}, (struct report_style){});
+	print_report(&out, &story, (struct aggregator_options){}, (struct report_style){});
 	ck_assert(strstr(out.bytes, "# Total Lost Samples: 8\n"));
 	ck_assert(strstr(story__notes(&story), "8 samples were lost"));
 	ck_assert(strstr(story__notes(&story), "no samples"));
@@ -289,9 +289,9 @@ START_TEST(children_and_graphs_follow_a_naive_model)
 	tell_model(&story, samples, inward);
 	print_report(
 		&out, &story,
-		(struct report_options){ .layout.sort = "sym",
-					 .no_children = !children,
-					 .inward = inward ? CHOICE_YES : CHOICE_NO },
+		(struct aggregator_options){ .layout.sort = "sym",
+					     .no_children = !children,
+					     .inward = inward ? CHOICE_YES : CHOICE_NO },
 		(struct report_style){ .graph = { .form = GRAPH_FOLDED, .value = GRAPH_PERIOD },
 				       .quiet = true });
 	for (int i = 0; i < MODEL_SAMPLES; i++)

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/pipeline.h"
+
+#include "base/text.h"
+#include "faults/stream.h"
+#include "perfdata/reader.h"
+
+int pipeline__parse_source(void *source, const char *value, struct error *err)
+{
+	VEC(const char *) names = {};
+	size_t count = 0;
+	int choice;
+
+	while (fault_source__at(count))
+		count++;
+	/* The list starts with the choice that asks least of the kernel. */
+	vec__push(&names, "any");
+	for (size_t i = count; i--;)
+		vec__push(&names, fault_source__at(i)->name);
+	choice = text__choose(value, names.items, names.count, err);
+	vec__exit(&names);
+	if (choice < 0)
+		return -1;
+	*(const struct fault_source **)source = fault_source__at(count - choice);
+	return 0;
+}
+
+int pipeline__parse_call_graph(void *stacks, const char *value, struct error *err)
+{
+	return call_graph__parse(stacks, value, err);
+}
+
+int pipeline__open_file(struct pipeline *pipeline, struct invocation *run)
+{
+	pipeline->source = reader__open(pipeline->file, &run->notes, &run->err);
+	if (!pipeline->source)
+		return -1;
+	pipeline->resolver = resolver__new(pipeline->source, &pipeline->resolving, &run->notes);
+	return 0;
+}
+
+int pipeline__aim(struct pipeline *pipeline, struct invocation *run)
+{
+	/* A command has the terminal first, and whoever ran it waits for its status. */
+	run->pager.off = true;
+	pipeline->capturing.target = &pipeline->target;
+	pipeline->capturing.command_line = run->command_line;
+	pipeline->capturing.binaries = &pipeline->resolving.binaries;
+	return target__resolve(&pipeline->target, &run->err);
+}
+
+int pipeline__choose(struct pipeline *pipeline, struct invocation *run)
+{
+	const struct capture_options *capture = &pipeline->capturing;
+	struct target *target = &pipeline->target;
+	bool has_target = run->argc || target->pids || target->tids || target->cpu_list ||
+			  target->system_wide;
+
+	if (!pipeline->file && !has_target)
+		return error__usage(
+			&run->err,
+			"there is nothing to watch. Give `-- PROGRAM`, -p PID, -a for the whole system, or -i FILE.");
+	if (!pipeline->file) {
+		target->command = run->argc ? run->argv : NULL;
+		recording__init(&pipeline->recording);
+		return pipeline__aim(pipeline, run);
+	}
+	if (has_target || capture->output)
+		return error__usage(
+			&run->err,
+			"-i reads a recording, so it goes with no command, -p, -t, -a, -C or second recording.");
+	if (target->no_inherit || pipeline->faults.source || capture->delay_ns ||
+	    capture->ring_pages)
+		return error__usage(
+			&run->err,
+			"--no-inherit, --source, -D and -m say how to record, so they do not go with -i.");
+	return pipeline__open_file(pipeline, run);
+}
+
+int pipeline__start(struct pipeline *pipeline, struct capture *capture, struct invocation *run)
+{
+	pipeline->capture = capture;
+	pipeline->source = capture ? capture__start(capture, &run->err) : NULL;
+	if (!pipeline->source)
+		return -1;
+	pipeline->resolver = resolver__new(pipeline->source, &pipeline->resolving, &run->notes);
+	return 0;
+}
+
+int pipeline__time_faults(struct pipeline *pipeline, struct invocation *run)
+{
+	if (!pipeline->source) {
+		struct capture *capture =
+			fault_session__open(&pipeline->recording, &pipeline->capturing,
+					    &pipeline->faults, &run->notes, &run->err);
+
+		if (pipeline__start(pipeline, capture, run))
+			return -1;
+	}
+	return pipeline__add_meter(pipeline, call_graph__is_on(&pipeline->faults.stacks),
+				   &run->err);
+}
+
+int pipeline__add_meter(struct pipeline *pipeline, bool stacks, struct error *err)
+{
+	const struct recording *recording = pipeline->source->recording;
+
+	pipeline->meter = fault_meter__new(pipeline->resolver, recording,
+					   pipeline->faults.threshold_ns, stacks, err);
+	if (pipeline->meter)
+		return 0;
+	return pipeline->capture ?
+		       -1 :
+		       error__context(err, "%s", pipeline->file ?: recording->file.name);
+}
+
+int pipeline__aggregate(struct pipeline *pipeline, const struct aggregator_options *options,
+			const struct event *only, struct invocation *run)
+{
+	const struct recording *recording = pipeline->source->recording;
+
+	pipeline->stream =
+		pipeline->meter ?
+			fault_stream__new(pipeline->meter, pipeline->resolver, recording) :
+			sample_stream__new(pipeline->resolver, recording, only);
+	pipeline->aggregator = aggregator__new(pipeline->stream, options, &run->notes, &run->err);
+	return pipeline->aggregator ? 0 : -1;
+}
+
+int pipeline__status(const struct pipeline *pipeline)
+{
+	return pipeline->capture ? capture__summary(pipeline->capture)->workload.status : 0;
+}
+
+void pipeline__close(struct pipeline *pipeline)
+{
+	aggregator__delete(pipeline->aggregator);
+	if (pipeline->stream)
+		pipeline->stream->close(pipeline->stream);
+	fault_meter__delete(pipeline->meter);
+	resolver__delete(pipeline->resolver);
+	if (pipeline->capture)
+		capture__delete(pipeline->capture);
+	else
+		source__close(&pipeline->source);
+	if (pipeline->recording.events.tracing)
+		recording__exit(&pipeline->recording);
+	target__exit(&pipeline->target);
+}

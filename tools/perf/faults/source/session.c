@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "faults/source/session.h"
+
+#include <errno.h>
+
+#include "capture/open/permission.h"
+#include "faults/source/facts.h"
+#include "host/tracepoint_names.h"
+
+struct session {
+	struct recording *recording;
+	const struct capture_options *capture;
+	struct fault_session_options options;
+	struct notes *notes;
+};
+
+/* A kernel has only some of these, by its configuration. */
+static void plan_stalls(struct fault_plan *plan)
+{
+	static const struct stall_tracepoints pairs[] = STALL_TRACEPOINTS;
+	struct error ignored;
+	u64 begin, end;
+
+	if (permission__kernel_mode(&ignored))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		if (requests__find_tracepoint(&plan->requests, pairs[i].begin, &begin, &ignored) ||
+		    requests__find_tracepoint(&plan->requests, pairs[i].end, &end, &ignored))
+			continue;
+		requests__add_traced(&plan->requests, PERF_TYPE_TRACEPOINT, begin, 0,
+				     pairs[i].begin);
+		requests__add_traced(&plan->requests, PERF_TYPE_TRACEPOINT, end, 0, pairs[i].end);
+	}
+}
+
+static int plan_events(struct fault_plan *plan, const struct fault_session_options *options,
+		       struct error *err)
+{
+	if (options->source->plan(plan, err))
+		return -1;
+	vec__for_each(&plan->requests.list, request) {
+		if (plan->capture.stack_events >> request->event->index & 1 &&
+		    call_graph__apply(&plan->stacks, &request->event->attr, err))
+			return -1;
+	}
+	if (options->stalls)
+		plan_stalls(plan);
+	if (!options->plan_more)
+		return 0;
+	return options->plan_more(options->context, &plan->requests, &plan->stacks, err);
+}
+
+static struct capture *try_open(const struct session *session, struct error *err)
+{
+	const struct fault_session_options *options = &session->options;
+	struct recording *recording = session->recording;
+	struct fault_plan plan = {
+		.stacks = options->stacks,
+		.threshold_ns = options->threshold_ns,
+		.ignores_memory = options->ignores_memory,
+		.recording = recording,
+		.capture = *session->capture,
+	};
+	struct capture *capture = NULL;
+
+	recording__exit(recording);
+	recording__init(recording);
+	requests__init(&plan.requests, &recording->events);
+	plan.capture.mark_blind_spells = true;
+	plan.capture.unwind_live = plan.stacks.mode == CALL_GRAPH_LIVE;
+	plan.capture.hooks =
+		fault_facts__new(recording, plan.capture.target, options->measure_cost);
+	if (plan_events(&plan, options, err))
+		capture_hooks__destroy(plan.capture.hooks);
+	else
+		capture = capture__open(recording, &plan.requests, &plan.capture, session->notes,
+					err);
+	requests__exit(&plan.requests);
+	/* The group was only for the kernel's sake. perf would merge a group's reports into one. */
+	vec__for_each(&recording->events.list, event)
+		(*event)->leader = (*event)->index;
+	return capture;
+}
+
+/* Each thread needs descriptors for stalls and stacks too, and faults without them beat none. */
+static struct capture *open_source(struct session session, struct error *err)
+{
+	struct capture *capture = try_open(&session, err);
+
+	if (!capture && err->number == EMFILE && session.options.stalls) {
+		session.options.stalls = false;
+		capture = try_open(&session, err);
+	}
+	if (capture || err->number != EMFILE || !call_graph__is_on(&session.options.stacks))
+		return capture;
+	session.options.stacks.mode = CALL_GRAPH_NONE;
+	capture = try_open(&session, err);
+	if (capture)
+		notes__add(session.notes, TOO_MANY_THREADS_FOR_STACKS);
+	return capture;
+}
+
+struct capture *fault_session__open(struct recording *recording,
+				    const struct capture_options *capture,
+				    const struct fault_session_options *options,
+				    struct notes *notes, struct error *err)
+{
+	struct session session = { recording, capture, *options, notes };
+	struct error refusal = {};
+
+	if (options->source)
+		return open_source(session, err);
+	for (size_t i = 0; (session.options.source = fault_source__at(i)); i++) {
+		char *instead __autofree = xasprintf("using the %s", session.options.source->title);
+		struct capture *opened;
+
+		if (!session.options.source->probe())
+			continue;
+		opened = open_source(session, err);
+		if (opened && refusal.status)
+			notes__add_error(notes, &refusal, instead);
+		if (opened)
+			return opened;
+		refusal = *err;
+	}
+	return NULL;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "faults/stream.h"
+
+#include "aggregate/sort_keys.h"
+#include "faults/names.h"
+#include "faults/source/cause.h"
+
+struct fault_stream {
+	struct stream stream;
+	struct fault_meter *meter;
+	struct events events; /* one, which stands for all that the source uses */
+	bool idle, ended; /* to be said once the meter has no more faults */
+};
+
+static union key_value read_cause(struct key_store *store __maybe_unused,
+				  const struct sort_key *key __maybe_unused,
+				  const struct observation *observation)
+{
+	return (union key_value){ .number = observation->fault->cause };
+}
+
+static union key_value settle_cause(struct key_store *store, union key_value cause)
+{
+	const char *name = fault_cause__name(fault_cause__settle(cause.number, store->recording));
+
+	return (union key_value){ .text = sites__intern(store->sites, name) };
+}
+
+/* A region may learn what it is only after its first faults. */
+static union key_value read_region(struct key_store *store __maybe_unused,
+				   const struct sort_key *key __maybe_unused,
+				   const struct observation *observation)
+{
+	return (union key_value){ .unsettled = observation->fault->region };
+}
+
+/* The name has no address, so that it is the same in every process and in every run. */
+static union key_value settle_region(struct key_store *store, union key_value value)
+{
+	const struct region *region = value.unsettled;
+	char *kind __autofree = xasprintf("[%s]", fault_names__region_kind(region));
+	bool has_name = region->kind == REGION_FILE || region->kind == REGION_SPECIAL ||
+			region->kind == REGION_NAMED;
+
+	return (union key_value){ .text = sites__intern(store->sites,
+							has_name ? region->name : kind) };
+}
+
+static const struct sort_key keys[] = {
+	{ "cause", "Cause", &name_values, KEY_OBSERVATION, .of_observation = read_cause,
+	  .settle = settle_cause },
+	{ "mapping", "Mapping", &name_values, KEY_OBSERVATION, .of_observation = read_region,
+	  .settle = settle_region },
+};
+
+const struct measure fault_measure = {
+	.counted = "faults",
+	.count_header = "Faults",
+	.weight_header = "Time",
+	.is_duration = true,
+	.keys = keys,
+	.key_count = ARRAY_SIZE(keys),
+};
+
+static struct fault_stream *faults_of(const struct stream *stream)
+{
+	return container_of(stream, struct fault_stream, stream);
+}
+
+static int take_record(struct fault_stream *faults, struct error *err)
+{
+	struct item item;
+	int more = resolver__next(faults->stream.resolver, &item, err);
+
+	if (more > 0) {
+		/* How many faults these records stood for is known only at the end. */
+		faults->stream.lost += fault_meter__take(faults->meter, &item);
+		faults->idle = item.record.header->type == PERF_RECORD_FINISHED_ROUND;
+	} else if (!more) {
+		fault_meter__finish(faults->meter);
+		faults->stream.lost = fault_meter__coverage(faults->meter).lost;
+		faults->ended = true;
+	}
+	return more < 0 ? -1 : 0;
+}
+
+static int next_fault(struct stream *stream, struct observation *observation, struct error *err)
+{
+	struct fault_stream *faults = faults_of(stream);
+	const struct fault *fault;
+
+	while (!(fault = fault_meter__next(faults->meter))) {
+		if (faults->ended)
+			return STREAM_END;
+		if (faults->idle) {
+			faults->idle = false;
+			return STREAM_IDLE;
+		}
+		if (take_record(faults, err))
+			return -1;
+	}
+	*observation = (struct observation){
+		.thread = &fault->thread,
+		.time = fault->start,
+		.weight = fault->duration_ns,
+		.in_kernel = fault->in_kernel,
+		.frame = fault->frame,
+		.stack = fault->stack.id,
+		/* A stack that was dropped lacks its callers too. */
+		.truncated = fault->stack.truncated || (fault->stack.id == STACK_EMPTY &&
+							fault_meter__has_stacks(faults->meter)),
+		.fault = fault,
+	};
+	return STREAM_OBSERVATION;
+}
+
+static void note_losses(const struct stream *stream, struct notes *notes,
+			bool remedy __maybe_unused)
+{
+	if (stream->lost)
+		notes__add(notes, "%s lost %llu faults while recording. They are in no figure.",
+			   stream->recording->file.name, stream->lost);
+}
+
+static void close_stream(struct stream *stream)
+{
+	events__exit(&faults_of(stream)->events);
+	free(faults_of(stream));
+}
+
+static void flush(struct stream *stream)
+{
+	fault_meter__flush(faults_of(stream)->meter);
+	faults_of(stream)->idle = true;
+}
+
+static void forget(struct stream *stream)
+{
+	fault_meter__forget(faults_of(stream)->meter);
+}
+
+struct stream *fault_stream__new(struct fault_meter *meter, struct resolver *resolver,
+				 const struct recording *recording)
+{
+	struct fault_stream *faults = xcalloc(1, sizeof(*faults));
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_PAGE_FAULTS,
+		.sample_type = fault_meter__has_stacks(meter) ? PERF_SAMPLE_CALLCHAIN : 0,
+	};
+
+	faults->stream = (struct stream){
+		.measure = &fault_measure,
+		.resolver = resolver,
+		.recording = recording,
+		.events = &faults->events,
+		.next = next_fault,
+		.note_losses = note_losses,
+		.close = close_stream,
+		.flush = flush,
+		.forget = forget,
+	};
+	faults->meter = meter;
+	events__init(&faults->events);
+	events__add(&faults->events, &attr, "Fault time");
+	return &faults->stream;
+}
