@@ -44,6 +44,7 @@ class Guest:
     share: Path | None = None
     timeout: float = 600
     boot_options: str = ""
+    qmp: Path | None = None
 
     def run(self, command: str | None, stdout: BinaryIO, stderr: BinaryIO) -> int:
         """Return the command's exit status. Without one, give the terminal a shell."""
@@ -64,6 +65,7 @@ class Guest:
                 self.arch, accel, kernel, self.boot_options, folder, readable, writable,
                 interactive=command is None,
             )
+            words += qemu.monitor(self.qmp) if self.qmp else []
             finished = self._supervise(words, folder, command is None, stdout, stderr)
             return self._verdict(folder, finished)
 

@@ -60,6 +60,11 @@ def _streams(folder: Path) -> list[str]:
     return words
 
 
+def monitor(socket: Path) -> list[str]:
+    """The options with which QEMU serves QMP on a Unix socket."""
+    return ["-qmp", f"unix:{_option(socket)},server=on,wait=off"]
+
+
 def command(
     arch: Arch,
     accel: str,
