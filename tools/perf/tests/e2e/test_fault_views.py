@@ -2,6 +2,7 @@
 """`report --faults`, `top --faults` and `diff` take the same keys, and agree with `faults`."""
 
 import json
+import re
 import shutil
 
 import faulting
@@ -10,6 +11,16 @@ import stories
 from stories import MS, US
 
 KEYS = ("cause", "mapping", "pid", "comm", "dso", "sym")
+
+
+def by_name(rows):
+    """`diff` matches functions by name alone, where `report` keeps namesakes apart."""
+    sums = {}
+    for name, faults, ns in rows:
+        name = re.sub(r"^\[[.k]\] ", "", name)
+        before = sums.get(name, (0, 0))
+        sums[name] = (before[0] + faults, before[1] + ns)
+    return sums
 
 
 class Views(faulting.TestCase):
@@ -31,8 +42,8 @@ class Views(faulting.TestCase):
                 self.assertEqual([sum(row[1] for row in rows), sum(row[2] for row in rows)],
                                  [whole["faults"], whole["total_ns"]])
                 compared = self.table("diff", "-s", key, "perf.data", "perf.data")
-                self.assertEqual(sorted((row[5], int(row[4]), int(row[1])) for row in compared),
-                                 rows)
+                self.assertEqual(by_name((row[5], int(row[4]), int(row[1])) for row in compared),
+                                 by_name(rows))
         causes = sorted((row["name"], row["faults"], row["total_ns"]) for row in whole["by_cause"])
         self.assertEqual(self.report("cause"), causes)
 
