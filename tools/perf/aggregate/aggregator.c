@@ -130,7 +130,7 @@ static int add_series(struct aggregator *aggregator, struct error *err)
 static int set_up(struct aggregator *aggregator, struct notes *notes, struct error *err)
 {
 	const struct aggregator_options *options = &aggregator->options;
-	const struct stream *stream = aggregator->stream;
+	struct stream *stream = aggregator->stream;
 	struct survey survey = survey_events(stream);
 	struct layout_options layout = options->layout;
 
@@ -145,6 +145,8 @@ static int set_up(struct aggregator *aggregator, struct notes *notes, struct err
 	if (layout__init(&aggregator->layout, &layout, stream->measure, stream->events, err) ||
 	    add_series(aggregator, err) || check_keys(aggregator, &survey, notes, err))
 		return -1;
+	vec__for_each(&aggregator->layout.keys, key)
+		stream->in_parts |= key->splits;
 	aggregator->options.keep_stacks |= aggregator->view.children || aggregator->view.graphs;
 	if (aggregator->view.graphs)
 		resolver__show_boundaries(stream->resolver, asks_for_contexts(aggregator, options));
@@ -251,7 +253,8 @@ static bool add_whole(struct aggregator *aggregator, struct sums *sums,
 	if (aggregator->options.by_weight)
 		observation->weight = observation->item->sample.weight ?: 1;
 	if (accepted || !aggregator->options.drop_filtered)
-		weight__add(&sums->total, (struct weight){ observation->weight, 1 });
+		weight__add(&sums->total,
+			    (struct weight){ observation->weight, !observation->continues });
 	if (!accepted)
 		return false;
 	find_stack(aggregator, observation);

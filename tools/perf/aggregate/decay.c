@@ -67,7 +67,9 @@ static struct sum_list fade_all(struct decay *decay, struct sums *sums, u32 part
 	for (size_t i = 0; i < sums->table.count; i++) {
 		struct sum sum = list.items[i];
 
-		filtered_out = weight__minus(filtered_out, sum.weight);
+		/* An observation that was split counts in several sums, but only once in the total. */
+		filtered_out.samples = excess(filtered_out.samples, sum.weight.samples);
+		filtered_out.period -= sum.weight.period;
 		sum.weight = fade(decay, sum.weight, sums->total.period, parts);
 		weight__add(&total, sum.weight);
 		if (sum.weight.samples)

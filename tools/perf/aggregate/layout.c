@@ -272,7 +272,7 @@ int layout__init(struct layout *layout, const struct layout_options *options,
 		return -1;
 	parser.columns = &sorted;
 	failed = parse_sort(&parser, options, err);
-	for (size_t i = 0; options->own_keys && i < measure->key_count; i++)
+	for (size_t i = 0; options->own_keys && i < measure->label_count; i++)
 		add_key(&parser, &measure->keys[i]);
 	set_order(&parser, options, &sorted);
 	vec__exit(&sorted);

@@ -59,6 +59,7 @@ struct sort_key {
 	union key_value (*of_site)(struct sites *sites, struct site *site);
 	/* If not NULL, this turns what of_observation() gave into a value, once more is known. */
 	union key_value (*settle)(struct key_store *store, union key_value value);
+	bool splits; /* parts of one observation can have different values */
 
 	/* The bit of sample_type without which it has no value, and the flag of `record` for that. */
 	u64 needs;

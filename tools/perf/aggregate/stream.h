@@ -18,6 +18,8 @@ struct observation {
 	u64 time, weight;
 	u32 series; /* the index of its event among those of the stream */
 	bool in_kernel;
+	u8 part; /* which part of it this is, if the stream splits it; the meaning is the stream's */
+	bool continues; /* an earlier part of it has been given, so a total does not count it again */
 
 	/* The aggregator finds these itself if there is an @item, and only if it needs them. */
 	u32 frame, stack;
@@ -39,6 +41,7 @@ struct measure {
 	bool has_records; /* each observation has an item */
 	const struct sort_key *keys; /* the sort keys that only these observations have */
 	size_t key_count;
+	size_t label_count; /* so many of the first of those label the samples of an export */
 };
 
 enum stream_step {
@@ -53,6 +56,7 @@ struct stream {
 	const struct recording *recording;
 	const struct events *events; /* there is one for each series of observations */
 	u64 lost; /* how many are missing so far */
+	bool in_parts; /* the aggregator sets this if one of its keys needs observations split */
 
 	/* Returns an enum stream_step, or -1. */
 	int (*next)(struct stream *stream, struct observation *observation, struct error *err);

@@ -14,6 +14,7 @@ static const struct arch x86_64 = {
 	.name = "x86_64",
 	.sp_register = 7,
 	.ip_register = 8,
+	.destination_register = 5,
 	.unwind_registers = BITS(0, 11) | BITS(16, 23),
 	.elf_machine = EM_X86_64,
 	.slots = 17,

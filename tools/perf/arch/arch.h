@@ -30,6 +30,7 @@ struct signal_return {
 struct arch {
 	const char *name; /* as uname gives it */
 	u32 sp_register, ip_register; /* PERF_REG_ numbers */
+	u32 destination_register; /* where a string copy writes; 0 if there is no such instruction */
 	u64 unwind_registers; /* the sample_regs_user that DWARF unwinding asks for */
 
 	u16 elf_machine;

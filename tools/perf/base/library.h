@@ -33,7 +33,7 @@ struct library {
 
 extern const struct library libraries[LIBRARY_COUNT];
 
-#define LIBRARY_POINTER(symbol) typeof(symbol) *symbol;
+#define LIBRARY_POINTER(symbol) typeof (&(symbol))(symbol);
 #define LIBRARY_NAME(symbol) #symbol,
 #define LIBRARY_NAMES(symbols) ((const char *const[]){ symbols(LIBRARY_NAME) NULL })
 

@@ -22,6 +22,17 @@ const char *text__after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) ? NULL : text + length;
 }
 
+u64 text__sum_lines(const char *text, const char *prefix)
+{
+	u64 sum = 0;
+
+	for (const char *line = text; line && (line = strstr(line, prefix)); line++) {
+		if (line == text || line[-1] == '\n')
+			sum += strtoull(line + strcspn(line, " \t"), NULL, 10);
+	}
+	return sum;
+}
+
 bool text__ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), tail = strlen(suffix);

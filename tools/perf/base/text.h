@@ -36,6 +36,9 @@ char *text__load(const char *path, size_t limit, struct error *err);
 const char *text__after(const char *text, const char *prefix);
 bool text__ends_with(const char *text, const char *suffix);
 
+/* Adds up the numbers that follow the first word of each line that starts with @prefix. */
+u64 text__sum_lines(const char *text, const char *prefix);
+
 /* Each of these takes the whole of @text, or fails with a usage error that quotes it. */
 
 /* Decimal, or hexadecimal after 0x. */

@@ -46,6 +46,12 @@ static inline u64 min_u64(u64 a, u64 b)
 	return a < b ? a : b;
 }
 
+/* Returns by how much @value is more than @over, or 0. */
+static inline u64 excess(u64 value, u64 over)
+{
+	return value > over ? value - over : 0;
+}
+
 static inline u64 max_u64(u64 a, u64 b)
 {
 	return a > b ? a : b;

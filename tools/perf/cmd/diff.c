@@ -198,6 +198,8 @@ static const struct event *counterpart(const struct events *events, const struct
 static bool add_event(struct comparison *comparison, const struct diff *diff,
 		      const struct event *event, struct notes *notes)
 {
+	const char *name = event->name;
+
 	vec__for_each(&diff->sides, side) {
 		const struct event *own = side == diff->sides.items ?
 						  event :
@@ -206,7 +208,7 @@ static bool add_event(struct comparison *comparison, const struct diff *diff,
 
 		if (!own || !aggregator__histogram(side->pipeline.aggregator, own, &histogram)) {
 			notes__add(notes, "%s has no event %s, which is left out.", side->path,
-				   event->name);
+				   name);
 			return false;
 		}
 		comparison__add_histogram(comparison, side - diff->sides.items, &histogram);

@@ -90,7 +90,7 @@ static void print_stack(struct json *json, struct profile *profile, const struct
 	json__text(json, "comm", sum->comm);
 	json__raw(json, "pid", "%d", sum->pid);
 	json__raw(json, "tid", "%d", sum->tid);
-	for (size_t i = 0; i < profile->measure->key_count; i++)
+	for (size_t i = 0; i < profile->measure->label_count; i++)
 		json__text(json, profile->measure->keys[i].name, sum->labels[i].text);
 	json__number(json, "value", profile__value(profile, sum->weight));
 	json__number(json, "samples", sum->weight.samples);

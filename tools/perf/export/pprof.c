@@ -242,7 +242,7 @@ static void add_sample(struct pprof *pprof, const struct profile_sum *sum)
 	add_label(pprof, &sample, "tid", tid);
 	if (pprof->profile->recording->hostname)
 		add_label(pprof, &sample, "host", pprof->profile->recording->hostname);
-	for (size_t i = 0; i < pprof->profile->measure->key_count; i++)
+	for (size_t i = 0; i < pprof->profile->measure->label_count; i++)
 		add_label(pprof, &sample, pprof->profile->measure->keys[i].name,
 			  sum->labels[i].text);
 	protobuf__message(&pprof->message, PROFILE_SAMPLE, &sample);

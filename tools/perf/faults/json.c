@@ -2,8 +2,8 @@
 #include "faults/json.h"
 
 #include "base/json.h"
+#include "faults/advice.h"
 #include "faults/names.h"
-#include "faults/source/cause.h"
 
 /* Many readers hold integers in 64 bits with a sign. Only a crafted file has larger ones. */
 static void put_number(struct json *json, const char *key, u64 value)
@@ -29,7 +29,7 @@ static void put_function(struct json *json, const char *key, struct function fun
 {
 	struct out name __cleanup(out__exit) = OUT_MEMORY;
 
-	fault_names__function(&name, function);
+	function__print(&name, function);
 	json__text(json, key, out__terminate(&name));
 }
 
@@ -108,6 +108,71 @@ static void put_causes(struct json *json, struct fault_summary *faults)
 	json__close(json, ']');
 }
 
+static void put_sum(struct json *json, const char *name, u64 faults, u64 total_ns)
+{
+	json__text(json, "name", name);
+	put_number(json, "faults", faults);
+	put_number(json, "total_ns", total_ns);
+}
+
+static void put_waits(struct json *json, const struct fault_summary *faults)
+{
+	json__open(json, "by_wait", '[');
+	vec__for_each(&faults->findings.waits, wait) {
+		json__open(json, NULL, '{');
+		put_sum(json, wait__name(wait->wait), wait->amount.faults, wait->amount.ns);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static void put_processes(struct json *json, const struct fault_summary *faults)
+{
+	json__open(json, "by_process", '[');
+	vec__for_each(&faults->by_process, row) {
+		char *name __autofree = xasprintf("%s/%d", row->comm, row->pid);
+
+		json__open(json, NULL, '{');
+		put_sum(json, name, row->faults, row->total_ns);
+		json__raw(json, "pid", "%d", row->pid);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static void put_finding(struct json *json, const struct fault_summary *faults,
+			const struct finding *finding)
+{
+	json__open(json, NULL, '{');
+	json__text(json, "id", finding__name(finding->id));
+	put_number(json, "total_ns", finding->all.ns);
+	put_number(json, "faults", finding->all.faults);
+	json__raw(json, "inferred", finding__is_inferred(finding) ? "true" : "false");
+	json__text(json, "evidence", finding->evidence);
+	json__text(json, "advice", finding->advice);
+	if (finding->region) {
+		put_function(json, "function", finding->code);
+		put_region(json, "mapping", faults, finding->region);
+	}
+	json__close(json, '}');
+}
+
+static void put_findings(struct json *json, const struct fault_summary *faults)
+{
+	static const char *const untold[] = { "by_cgroup", "other_stalls", "lock_holders",
+					      "releases" };
+	const struct findings *findings = &faults->findings;
+
+	json__text(json, "advice", findings->list.count ? findings->list.items[0].advice : NULL);
+	json__open(json, "findings", '[');
+	vec__for_each(&findings->list, finding)
+		put_finding(json, faults, finding);
+	json__close(json, ']');
+	/* No source can tell these. */
+	for (size_t i = 0; i < ARRAY_SIZE(untold); i++)
+		json__text(json, untold[i], NULL);
+}
+
 static void put_histogram(struct json *json, const struct fault_summary *faults)
 {
 	json__open(json, "histogram", '[');
@@ -175,7 +240,7 @@ static void put_fault(struct json *json, const struct fault_summary *faults,
 	put_function(json, "function", function__of(faults->resolver, fault->frame));
 	put_address(json, "address", fault->address);
 	put_region(json, "mapping", faults, fault->region);
-	json__text(json, "cause", fault_cause__name(fault->cause));
+	json__text(json, "cause", fault_cause__name(fault_case__judge(fault->fault_case).cause));
 	json__text(json, "result", fault_result__name(fault->result));
 	json__text(json, "mode", fault->in_kernel ? "kernel" : "user");
 	put_frames(json, faults->resolver, fault->stack.id);
@@ -215,10 +280,12 @@ void fault_json__print(struct out *out, struct fault_summary *faults, size_t sta
 
 	json__open(&json, NULL, '{');
 	put_totals(&json, faults);
-	json__text(&json, "advice", fault_names__advice(faults));
+	put_findings(&json, faults);
 	put_functions(&json, faults);
 	put_mappings(&json, faults);
 	put_causes(&json, faults);
+	put_waits(&json, faults);
+	put_processes(&json, faults);
 	put_histogram(&json, faults);
 	put_stacks(&json, faults, stacks);
 	json__open(&json, "slowest", '[');

@@ -2,13 +2,15 @@
 #include "faults/stream.h"
 
 #include "aggregate/sort_keys.h"
+#include "faults/advice.h"
 #include "faults/names.h"
-#include "faults/source/cause.h"
 
 struct fault_stream {
 	struct stream stream;
 	struct fault_meter *meter;
 	struct events events; /* one, which stands for all that the source uses */
+	struct observation whole; /* the fault that is being given in parts */
+	enum wait next_part; /* or WAITS, if there is none */
 	bool idle, ended; /* to be said once the meter has no more faults */
 };
 
@@ -16,14 +18,42 @@ static union key_value read_cause(struct key_store *store __maybe_unused,
 				  const struct sort_key *key __maybe_unused,
 				  const struct observation *observation)
 {
-	return (union key_value){ .number = observation->fault->cause };
+	return (union key_value){ .unsettled = observation->fault->fault_case };
 }
 
-static union key_value settle_cause(struct key_store *store, union key_value cause)
+static union key_value named(struct key_store *store, const char *name)
 {
-	const char *name = fault_cause__name(fault_cause__settle(cause.number, store->recording));
-
 	return (union key_value){ .text = sites__intern(store->sites, name) };
+}
+
+static union key_value settle_cause(struct key_store *store, union key_value value)
+{
+	return named(store, fault_cause__name(fault_case__judge(value.unsettled).cause));
+}
+
+static union key_value read_part(struct key_store *store __maybe_unused,
+				 const struct sort_key *key __maybe_unused,
+				 const struct observation *observation)
+{
+	return (union key_value){
+		.unsettled = &observation->fault->fault_case->parts[observation->part]
+	};
+}
+
+static union key_value settle_wait(struct key_store *store, union key_value value)
+{
+	const u8 *part = value.unsettled;
+	struct verdict verdict = fault_case__judge(fault_case__of_part(part));
+
+	return named(store, wait__name(verdict__wait(&verdict, *part)));
+}
+
+static union key_value settle_finding(struct key_store *store, union key_value value)
+{
+	const u8 *part = value.unsettled;
+	struct verdict verdict = fault_case__judge(fault_case__of_part(part));
+
+	return named(store, finding__name(verdict__finding(&verdict, *part)));
 }
 
 /* A region may learn what it is only after its first faults. */
@@ -42,8 +72,7 @@ static union key_value settle_region(struct key_store *store, union key_value va
 	bool has_name = region->kind == REGION_FILE || region->kind == REGION_SPECIAL ||
 			region->kind == REGION_NAMED;
 
-	return (union key_value){ .text = sites__intern(store->sites,
-							has_name ? region->name : kind) };
+	return named(store, has_name ? region->name : kind);
 }
 
 static const struct sort_key keys[] = {
@@ -51,6 +80,10 @@ static const struct sort_key keys[] = {
 	  .settle = settle_cause },
 	{ "mapping", "Mapping", &name_values, KEY_OBSERVATION, .of_observation = read_region,
 	  .settle = settle_region },
+	{ "wait", "Wait", &name_values, KEY_OBSERVATION, .of_observation = read_part,
+	  .settle = settle_wait, .splits = true },
+	{ "finding", "Finding", &name_values, KEY_OBSERVATION, .of_observation = read_part,
+	  .settle = settle_finding, .splits = true },
 };
 
 const struct measure fault_measure = {
@@ -60,6 +93,7 @@ const struct measure fault_measure = {
 	.is_duration = true,
 	.keys = keys,
 	.key_count = ARRAY_SIZE(keys),
+	.label_count = 2,
 };
 
 static struct fault_stream *faults_of(const struct stream *stream)
@@ -84,11 +118,31 @@ static int take_record(struct fault_stream *faults, struct error *err)
 	return more < 0 ? -1 : 0;
 }
 
+/* A fault has a part for each of its waits. */
+static bool next_part(struct fault_stream *faults, struct observation *observation)
+{
+	while (faults->next_part < WAITS) {
+		enum wait wait = faults->next_part++;
+		u64 ns = faults->whole.fault->wait_ns[wait];
+
+		if (!ns)
+			continue;
+		*observation = faults->whole;
+		observation->part = wait;
+		observation->weight = ns;
+		faults->whole.continues = true;
+		return true;
+	}
+	return false;
+}
+
 static int next_fault(struct stream *stream, struct observation *observation, struct error *err)
 {
 	struct fault_stream *faults = faults_of(stream);
 	const struct fault *fault;
 
+	if (next_part(faults, observation))
+		return STREAM_OBSERVATION;
 	while (!(fault = fault_meter__next(faults->meter))) {
 		if (faults->ended)
 			return STREAM_END;
@@ -111,6 +165,11 @@ static int next_fault(struct stream *stream, struct observation *observation, st
 							fault_meter__has_stacks(faults->meter)),
 		.fault = fault,
 	};
+	if (stream->in_parts) {
+		faults->whole = *observation;
+		faults->next_part = 0;
+		next_part(faults, observation);
+	}
 	return STREAM_OBSERVATION;
 }
 
@@ -161,6 +220,7 @@ struct stream *fault_stream__new(struct fault_meter *meter, struct resolver *res
 		.forget = forget,
 	};
 	faults->meter = meter;
+	faults->next_part = WAITS;
 	events__init(&faults->events);
 	events__add(&faults->events, &attr, "Fault time");
 	return &faults->stream;

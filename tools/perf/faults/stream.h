@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A recording's timed faults as a stream of observations, each weighed by its duration. Beside the sort
- * keys of threads and code, they have `cause` and `mapping`.
+ * keys of threads and code, they have `cause`, `mapping`, `wait` and `finding`.
  */
 #ifndef FAULTLINE_FAULTS_STREAM_H
 #define FAULTLINE_FAULTS_STREAM_H

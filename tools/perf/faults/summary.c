@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/numbering.h"
-#include "faults/source/cause.h"
 
 #define TIME_AXIS AXIS(256, 10)
 #define LATENCY_AXIS AXIS(65 * ROWS_PER_OCTAVE, 0)
@@ -22,12 +21,6 @@ u64 fault_bucket__start(size_t index)
 	for (size_t i = 2; i < index; i += 2)
 		start *= 10;
 	return index ? start : 0;
-}
-
-struct function function__of(struct resolver *resolver, u32 frame)
-{
-	return (struct function){ resolver__frame(resolver, frame).binary,
-				  resolver__symbol(resolver, frame) };
 }
 
 static void rows__init(struct fault_rows *rows)
@@ -53,21 +46,6 @@ static struct fault_row *rows__get(struct fault_rows *rows, u64 first, u64 secon
 		return &rows->list.items[*position];
 	*position = rows->list.count;
 	return vec__add(&rows->list);
-}
-
-static void row__add(struct fault_row *row, const struct fault *fault)
-{
-	latency__add(&row->latency, fault->duration_ns);
-	row->cause_ns[fault->cause] += fault->duration_ns;
-	row->cause = fault->cause;
-}
-
-static void row__absorb(struct fault_row *row, struct fault_row *from)
-{
-	latency__absorb(&row->latency, &from->latency);
-	for (int cause = 0; cause < CAUSES; cause++)
-		row->cause_ns[cause] += from->cause_ns[cause];
-	row->cause = from->cause;
 }
 
 static int compare_slowness(const void *left, const void *right)
@@ -119,6 +97,7 @@ static void add_to_timeline(struct fault_summary *faults, const struct fault *fa
 
 static void add_to_totals(struct fault_summary *faults, const struct fault *fault)
 {
+	struct process_row *program;
 	size_t bucket = 0;
 
 	while (bucket + 1 < FAULT_BUCKETS && fault->duration_ns >= fault_bucket__start(bucket + 1))
@@ -138,7 +117,20 @@ static void add_to_totals(struct fault_summary *faults, const struct fault *faul
 		faults->stalls.ns[kind] += fault->stalls.ns[kind];
 	}
 	++*(u64 *)table__get(&faults->threads, &(u64){ fault->thread.tid }, NULL);
-	++*(u64 *)table__get(&faults->processes, &(u64){ fault->thread.pid }, NULL);
+	program = table__get(&faults->programs, &(u64){ (size_t)fault->program }, NULL);
+	program->faults++;
+	program->total_ns += fault->duration_ns;
+}
+
+static void add_to_cause(struct fault_summary *faults, const struct fault *fault)
+{
+	struct case_key key = fault_case__cause_key(fault->fault_case);
+	struct fault_row *row =
+		rows__get(&faults->by_cause, (size_t)key.program,
+			  (u64)key.pattern << 32 | (u64)key.cause << 16 | key.flags);
+
+	row->fault_case = fault->fault_case;
+	latency__add(&row->latency, fault->duration_ns);
 }
 
 /* Names wait for the end, so that reading symbols does not compete with the program. */
@@ -147,9 +139,11 @@ static void add_fault(struct fault_summary *faults, const struct fault *fault)
 	struct fault_row *row = rows__get(&faults->by_mapping, (size_t)fault->region, 0);
 
 	row->region = fault->region;
-	row__add(row, fault);
-	row__add(rows__get(&faults->by_function, fault->frame, 0), fault);
-	row__add(rows__get(&faults->by_cause, fault->cause, 0), fault);
+	latency__add(&row->latency, fault->duration_ns);
+	latency__add(&rows__get(&faults->by_function, fault->frame, 0)->latency,
+		     fault->duration_ns);
+	add_to_cause(faults, fault);
+	findings__add(&faults->findings, fault);
 	add_if_slow(faults, fault);
 	add_to_totals(faults, fault);
 	if (faults->keeps_timeline)
@@ -165,6 +159,8 @@ void fault_summary__init(struct fault_summary *faults, size_t most_slowest, bool
 	rows__init(&faults->by_cause);
 	table__init(&faults->threads, sizeof(u64), sizeof(u64));
 	table__init(&faults->processes, sizeof(u64), sizeof(u64));
+	table__init(&faults->programs, sizeof(u64), sizeof(struct process_row));
+	findings__init(&faults->findings);
 	grid__init(&faults->latencies, TIME_AXIS, LATENCY_AXIS);
 	table__init(&faults->places, sizeof(u64), sizeof(struct grid));
 }
@@ -181,6 +177,9 @@ void fault_summary__exit(struct fault_summary *faults)
 	vec__exit(&faults->slowest);
 	table__exit(&faults->threads);
 	table__exit(&faults->processes);
+	table__exit(&faults->programs);
+	vec__exit(&faults->by_process);
+	findings__exit(&faults->findings);
 	table__for_each(&faults->places, grid)
 		grid__exit(grid);
 	table__exit(&faults->places);
@@ -200,21 +199,69 @@ static void merge_frames(struct fault_summary *faults)
 						  (size_t)function.symbol);
 
 		row->function = function;
-		row__absorb(row, &frames.list.items[*position]);
+		latency__absorb(&row->latency, &frames.list.items[*position].latency);
 	}
 	rows__exit(&frames);
 }
 
-static void merge_causes(struct fault_summary *faults, const struct recording *recording)
+static void merge_causes(struct fault_summary *faults)
 {
-	struct fault_rows unsettled = faults->by_cause;
+	struct fault_rows cases = faults->by_cause;
 
 	rows__init(&faults->by_cause);
-	vec__for_each(&unsettled.list, row)
-		row__absorb(
-			rows__get(&faults->by_cause, fault_cause__settle(row->cause, recording), 0),
-			row);
-	rows__exit(&unsettled);
+	vec__for_each(&cases.list, from) {
+		u8 cause = fault_case__judge(from->fault_case).cause;
+		struct fault_row *row = rows__get(&faults->by_cause, cause, 0);
+
+		row->cause = cause;
+		latency__absorb(&row->latency, &from->latency);
+	}
+	rows__exit(&cases);
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+	const struct process_row *a = left, *b = right;
+
+	return compare_u64(b->total_ns, a->total_ns) ?:
+		       compare_u64(a->pid, b->pid)   ?:
+						       strcmp(a->comm, b->comm);
+}
+
+/* The programs of one process are one row, as long as they have one name. */
+static void merge_programs(struct fault_summary *faults)
+{
+	struct table positions __cleanup(table__exit);
+	const struct process_row *sums;
+
+	numbering__init(&positions);
+	table__for_each(&faults->programs, sums) {
+		const struct program *program = *(void *const *)table__key(&faults->programs, sums);
+		u32 position;
+
+		if (numbering__get(&positions, program->pid, (size_t)program->comm, &position))
+			vec__push(&faults->by_process, { program->pid, program->comm, 0, 0 });
+		faults->by_process.items[position].faults += sums->faults;
+		faults->by_process.items[position].total_ns += sums->total_ns;
+		++*(u64 *)table__get(&faults->processes, &(u64){ program->pid }, NULL);
+	}
+	vec__sort(&faults->by_process, compare_processes);
+}
+
+static void add_cause_of_frame(void *context, u32 frame, u8 cause, u64 ns)
+{
+	struct fault_summary *faults = context;
+	struct function function = function__of(faults->resolver, frame);
+
+	rows__get(&faults->by_function, (size_t)function.binary, (size_t)function.symbol)
+		->cause_ns[cause] += ns;
+}
+
+static void add_cause_of_region(void *context, const struct region *region, u8 cause, u64 ns)
+{
+	struct fault_summary *faults = context;
+
+	rows__get(&faults->by_mapping, (size_t)region, 0)->cause_ns[cause] += ns;
 }
 
 /* Stacks that differ only in where they are within each function become one. */
@@ -265,23 +312,13 @@ static int compare_stacks(const void *left, const void *right)
 	return compare_u64(b->total_ns, a->total_ns) ?: compare_u64(a->stack, b->stack);
 }
 
-static void rank(struct fault_rows *rows, const struct recording *recording)
+static void rank(struct fault_rows *rows)
 {
-	u8 settled[CAUSES];
-
-	for (int cause = 0; cause < CAUSES; cause++)
-		settled[cause] = fault_cause__settle(cause, recording);
 	vec__for_each(&rows->list, row) {
-		u64 cause_ns[CAUSES] = {};
-
-		row->cause = settled[row->cause];
-		for (int cause = 0; cause < CAUSES; cause++)
-			cause_ns[settled[cause]] += row->cause_ns[cause];
 		for (int cause = 0; cause < CAUSES; cause++) {
-			if (cause_ns[cause] > cause_ns[row->cause])
+			if (row->cause_ns[cause] > row->cause_ns[row->cause])
 				row->cause = cause;
 		}
-		memcpy(row->cause_ns, cause_ns, sizeof(cause_ns));
 	}
 	table__exit(&rows->by_key);
 	vec__sort(&rows->list, compare_rows);
@@ -290,7 +327,6 @@ static void rank(struct fault_rows *rows, const struct recording *recording)
 int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggregator,
 			   const struct fault_meter *meter, struct error *err)
 {
-	const struct recording *recording = aggregator->stream->recording;
 	struct observation observation;
 	int step;
 
@@ -302,15 +338,17 @@ int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggr
 	if (step < 0)
 		return -1;
 	faults->coverage = fault_meter__coverage(meter);
+	findings__conclude(&faults->findings, faults->resolver, &faults->coverage);
 	merge_frames(faults);
-	merge_causes(faults, recording);
+	merge_causes(faults);
+	merge_programs(faults);
+	findings__visit_frames(&faults->findings, add_cause_of_frame, faults);
+	findings__visit_regions(&faults->findings, add_cause_of_region, faults);
 	merge_stacks(faults, aggregator->series.items);
 	keep_slowest(faults);
-	rank(&faults->by_function, recording);
-	rank(&faults->by_mapping, recording);
-	rank(&faults->by_cause, recording);
+	rank(&faults->by_function);
+	rank(&faults->by_mapping);
+	rank(&faults->by_cause);
 	vec__sort(&faults->stacks, compare_stacks);
-	vec__for_each(&faults->slowest, fault)
-		fault->cause = fault_cause__settle(fault->cause, recording);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A summary is what `faults` reports beyond sums: the spread of durations for each function, region
- * and cause, where the time was spent, the slowest faults, and how all this went over time.
+ * and cause, the findings, the slowest faults, and how all this went over time.
  */
 #ifndef FAULTLINE_FAULTS_SUMMARY_H
 #define FAULTLINE_FAULTS_SUMMARY_H
@@ -9,7 +9,7 @@
 #include "aggregate/aggregator.h"
 #include "aggregate/grid.h"
 #include "aggregate/latency.h"
-#include "faults/source/meter.h"
+#include "faults/findings.h"
 
 /* The histogram's buckets end at 1, 3, 10, 30 ... microseconds. The last has no end. */
 #define FAULT_BUCKETS 16
@@ -21,15 +21,10 @@ struct fault_bucket {
 	u64 faults, total_ns;
 };
 
-/* This is the code of a function, or all of a binary's code that has no symbol. */
-struct function {
-	struct binary *binary; /* or NULL */
-	const struct symbol *symbol; /* or NULL */
-};
-
 struct fault_row {
 	struct function function;
 	const struct region *region;
+	const struct fault_case *fault_case; /* one of those in a row of causes */
 	u8 cause; /* the one that took most of its time */
 	struct latency latency;
 	u64 cause_ns[CAUSES];
@@ -38,6 +33,12 @@ struct fault_row {
 struct fault_rows {
 	VEC(struct fault_row) list; /* in the end, largest total first */
 	struct table by_key;
+};
+
+struct process_row {
+	s32 pid;
+	const char *comm;
+	u64 faults, total_ns;
 };
 
 struct fault_stack {
@@ -56,9 +57,12 @@ struct fault_summary {
 	struct stall_time stalls; /* known if it is for any fault */
 	struct fault_bucket buckets[FAULT_BUCKETS];
 	struct fault_rows by_function, by_mapping, by_cause;
+	VEC(struct process_row) by_process; /* largest total first */
+	struct findings findings;
 	VEC(struct fault_stack) stacks; /* in the end, largest total first */
 	VEC(struct fault) slowest; /* slowest first */
 	struct table threads, processes; /* those that faulted */
+	struct table programs; /* to a struct process_row */
 	u64 least_slow_ns; /* a quicker fault cannot be among the slowest */
 	struct fault_coverage coverage;
 
@@ -81,8 +85,6 @@ int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggr
 
 /* Returns the timeline of a region that has had a fault. */
 struct grid *fault_summary__places(struct fault_summary *faults, const struct region *region);
-
-struct function function__of(struct resolver *resolver, u32 frame);
 
 /* Returns the least duration in a bucket of the histogram. */
 u64 fault_bucket__start(size_t index);

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/text.h"
 
-#include "faults/source/cause.h"
-#include "faults/names.h"
 #include "base/units.h"
+#include "faults/advice.h"
+#include "faults/names.h"
 
 #define LINE_WIDTH 100
 #define BAR_WIDTH 40
 
-/* Of a stack, over at most this many lines. */
-#define STACK_LINES 2
 #define STACK_INDENT 27
+
+/* After the first, the text shows only the findings that have at least this part of the time. */
+#define MOST_FINDINGS 3
+#define LEAST_FINDING_PART 10
+#define FINDING_INDENT 11
 
 static const char *plural(u64 count, const char *one, const char *several)
 {
@@ -36,10 +39,10 @@ static bool print_stalls(struct out *out, const char *before, const struct stall
 	return any;
 }
 
-static void print_totals(struct out *out, const struct fault_summary *faults)
+static void print_headline(struct out *out, const struct fault_summary *faults)
 {
 	const struct fault_coverage *coverage = &faults->coverage;
-	u64 total = faults->all.total_ns, off_cpu = faults->blocked_ns + faults->preempted_ns;
+	u64 total = faults->all.total_ns;
 
 	out__format(out, "%s page %s", units__count(faults->all.count).text,
 		    plural(faults->all.count, "fault", "faults"));
@@ -52,19 +55,89 @@ static void print_totals(struct out *out, const struct fault_summary *faults)
 		out__format(out, " (summed over %s threads)",
 			    units__count(faults->threads.count).text);
 	out__string(out, ".\n");
-	if (!total)
-		return;
+}
 
+/* What stands between backquotes is to be typed, so it counts as one word. */
+static size_t word_length(const char *text)
+{
+	bool quoted = false;
+	size_t length = 0;
+
+	for (; text[length] && (quoted || text[length] != ' '); length++)
+		quoted ^= text[length] == '`';
+	return length;
+}
+
+static void print_paragraph(struct out *out, const char *label, const char *text)
+{
+	size_t column = FINDING_INDENT;
+
+	out__format(out, "  %-*s", FINDING_INDENT - 2, label);
+	for (size_t length; *text; text += length + !!text[length]) {
+		length = word_length(text);
+		if (column > FINDING_INDENT && column + 1 + length > LINE_WIDTH) {
+			out__format(out, "\n%*s", FINDING_INDENT, "");
+			column = FINDING_INDENT;
+		}
+		out__repeat(out, ' ', column > FINDING_INDENT);
+		out__bytes(out, text, length);
+		column += length + (column > FINDING_INDENT);
+	}
+	out__char(out, '\n');
+}
+
+static void print_finding(struct out *out, const struct fault_summary *faults,
+			  const struct finding *finding)
+{
+	u64 ns = finding->all.ns;
+
+	out__format(out, "\nFinding: %s", finding__name(finding->id));
+	if (finding->region)
+		out__format(out, "%s, %s, %s of the time in faults",
+			    finding__is_inferred(finding) ? " (inferred)" : "",
+			    units__time(ns).text, units__share(ns, faults->all.total_ns).text);
+	out__char(out, '\n');
+	print_paragraph(out, "What:", finding->evidence);
+	if (finding->region) {
+		out__format(out, "  Code:    %s in ", units__share(finding->code_ns, ns).text);
+		function__print_with_binary(out, finding->code);
+		out__format(out, "\n  Memory:  %s in ", units__share(finding->region_ns, ns).text);
+		fault_names__region(out, finding->region, faults->processes.count > 1);
+		out__char(out, '\n');
+	}
+	print_paragraph(out, "Advice:", finding->advice);
+}
+
+static void print_findings(struct out *out, const struct fault_summary *faults)
+{
+	const struct findings *findings = &faults->findings;
+
+	for (size_t i = 0; i < min_u64(findings->list.count, MOST_FINDINGS); i++) {
+		const struct finding *finding = &findings->list.items[i];
+
+		if (i && (finding->is_trivial ||
+			  finding->all.ns < faults->all.total_ns / LEAST_FINDING_PART))
+			break;
+		print_finding(out, faults, finding);
+	}
+	out__char(out, '\n');
+}
+
+static void print_waits(struct out *out, const struct fault_summary *faults)
+{
+	const char *separator = "; ";
+
+	if (!faults->all.total_ns)
+		return;
 	out__format(out, "%s major", units__count(faults->major).text);
-	if (coverage->sees_kernel)
+	if (faults->coverage.sees_kernel)
 		out__format(out, ", %s in kernel mode", units__count(faults->in_kernel).text);
-	if (faults->unsplit_ns < total)
-		out__format(out, "; %s running, %s blocked, %s preempted",
-			    units__share(total - faults->unsplit_ns - off_cpu, total).text,
-			    units__share(faults->blocked_ns, total).text,
-			    units__share(faults->preempted_ns, total).text);
-	if (faults->unsplit_ns && faults->unsplit_ns < total)
-		out__format(out, ", %s not known", units__share(faults->unsplit_ns, total).text);
+	vec__for_each(&faults->findings.waits, row) {
+		out__format(out, "%s%s %s", separator,
+			    units__share(row->amount.ns, faults->all.total_ns).text,
+			    wait__name(row->wait));
+		separator = ", ";
+	}
 	out__string(out, ".\n");
 	if (print_stalls(out, "The faults spent ", &faults->stalls))
 		out__string(out, ".\n");
@@ -144,12 +217,7 @@ typedef void name_row_t(struct out *out, const struct fault_summary *faults,
 static void name_function(struct out *out, __maybe_unused const struct fault_summary *faults,
 			  const struct fault_row *row)
 {
-	fault_names__function(out, row->function);
-	if (!row->function.symbol)
-		return;
-	out__string(out, " (");
-	out__text(out, binary__name(row->function.binary));
-	out__char(out, ')');
+	function__print_with_binary(out, row->function);
 }
 
 static void name_mapping(struct out *out, const struct fault_summary *faults,
@@ -193,43 +261,22 @@ static void print_table(struct out *out, struct fault_summary *faults, struct fa
 	}
 }
 
-/* Names the function at the top of *@stack, and steps over it and its calls of itself. */
-static void take_function(struct out *out, struct resolver *resolver, u32 *stack)
+static void print_processes(struct out *out, const struct fault_summary *faults, size_t most)
 {
-	struct function function = function__of(resolver, resolver__stack(resolver, *stack).frame);
+	size_t shown = min_u64(most, faults->by_process.count);
 
-	fault_names__function(out, function);
-	while (*stack != STACK_EMPTY) {
-		struct stack top = resolver__stack(resolver, *stack);
-		struct function next = function__of(resolver, top.frame);
+	if (faults->by_process.count < 2)
+		return;
+	out__format(out, "\n%8s %6s %9s", "total", "share", "faults");
+	print_heading(out, "PROCESS", shown, faults->by_process.count);
+	for (size_t i = 0; i < shown; i++) {
+		const struct process_row *row = &faults->by_process.items[i];
 
-		if (next.binary != function.binary || next.symbol != function.symbol)
-			break;
-		*stack = top.callers;
+		print_sum(out, row->total_ns, row->faults, faults->all.total_ns);
+		out__string(out, "  ");
+		out__text(out, row->comm);
+		out__format(out, "/%d\n", row->pid);
 	}
-}
-
-static void print_stack(struct out *out, struct resolver *resolver, u32 stack)
-{
-	struct out name __cleanup(out__exit) = OUT_MEMORY;
-	size_t column = STACK_INDENT, lines = 1;
-
-	for (bool first = true; stack != STACK_EMPTY; first = false) {
-		name.size = 0;
-		out__string(&name, first ? "" : " < ");
-		take_function(&name, resolver, &stack);
-		if (!first && column + name.size > LINE_WIDTH - strlen(" < ...")) {
-			if (lines++ == STACK_LINES) {
-				out__string(out, " < ...");
-				break;
-			}
-			out__format(out, "\n%*s", STACK_INDENT, "");
-			column = STACK_INDENT;
-		}
-		out__bytes(out, name.bytes, name.size);
-		column += name.size;
-	}
-	out__char(out, '\n');
 }
 
 static void print_stacks(struct out *out, const struct fault_summary *faults, size_t most)
@@ -246,7 +293,8 @@ static void print_stacks(struct out *out, const struct fault_summary *faults, si
 
 		print_sum(out, stack->total_ns, stack->faults, faults->all.total_ns);
 		out__string(out, "  ");
-		print_stack(out, faults->resolver, stack->stack);
+		call_stack__print(out, faults->resolver, stack->stack, STACK_INDENT, LINE_WIDTH);
+		out__char(out, '\n');
 	}
 	if (dropped)
 		out__format(out, "%25s  had their stacks dropped, and count everywhere else\n",
@@ -269,8 +317,9 @@ static void print_slow_fault(struct out *out, const struct fault_summary *faults
 			units__time(off->blocked_ns).text, units__time(off->preempted_ns).text);
 	else
 		out__format(out, " %8s %8s %9s", "?", "?", "?");
-	out__format(out, "  %-13s  ", fault_cause__name(fault->cause));
-	fault_names__function(out, function__of(faults->resolver, fault->frame));
+	out__format(out, "  %-13s  ",
+		    fault_cause__name(fault_case__judge(fault->fault_case).cause));
+	function__print(out, function__of(faults->resolver, fault->frame));
 	out__format(out, " at 0x%llx in ", fault->address);
 	out__text(out, fault->thread.comm);
 	out__format(out, "/%d\n", fault->thread.tid);
@@ -280,7 +329,9 @@ static void print_slow_fault(struct out *out, const struct fault_summary *faults
 
 void fault_text__print(struct out *out, struct fault_summary *faults, size_t rows)
 {
-	print_totals(out, faults);
+	print_headline(out, faults);
+	print_findings(out, faults);
+	print_waits(out, faults);
 	print_coverage(out, &faults->coverage);
 	if (!faults->all.count)
 		return;
@@ -288,13 +339,11 @@ void fault_text__print(struct out *out, struct fault_summary *faults, size_t row
 	print_table(out, faults, &faults->by_function, rows, "FUNCTION", name_function);
 	print_table(out, faults, &faults->by_mapping, rows, "MAPPING", name_mapping);
 	print_table(out, faults, &faults->by_cause, CAUSES, "CAUSE", name_cause);
+	print_processes(out, faults, rows);
 	print_stacks(out, faults, rows);
 
 	out__format(out, "\n%8s %8s %8s %9s  %-13s  SLOWEST FAULTS\n", "total", "running",
 		    "blocked", "preempted", "cause");
 	for (size_t i = 0; i < min_u64(rows, faults->slowest.count); i++)
 		print_slow_fault(out, faults, &faults->slowest.items[i]);
-	out__format(out, "\nAdvice (%s): %s\n",
-		    fault_cause__name(faults->by_cause.list.items[0].cause),
-		    fault_names__advice(faults));
 }

@@ -26,10 +26,41 @@
 /* These count what happened anywhere on the machine during the run, which can rule a cause out. */
 #define FACT_SWAP_INS "swap_ins"
 #define FACT_NUMA_FAULTS "numa_hint_faults"
+#define FACT_ALLOCATION_STALLS "allocation_stalls" /* direct reclaim and compaction */
+#define FACT_MIGRATIONS "migrated_pages"
+/* The most by which the machine's shared memory was seen to have grown, in bytes. */
+#define FACT_SHMEM_GROWTH "shmem_growth"
+/* What the target read from storage; or what the machine did, where that is all that is known. */
+#define FACT_READ_BYTES "read_bytes"
+/* The most resident bytes that any of the command's processes had. */
+#define FACT_PEAK_RSS "peak_rss"
+#define FACT_PAGE_SIZE "page_size"
+/* It is 1 if the device with this major and minor number is a tmpfs or its like. */
+#define FACT_IN_MEMORY "in_memory %x:%x"
 /* An estimate of what the events added to each fault, or 0 if there is none. */
 #define FACT_COST "cost_ns"
 /* The kernel kept only the faults that took at least this many nanoseconds. */
 #define FACT_THRESHOLD "threshold_ns"
+
+/*
+ * These are what /proc showed of a program that faulted much, or slept in a fault. The name has its
+ * PID, the time of its fork or exec (0 if that was before the run), and one of the words below.
+ */
+#define FACT_OF_PROGRAM "program %d@%llu %s"
+/* The times of the first and the last look at its memory. */
+#define PROGRAM_FIRST_LOOK "first_look"
+#define PROGRAM_LAST_LOOK "last_look"
+/* The most anonymous memory that it gained between those, and its peak RSS, in bytes. */
+#define PROGRAM_GROWTH "growth"
+#define PROGRAM_PEAK_RSS "peak_rss"
+/* How often its cgroup met a limit on memory between those. */
+#define PROGRAM_LIMIT_EVENTS "limit_events"
+/* It is 1 if the program was found sharing memory with a fork of itself. */
+#define PROGRAM_FOUND_FORKED "found_forked"
+/* The times of the first and the last search of its descriptors, and whether one was found. */
+#define PROGRAM_FIRST_SEARCH "first_search"
+#define PROGRAM_LAST_SEARCH "last_search"
+#define PROGRAM_USERFAULTFD "userfaultfd"
 
 /*
  * A callchain that was unwound while recording says in its sample's header.misc why it stops short.

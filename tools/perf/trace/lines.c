@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/lines.h"
 
-#include "faults/source/cause.h"
+#include "faults/diagnosis/verdict.h"
 
 #define COMM_WIDTH 14
 #define TIME_WIDTH 10

@@ -59,7 +59,7 @@ function showFaults(faults) {
   ].join(' · ');
   if (!faults.faults)
     return;
-  byId('advice').textContent = `Most time went to ${faults.by_cause[0].name}: ${faults.advice}`;
+  byId('advice').textContent = `${faults.findings[0].evidence} ${faults.advice}`;
   showTimeline();
   showFaultTables(faults);
 }

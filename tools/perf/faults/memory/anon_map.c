@@ -98,7 +98,7 @@ void anon_map__init(struct anon_map *anon_map, struct region_pool *pool, s32 pid
 {
 	*anon_map = parent ? *parent : (struct anon_map){ .pool = pool };
 	anon_map->program = arena__alloc(&pool->arena, sizeof(*anon_map->program));
-	*anon_map->program = (struct program){ pid, comm };
+	*anon_map->program = (struct program){ .pid = pid, .comm = comm };
 	if (!parent)
 		return;
 	anon_map->areas = (struct extents){};

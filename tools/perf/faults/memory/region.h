@@ -3,7 +3,7 @@
 #ifndef FAULTLINE_FAULTS_MEMORY_REGION_H
 #define FAULTLINE_FAULTS_MEMORY_REGION_H
 
-#include "base/types.h"
+#include "faults/memory/program.h"
 
 enum region_kind {
 	REGION_UNKNOWN, /* no record tells of it */
@@ -11,20 +11,15 @@ enum region_kind {
 	REGION_FILE, /* one mapped part of a file, in all processes */
 	REGION_SPECIAL, /* the vdso and its like */
 
-	/* The rest are anonymous, and belong to one process. */
+	/* The rest are anonymous, and belong to one process unless they are shared. */
 	REGION_HEAP,
 	REGION_BSS,
 	REGION_STACK,
+	REGION_MOVED, /* all that mremap() has moved or grown without a record */
 	REGION_THREAD_STACK,
 	REGION_NAMED,
 	REGION_SHARED,
 	REGION_UNNAMED,
-};
-
-/* A process between one fork or exec and the next. */
-struct program {
-	s32 pid;
-	const char *comm;
 };
 
 struct region {
@@ -34,6 +29,7 @@ struct region {
 	u64 start, end; /* of anonymous memory */
 	const struct program *program; /* whose anonymous memory it is */
 	s32 tid; /* whose stack it is */
+	bool shared; /* it is anonymous, but one region in all the processes that map it */
 	bool swapped; /* a major fault has been seen in it */
 };
 

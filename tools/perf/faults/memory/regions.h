@@ -11,19 +11,30 @@ void regions__delete(struct regions *regions);
 
 /*
  * For a run without end, call this before resolver__sweep(). No region that was found before may be
- * used after it. What is known of anonymous memory is kept, until there is too much of it.
+ * used after it. Programs and their anonymous memory are kept until there is too much of them, and
+ * it returns true if they have been forgotten too.
  */
-void regions__forget(struct regions *regions);
+bool regions__forget(struct regions *regions);
 
 /* Takes every item that is not a sample. */
 void regions__apply(struct regions *regions, const struct item *item);
 
-/*
- * The region of @address, where @thread has @mapping or NULL. It lives as long as @regions, and
- * may learn a better name after this call.
- */
-struct region *regions__find(struct regions *regions, const struct thread *thread,
-			     const struct mapping *mapping, u64 address);
+/* This is a fault's access to memory. */
+struct touch {
+	const struct thread *thread;
+	u64 ip, address, page_size;
+	bool writes, succeeded;
+	bool may_be_moved; /* all mappings have had their records, but for those of mremap() */
+};
+
+struct place {
+	struct program *program;
+	struct region *region; /* it may learn a better name later */
+	const struct mapping *mapping; /* NULL if none is known; it holds until the next record */
+};
+
+/* Finds what was touched. The program and the region live as long as @regions. */
+struct place regions__find(struct regions *regions, const struct touch *touch);
 
 /* Takes a thread's user stack pointer. */
 void regions__claim_stack(struct regions *regions, const struct thread *thread, u64 pointer);

@@ -21,34 +21,44 @@
 /* Nobody reads this ring, so it is mapped read-only, and the kernel overwrites old samples. */
 #define COST_RING_SIZE (128 * 1024UL)
 
+/* Each of these facts is the growth of some lines of /proc/vmstat, which start with these words. */
+static const struct {
+	const char *fact;
+	const char *lines[4];
+	u64 unit;
+} machine_counters[] = {
+	{ FACT_SWAP_INS, { "pswpin ", "zswpin ", "swpin_zero " }, 1 },
+	{ FACT_NUMA_FAULTS, { "numa_hint_faults " }, 1 },
+	{ FACT_ALLOCATION_STALLS, { "allocstall", "compact_stall " }, 1 },
+	{ FACT_MIGRATIONS, { "pgmigrate_success " }, 1 },
+	{ FACT_READ_BYTES, { "pgpgin " }, KIB },
+};
+
+#define MACHINE_COUNTERS ARRAY_SIZE(machine_counters)
+
+/* getrusage() counts what was read in blocks of this size. */
+#define USAGE_BLOCK 512
+
 /* The counters are those at the start. Once the run is stopping, the usage is that of the run. */
 struct fault_facts {
 	struct capture_hook hook;
 	struct recording *recording;
 	const struct target *target;
 	bool has_machine, has_usage;
-	u64 swap_ins, numa_faults, usage_faults;
+	u64 machine[MACHINE_COUNTERS];
+	u64 usage_faults, read_bytes;
+	bool has_read_bytes; /* of the target, which are better than those of the machine */
 };
 
-static u64 number_after(const char *line, const char *label)
-{
-	const char *number = text__after(line, label);
-
-	return number ? strtoull(number, NULL, 10) : 0;
-}
-
 /* A kernel without swap or NUMA balancing lacks their lines, and rightly gives 0. */
-static bool read_machine(u64 *swap_ins, u64 *numa_faults)
+static bool read_machine(u64 values[MACHINE_COUNTERS])
 {
 	char *text __autofree = file__read("/proc/vmstat", LARGEST_PROC_FILE, NULL);
-	char *rest = text;
 
-	*swap_ins = 0;
-	*numa_faults = 0;
-	for (char *line; (line = text__next(&rest, "\n"));) {
-		*swap_ins += number_after(line, "pswpin ") + number_after(line, "zswpin ") +
-			     number_after(line, "swpin_zero ");
-		*numa_faults += number_after(line, "numa_hint_faults ");
+	for (size_t i = 0; text && i < MACHINE_COUNTERS; i++) {
+		values[i] = 0;
+		for (const char *const *line = machine_counters[i].lines; *line; line++)
+			values[i] += text__sum_lines(text, *line) * machine_counters[i].unit;
 	}
 	return text;
 }
@@ -67,7 +77,7 @@ static bool add_process_faults(s32 pid, u64 *faults)
 		if (!field)
 			return false;
 		if (index == STAT_MINOR_FAULTS || index == STAT_MAJOR_FAULTS)
-			*faults += number_after(field, "");
+			*faults += strtoull(field, NULL, 10);
 	}
 	return true;
 }
@@ -169,20 +179,23 @@ static void start_counting(struct capture_hook *hook)
 {
 	struct fault_facts *facts = facts_of(hook);
 
-	facts->has_machine = read_machine(&facts->swap_ins, &facts->numa_faults);
+	facts->has_machine = read_machine(facts->machine);
 	facts->has_usage = read_attached_usage(facts->target, &facts->usage_faults);
 }
 
 static void save_progress(struct capture_hook *hook, u64 elapsed_ns)
 {
 	const struct fault_facts *facts = facts_of(hook);
-	u64 swap_ins, numa_faults;
+	u64 machine[MACHINE_COUNTERS];
 
 	recording__set_fact(facts->recording, FACT_ELAPSED, elapsed_ns);
-	if (!facts->has_machine || !read_machine(&swap_ins, &numa_faults))
-		return;
-	recording__set_fact(facts->recording, FACT_SWAP_INS, swap_ins - facts->swap_ins);
-	recording__set_fact(facts->recording, FACT_NUMA_FAULTS, numa_faults - facts->numa_faults);
+	if (facts->has_machine && read_machine(machine)) {
+		for (size_t i = 0; i < MACHINE_COUNTERS; i++)
+			recording__set_fact(facts->recording, machine_counters[i].fact,
+					    machine[i] - facts->machine[i]);
+	}
+	if (facts->has_read_bytes)
+		recording__set_fact(facts->recording, FACT_READ_BYTES, facts->read_bytes);
 }
 
 /* The events still count at this point, so the usage covers no more time than they do. */
@@ -221,14 +234,19 @@ static bool usage_is_of_the_run(const struct target *target, const struct worklo
 
 static void save_usage(struct capture_hook *hook, const struct workload_result *result)
 {
-	const struct fault_facts *facts = facts_of(hook);
-	u64 faults = result->usage.ru_minflt + result->usage.ru_majflt;
+	struct fault_facts *facts = facts_of(hook);
+	const struct rusage *usage = &result->usage;
 
 	if (facts->has_usage)
 		recording__set_fact(facts->recording, FACT_USAGE_FAULTS, facts->usage_faults);
-	else if (usage_is_of_the_run(facts->target, result))
-		recording__set_fact(facts->recording, FACT_USAGE_FAULTS,
-				    faults - min_u64(faults, result->faults_before_exec));
+	if (!usage_is_of_the_run(facts->target, result))
+		return;
+	recording__set_fact(
+		facts->recording, FACT_USAGE_FAULTS,
+		excess(usage->ru_minflt + usage->ru_majflt, result->faults_before_exec));
+	recording__set_fact(facts->recording, FACT_PEAK_RSS, usage->ru_maxrss * KIB);
+	facts->read_bytes = (u64)usage->ru_inblock * USAGE_BLOCK;
+	facts->has_read_bytes = true;
 }
 
 static void destroy(struct capture_hook *hook)
@@ -252,5 +270,6 @@ struct capture_hook *fault_facts__new(struct recording *recording, const struct 
 	};
 	facts->recording = recording;
 	facts->target = target;
+	recording__set_fact(recording, FACT_PAGE_SIZE, getpagesize());
 	return &facts->hook;
 }

@@ -3,22 +3,9 @@
 #ifndef FAULTLINE_FAULTS_SOURCE_FAULT_H
 #define FAULTLINE_FAULTS_SOURCE_FAULT_H
 
-#include <linux/perf_fault.h>
-
-#include "faults/memory/region.h"
+#include "faults/diagnosis/cases.h"
 #include "host/tracepoint_names.h"
 #include "process/thread.h"
-
-/* These causes follow the kernel's, which are in enum perf_fault_cause. */
-enum {
-	CAUSE_UNKNOWN = PERF_FAULT_CAUSE_OTHER + 1,
-
-	/* These hold until the facts show whether the machine swapped, or took NUMA faults. */
-	CAUSE_SWAP_IN_IF_ANY,
-	CAUSE_FILE_READ_UNLESS_SWAP,
-	CAUSE_COPY_UNLESS_NUMA,
-	CAUSES
-};
 
 struct off_cpu_time {
 	bool known;
@@ -40,16 +27,21 @@ struct fault_stack_id {
 struct fault {
 	u64 number; /* counts up in the order in which the meter gives faults */
 	u64 start, duration_ns;
+	u64 wait_ns[WAITS]; /* as measured; the verdict says what running and blocked stand for */
 	struct off_cpu_time off_cpu;
 	struct stall_time stalls;
 	struct thread thread; /* as it was then; it has no space */
 	u64 address;
 	u32 frame;
 	struct fault_stack_id stack;
-	u8 cause;
 	u8 result; /* enum perf_fault_result */
 	bool in_kernel;
 
+	const struct fault_case *fault_case;
+	u64 bytes; /* of the memory that it made usable */
+	bool is_first; /* see struct match */
+
+	const struct program *program;
 	struct region *region;
 	const char *mapping_name; /* NULL if no mapping is known */
 	u64 mapping_offset; /* of the address, if the mapping is a file's */

@@ -4,8 +4,14 @@
 #include <sys/mman.h>
 
 #include "arch/arch.h"
-#include "faults/memory/regions.h"
+#include "binary/cfi.h"
 #include "faults/source/waits.h"
+
+/* A fault on a small page that runs for this long has done more than clear or map it. */
+#define SLOW_RUNNING (200 * NSEC_PER_USEC)
+
+/* An instruction that faults on an address this near its own has failed to be fetched. */
+#define LONGEST_INSTRUCTION 15
 
 /* Two samples of the same end of a fault have these in common. */
 struct end_key {
@@ -14,6 +20,7 @@ struct end_key {
 
 struct entry {
 	u64 time, ip, address, page_size;
+	u64 destination; /* where a string copy was writing, or 0 if that is not known */
 	s32 cpu;
 	struct fault_stack_id stack;
 	bool open;
@@ -42,6 +49,9 @@ struct fault_meter {
 
 	struct fault_roles roles;
 	struct regions *regions;
+	struct cases *cases;
+	VEC(u8) accesses; /* by frame: one more than its instruction's enum access, or 0 */
+	bool has_all_mappings; /* no record of one has been left out or lost */
 	struct wait_events wait_events;
 	struct table threads; /* struct watched, by tid */
 	struct watched *thread; /* of the sample that the source is taking */
@@ -59,12 +69,17 @@ struct fault_meter *fault_meter__new(struct resolver *resolver, const struct rec
 				     u64 threshold_ns, bool stacks, struct error *err)
 {
 	struct fault_meter *meter = xcalloc(1, sizeof(*meter));
+	u64 filter;
 
 	meter->resolver = resolver;
 	meter->recording = recording;
 	meter->arch = recording->arch ? arch__find(recording->arch) : NULL;
 	meter->threshold_ns = threshold_ns;
 	meter->regions = regions__new();
+	meter->cases = cases__new(recording,
+				  !recording__fact(recording, FACT_THRESHOLD, &filter) || !filter);
+	vec__for_each(&recording->events.list, event)
+		meter->has_all_mappings |= (*event)->attr.mmap_data;
 	meter->counts.first_time = U64_MAX;
 	wait_events__init(&meter->wait_events, &recording->events);
 	table__init(&meter->threads, sizeof(u64), sizeof(struct watched));
@@ -87,7 +102,9 @@ void fault_meter__delete(struct fault_meter *meter)
 		waits__exit(&thread->waits);
 	table__exit(&meter->threads);
 	table__exit(&meter->cpu_losses);
+	cases__delete(meter->cases);
 	regions__delete(meter->regions);
+	vec__exit(&meter->accesses);
 	wait_events__exit(&meter->wait_events);
 	vec__exit(&meter->complete);
 	fault_roles__exit(&meter->roles);
@@ -107,12 +124,14 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 		.elapsed_ns = excess(counts->last_time, counts->first_time),
 		.threshold_ns = meter->threshold_ns,
 		.quick = counts->quick,
+		.quick_ns = counts->quick_ns,
 		.stacks_dropped = counts->stackless,
 	};
-	u64 seen = roles->source->cover(&coverage, counts, roles, recording), fact;
+	u64 seen, fact;
 
 	if (recording__fact(recording, FACT_THRESHOLD, &fact))
 		coverage.threshold_ns = max_u64(coverage.threshold_ns, fact);
+	seen = roles->source->cover(&coverage, counts, roles, recording);
 	if (recording__fact(recording, FACT_ELAPSED, &fact))
 		coverage.elapsed_ns = max_u64(coverage.elapsed_ns, fact);
 	if (recording__fact(recording, FACT_COST, &fact))
@@ -236,50 +255,121 @@ static bool is_resolved(const struct fault *fault)
 	return fault->result == PERF_FAULT_RESULT_MINOR || fault->result == PERF_FAULT_RESULT_MAJOR;
 }
 
-/* This is done at the fault's end, since a stack that grows is mapped only during the fault. */
-static const struct mapping *find_mapping(const struct item *item, const struct fault *fault)
+static enum access decode_access(struct fault_meter *meter, u32 id)
 {
-	const struct mapping *mapping = space__find(item->thread->space, fault->address);
+	struct frame frame = resolver__frame(meter->resolver, id);
+	const struct image *image = NULL;
 
-	/* Memory that cannot be accessed was unmapped, and mremap() has put something there. */
-	return mapping && mapping->prot == PROT_NONE && is_resolved(fault) ? NULL : mapping;
+	if (frame.binary && frame.cpumode == PERF_RECORD_MISC_USER &&
+	    !binary__is_absolute(frame.binary))
+		image = binary__image(frame.binary);
+	return image ? access__of(image->header.e_machine, image__at(image, frame.offset)) :
+		       ACCESS_UNKNOWN;
 }
 
-const struct mapping *fault_meter__describe(struct fault_meter *meter, const struct item *item,
-					    struct fault *fault)
+/* The software events do not say whether a fault was a write, but its instruction does. */
+static enum access infer_access(struct fault_meter *meter, const struct item *item,
+				const struct fault *fault)
 {
-	const struct mapping *mapping = find_mapping(item, fault);
+	u64 destination = meter->thread->entry.destination;
+	u8 *known;
+
+	if (fault->address - item->sample.ip <= LONGEST_INSTRUCTION)
+		return ACCESS_READ;
+	while (meter->accesses.count <= fault->frame)
+		vec__push(&meter->accesses, 0);
+	known = &meter->accesses.items[fault->frame];
+	if (!*known)
+		*known = decode_access(meter, fault->frame) + 1;
+	if (*known - 1 != ACCESS_COPY)
+		return *known - 1;
+	if (!destination)
+		return ACCESS_UNKNOWN;
+	/* The CPU copies in blocks, so it can fault a little ahead of its registers. */
+	return fault->address - destination < cases__page_size(meter->cases) ? ACCESS_WRITE :
+									       ACCESS_READ;
+}
+
+static void describe(struct fault_meter *meter, const struct item *item, struct fault *fault)
+{
 	const struct thread *thread = item->thread;
 
 	fault->start = excess(item->record.time, fault->duration_ns);
 	fault->thread = (struct thread){ thread->pid, thread->tid, thread->comm, NULL };
 	fault->in_kernel = record__cpumode(&item->record) == PERF_RECORD_MISC_KERNEL;
-	fault->region = regions__find(meter->regions, thread, mapping, fault->address);
-	if (mapping) {
-		fault->mapping_name = mapping->name;
-		fault->mapping_offset = fault->address - mapping->start + mapping->offset;
-		fault->in_code = mapping->prot & PROT_EXEC;
-	}
+	fault->frame = resolver__sample_frame(meter->resolver, item);
+	fault->wait_ns[WAIT_UNKNOWN] = fault->duration_ns;
 	/* A pair has been checked for losses already. */
 	if (pairs_ends(meter) || !any_loss_since(meter, fault->start))
 		waits__measure(&meter->thread->waits, &meter->wait_events, item->record.time,
 			       fault);
-	return mapping;
 }
 
-void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault)
+/* This is done at the fault's end, since a stack that grows is mapped only during the fault. */
+static struct place locate(struct fault_meter *meter, const struct item *item, struct fault *fault,
+			   enum access access)
+{
+	const struct touch touch = {
+		.thread = item->thread,
+		.ip = item->sample.ip,
+		.address = fault->address,
+		.page_size = cases__page_size(meter->cases),
+		.writes = access == ACCESS_WRITE,
+		.succeeded = is_resolved(fault),
+		.may_be_moved = meter->has_all_mappings && !meter->roles.source->sees_mremap,
+	};
+	struct place place = regions__find(meter->regions, &touch);
+
+	fault->program = place.program;
+	fault->region = place.region;
+	if (place.mapping) {
+		fault->mapping_name = place.mapping->name;
+		fault->mapping_offset =
+			fault->address - place.mapping->start + place.mapping->offset;
+		fault->in_code = place.mapping->prot & PROT_EXEC;
+	}
+	return place;
+}
+
+static void diagnose(struct fault_meter *meter, const struct item *item, struct fault *fault,
+		     struct fault_evidence *evidence)
+{
+	struct match match;
+
+	if (evidence->access == ACCESS_UNKNOWN)
+		evidence->access = infer_access(meter, item, fault);
+	evidence->place = locate(meter, item, fault, evidence->access);
+	evidence->address = fault->address;
+	evidence->start = fault->start;
+	evidence->end = item->record.time;
+	evidence->tid = fault->thread.tid;
+	evidence->slept = fault->wait_ns[WAIT_BLOCKED];
+	evidence->may_have_slept = evidence->slept || !fault->off_cpu.known;
+	evidence->slow = fault->wait_ns[WAIT_RUNNING] >= SLOW_RUNNING && !evidence->huge_size &&
+			 region__is_anonymous(fault->region) && !fault->stalls.known[STALL_RECLAIM];
+	evidence->in_memory = fault->region->kind == REGION_FILE &&
+			      cases__is_in_memory(meter->cases, evidence->place.mapping);
+	fault->fault_case = cases__add(meter->cases, evidence, &match);
+	fault->bytes = match.bytes;
+	fault->is_first = match.is_first;
+}
+
+void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault,
+		      struct fault_evidence *evidence)
 {
 	struct watched *thread = meter->thread;
 
+	describe(meter, item, fault);
+	diagnose(meter, item, fault, evidence);
 	release_held(meter, thread);
 	meter->counts.timed++;
 	meter->counts.resolved += is_resolved(fault);
 	meter->counts.first_time = min_u64(meter->counts.first_time, fault->start);
 	if (fault->duration_ns < meter->threshold_ns) {
 		meter->counts.quick++;
+		meter->counts.quick_ns += fault->duration_ns;
 		return;
 	}
-	fault->frame = resolver__sample_frame(meter->resolver, item);
 	if (!fault->stack.id)
 		fault->stack = own_stack(meter, item);
 	if (!fault->stack.id && thread->early_time >= fault->start &&
@@ -311,6 +401,11 @@ void fault_meter__begin(struct fault_meter *meter, const struct item *item)
 		.stack = own_stack(meter, item),
 		.open = true,
 	};
+	if (meter->arch && meter->arch->destination_register &&
+	    record__cpumode(&item->record) == PERF_RECORD_MISC_USER)
+		sample_registers__get(&item->sample.user_registers,
+				      meter->arch->destination_register,
+				      &meter->thread->entry.destination);
 }
 
 /* The low bits are left out: some kernels give a fault's end only the page of its address. */
@@ -384,6 +479,7 @@ static u64 take_loss(struct fault_meter *meter, const struct record *record)
 	else
 		meter->blind_cpus = blind_spell__count(meter->blind_cpus, record->header);
 	meter->counts.lost_records += lost.count;
+	meter->has_all_mappings &= !lost.count;
 	return lost.count;
 }
 
@@ -469,5 +565,7 @@ void fault_meter__forget(struct fault_meter *meter)
 		kept->entry.stack = (struct fault_stack_id){};
 	}
 	table__exit(&old);
-	regions__forget(meter->regions);
+	meter->accesses.count = 0;
+	if (regions__forget(meter->regions))
+		cases__forget(meter->cases);
 }

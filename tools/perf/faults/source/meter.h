@@ -56,14 +56,11 @@ bool fault_meter__pair(struct fault_meter *meter, const struct item *item, struc
 		       u64 *page_size);
 
 /*
- * Fills in the thread, the memory and the waits of a fault that has its duration, address and
- * result. It returns the mapping that was touched, or NULL.
+ * Completes and counts a fault that has its duration, address and result. The source gives the cause,
+ * the access, the page and whether it was major in @evidence, as far as it knows them.
  */
-const struct mapping *fault_meter__describe(struct fault_meter *meter, const struct item *item,
-					    struct fault *fault);
-
-/* Counts a fault that has been described and has its cause, and finds its code and its stack. */
-void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault);
+void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault,
+		      struct fault_evidence *evidence);
 
 /* Counts a record that cannot be read as one that was lost. */
 void fault_meter__discard(struct fault_meter *meter);

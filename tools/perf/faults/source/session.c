@@ -5,6 +5,7 @@
 
 #include "capture/open/permission.h"
 #include "faults/source/facts.h"
+#include "faults/source/program_probe.h"
 #include "host/tracepoint_names.h"
 
 struct session {
@@ -70,6 +71,8 @@ static struct capture *try_open(const struct session *session, struct error *err
 	plan.capture.unwind_live = plan.stacks.mode == CALL_GRAPH_LIVE;
 	plan.capture.hooks =
 		fault_facts__new(recording, plan.capture.target, options->measure_cost);
+	if (!plan.ignores_memory)
+		capture_hooks__add(&plan.capture.hooks, program_probe__new(recording));
 	if (plan_events(&plan, options, err))
 		capture_hooks__destroy(plan.capture.hooks);
 	else
@@ -96,7 +99,7 @@ static struct capture *open_source(struct session session, struct error *err)
 	session.options.stacks.mode = CALL_GRAPH_NONE;
 	capture = try_open(&session, err);
 	if (capture)
-		notes__add(session.notes, TOO_MANY_THREADS_FOR_STACKS);
+		notes__add(session.notes, "%s", TOO_MANY_THREADS_FOR_STACKS);
 	return capture;
 }
 

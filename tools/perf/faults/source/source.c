@@ -95,7 +95,7 @@ int fault_roles__init(struct fault_roles *roles, const struct events *events, st
 
 	for (size_t i = 0; (source = fault_source__at(i)); i++) {
 		*roles = (struct fault_roles){ .source = source };
-		while (roles->list.count < events->list.count)
+		for (size_t index = 0; index < events->list.count; index++)
 			vec__push(&roles->list, { .role = ROLE_NONE });
 		roles->timed_modes = source->recognise(roles, events);
 		if (roles->timed_modes)

@@ -42,7 +42,8 @@ enum fault_role {
 
 struct event_role {
 	enum fault_role role;
-	const struct tracepoint_field *address, *duration, *cause, *result; /* for ROLE_EXIT */
+	const struct tracepoint_field *address, *access, *duration, *cause,
+		*result; /* for ROLE_EXIT */
 };
 
 #define MODE_USER 1U
@@ -61,7 +62,7 @@ struct fault_counts {
 	u64 first_time, last_time;
 	u64 timed; /* faults whose duration is known */
 	u64 resolved; /* those of them that rusage counts too */
-	u64 quick; /* those of them below the threshold */
+	u64 quick, quick_ns; /* those of them below the threshold */
 	u64 stackless; /* those of the rest that should have had a stack */
 	u64 unended; /* entries without an end, and with no loss to blame */
 	u64 unpaired; /* ends without an entry that can be trusted */
@@ -76,6 +77,7 @@ struct fault_coverage {
 	u64 threshold_ns;
 	u64 overhead_ns; /* an estimate of what watching added to the run; 0 if there is none */
 	u64 quick; /* left out, for being below the threshold */
+	u64 quick_ns; /* the most that those can have taken */
 	u64 lost; /* ended, but their records were lost */
 	u64 unfinished; /* only one end happened while we watched */
 	u64 invisible; /* counted by rusage, but fired no event that we had */
@@ -86,6 +88,8 @@ struct fault_coverage {
 struct fault_source {
 	const char *name; /* for --source and for JSON */
 	const char *title; /* for the text of the report */
+	const char *to_learn_more; /* the advice for time that it cannot explain */
+	bool sees_mremap; /* its kernel sends a record for memory that mremap() moves */
 
 	/* Returns false if the running kernel certainly lacks the source. */
 	bool (*probe)(void);
@@ -146,11 +150,6 @@ static inline bool event__keeps_every_fault(const struct event *event)
 {
 	return !event->attr.freq && event->attr.sample_period == 1 &&
 	       event__has_fields(event, PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
-}
-
-static inline u64 excess(u64 value, u64 over)
-{
-	return value - min_u64(value, over);
 }
 
 #endif /* FAULTLINE_FAULTS_SOURCE_SOURCE_H */

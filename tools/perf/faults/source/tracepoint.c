@@ -52,13 +52,15 @@ static struct event_role exit_role(const struct tracepoint *tracepoint)
 	const struct event_role role = {
 		.role = ROLE_EXIT,
 		.address = tracepoint__field(tracepoint, "address"),
+		.access = tracepoint__field(tracepoint, "access"),
 		.duration = tracepoint__field(tracepoint, "duration"),
 		.cause = tracepoint__field(tracepoint, "cause"),
 		.result = tracepoint__field(tracepoint, "result"),
 	};
 
-	return role.address && role.duration && role.cause && role.result ? role :
-									    (struct event_role){};
+	return role.address && role.access && role.duration && role.cause && role.result ?
+		       role :
+		       (struct event_role){};
 }
 
 static struct event_role role_of(const struct event *event)
@@ -85,14 +87,31 @@ static u32 recognise(struct fault_roles *roles, const struct events *events)
 	return roles->modes[ROLE_EXIT];
 }
 
+/* The kernel does not say whether a page was mapped, but most causes imply it. */
+static enum presence presence_of(u8 cause)
+{
+	switch (cause) {
+	case PERF_FAULT_CAUSE_COPY_ON_WRITE:
+	case PERF_FAULT_CAUSE_NUMA:
+	case PERF_FAULT_CAUSE_OTHER:
+		return PAGE_PRESENT;
+	case CAUSE_UNKNOWN:
+		return PAGE_UNKNOWN;
+	default:
+		return PAGE_ABSENT;
+	}
+}
+
 static void take(struct fault_meter *meter, const struct event_role *role, const struct item *item)
 {
+	struct fault_evidence evidence = {};
+	u64 access, cause, result;
 	struct fault fault = {};
-	u64 cause, result;
 
 	if (role->role != ROLE_EXIT)
 		return;
 	if (!tracepoint_field__number(role->address, &item->sample, &fault.address) ||
+	    !tracepoint_field__number(role->access, &item->sample, &access) ||
 	    !tracepoint_field__number(role->duration, &item->sample, &fault.duration_ns) ||
 	    !tracepoint_field__number(role->cause, &item->sample, &cause) ||
 	    !tracepoint_field__number(role->result, &item->sample, &result)) {
@@ -100,10 +119,13 @@ static void take(struct fault_meter *meter, const struct event_role *role, const
 		return;
 	}
 	/* A later kernel may know more of them than we do. */
-	fault.cause = min_u64(cause, CAUSE_UNKNOWN);
 	fault.result = min_u64(result, PERF_FAULT_RESULT_OTHER);
-	fault_meter__describe(meter, item, &fault);
-	fault_meter__end(meter, item, &fault);
+	evidence.cause = min_u64(cause, CAUSE_UNKNOWN);
+	evidence.access = access & PERF_FAULT_ACCESS_WRITE ? ACCESS_WRITE : ACCESS_READ;
+	evidence.before = presence_of(evidence.cause);
+	evidence.huge_size = cause == PERF_FAULT_CAUSE_HUGE_PAGE ? SMALLEST_HUGE_PAGE : 0;
+	evidence.major = cause == PERF_FAULT_CAUSE_FILE_READ && result == PERF_FAULT_RESULT_MAJOR;
+	fault_meter__end(meter, item, &fault, &evidence);
 }
 
 static u64 cover(struct fault_coverage *coverage, const struct fault_counts *counts,
@@ -124,12 +146,16 @@ static u64 cover(struct fault_coverage *coverage, const struct fault_counts *cou
 	if (fault_roles__add_count(roles, recording, ROLE_ENTRY_COUNT, &entries))
 		coverage->unfinished = excess(entries, kept_exits + filtered);
 	coverage->quick += filtered;
+	coverage->quick_ns += filtered * coverage->threshold_ns;
 	return counts->resolved + coverage->lost + filtered;
 }
 
 const struct fault_source tracepoint_source = {
 	.name = "tracepoint",
 	.title = "tracepoints",
+	.sees_mremap = true,
+	.to_learn_more =
+		"Run as root and without --duration, which shows the most, and see the table of causes.",
 	.probe = probe,
 	.plan = plan_events,
 	.recognise = recognise,

@@ -112,11 +112,44 @@ void waits__stall(struct waits *waits, u64 time, const struct stall_edge *edge)
 		    &(struct switch_record){ .out = edge->begins });
 }
 
+/* Sleep in a stall belongs to the stall, but being preempted there does not. */
+static void add_stall(const struct waits *waits, enum stall_kind kind, u64 now, struct fault *fault)
+{
+	static const enum wait stall_waits[STALL_KINDS] = {
+		[STALL_RECLAIM] = WAIT_RECLAIM, [STALL_COMPACTION] = WAIT_COMPACTION
+	};
+	const struct spells *spells = &waits->stalls[kind];
+	u64 *ns = fault->wait_ns;
+
+	for (size_t i = spells->list.count; i-- && spells->list.items[i].to > fault->start;) {
+		u64 from = max_u64(spells->list.items[i].from, fault->start);
+		u64 to = min_u64(spells->list.items[i].to, now);
+		struct off_cpu_time off = spells__measure(&waits->off_cpu, from, to);
+		enum wait rest = fault->off_cpu.known ? WAIT_RUNNING : WAIT_UNKNOWN;
+		u64 asleep = min_u64(off.blocked_ns, ns[WAIT_BLOCKED]);
+		u64 running =
+			min_u64(excess(to, from + off.blocked_ns + off.preempted_ns), ns[rest]);
+
+		ns[WAIT_BLOCKED] -= asleep;
+		ns[rest] -= running;
+		ns[stall_waits[kind]] += asleep + running;
+	}
+}
+
 void waits__measure(const struct waits *waits, const struct wait_events *shown, u64 now,
 		    struct fault *fault)
 {
+	const struct off_cpu_time *off = &fault->off_cpu;
+
 	if (shown->has_switches)
 		fault->off_cpu = spells__measure(&waits->off_cpu, fault->start, now);
+	if (off->known) {
+		fault->wait_ns[WAIT_UNKNOWN] = 0;
+		fault->wait_ns[WAIT_BLOCKED] = off->blocked_ns;
+		fault->wait_ns[WAIT_PREEMPTED] = off->preempted_ns;
+		fault->wait_ns[WAIT_RUNNING] =
+			excess(fault->duration_ns, off->blocked_ns + off->preempted_ns);
+	}
 	for (int kind = 0; kind < STALL_KINDS; kind++) {
 		struct off_cpu_time time;
 
@@ -125,6 +158,8 @@ void waits__measure(const struct waits *waits, const struct wait_events *shown, 
 		time = spells__measure(&waits->stalls[kind], fault->start, now);
 		fault->stalls.known[kind] = time.known;
 		fault->stalls.ns[kind] = time.blocked_ns;
+		if (time.blocked_ns)
+			add_stall(waits, kind, now, fault);
 	}
 }
 

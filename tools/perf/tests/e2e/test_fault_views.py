@@ -46,6 +46,12 @@ class Views(faulting.TestCase):
                                  by_name(rows))
         causes = sorted((row["name"], row["faults"], row["total_ns"]) for row in whole["by_cause"])
         self.assertEqual(self.report("cause"), causes)
+        waits = sorted((row["name"], row["faults"], row["total_ns"]) for row in whole["by_wait"])
+        self.assertEqual(self.report("wait"), waits)
+        self.assertEqual(sum(ns for _, _, ns in waits), whole["total_ns"])
+        self.assertEqual({name: ns for name, _, ns in self.report("finding")},
+                         {row["id"]: row["total_ns"] for row in whole["findings"]
+                          if row["id"] not in ("incomplete", "negligible")})
 
     def test_a_new_recording(self):
         self.faultline("faults", "-o", "perf.data", "--", faulting.program(), "three-kinds")
@@ -69,14 +75,14 @@ class Views(faulting.TestCase):
 
     def test_top_takes_every_key(self):
         """The workload's function `wait_for_page` takes 20 faults, all in one mapping."""
-        names = {"cause": None, "mapping": "[anon]", "pid": None, "comm": "faulting",
+        names = {"cause": "userfault", "mapping": "[anon]", "pid": None, "comm": "faulting",
                  "dso": "faulting", "sym": "wait_for_page"}
         for key in KEYS:
             text = self.faultline("top", "--faults", "-d", 600, "-s", key, "--symbols",
                                   "wait_for_page", faulting.program(), "three-kinds").stdout
             rows = [line.split() for line in text.rpartition("# faultline top:")[2].splitlines()[1:]
                     if line and line[0] != "#"]
-            self.assertEqual([row[1] for row in rows], ["20"], text)
+            self.assertEqual(sum(int(row[1]) for row in rows), 20, text)
             if names[key]:
                 self.assertEqual(rows[0][-1], names[key])
 

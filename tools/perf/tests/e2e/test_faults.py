@@ -24,7 +24,7 @@ class KnownAnswers(faulting.TestCase):
         self.assertIn("Source: software events, user mode only.", report["text"])
         self.assert_function(report, "first_touch", 3000, "first-touch")
         self.assert_function(report, "copy_on_write", 500, "copy-on-write")
-        self.assert_function(report, "wait_for_page", 20, "unknown")
+        self.assert_function(report, "wait_for_page", 20, "userfault")
         waits = self.waits_of(report)
         self.assertEqual(len(waits), 20)
         self.assert_near_own_clock([fault["duration_ns"] for fault in waits], report["told"])
@@ -111,13 +111,13 @@ class KnownAnswers(faulting.TestCase):
     def test_the_screen(self):
         report = self.scenario("touches", 20000)
         lines = report["text"].splitlines()
-        self.assertLessEqual(len(lines), 60)
+        self.assertLessEqual(len(lines), 75)
         share = 100 * report["total_ns"] / report["elapsed_ns"]
         self.assertRegex(lines[0], rf"^{report['faults']:,} page faults took .*, {share:.1f}% of")
         self.assertEqual(re.findall(r"\b(LATENCY|FUNCTION|MAPPING|CAUSE|CALL STACK|SLOWEST)\b",
                                     report["text"]),
                          ["LATENCY", "FUNCTION", "MAPPING", "CAUSE", "CALL STACK", "SLOWEST"])
-        self.assertRegex(lines[-1], r"^Advice \(first-touch\): .*MAP_POPULATE")
+        self.assertRegex(lines[2], r"^Finding: growth \(inferred\), .* of the time in faults$")
 
 
 class Regions(faulting.TestCase):

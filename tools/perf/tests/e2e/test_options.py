@@ -22,7 +22,8 @@ class CommandLine(harness.TestCase):
         self.assertIn("faults", self.faultline(status=2).stdout)
 
     def test_version(self):
-        self.assertRegex(self.faultline("version").stdout, r"^faultline version \d+\.\d+\n(yes .*\n)+$")
+        self.assertRegex(self.faultline("version").stdout,
+                         r"^faultline version \d+\.\d+\n(yes .*\n)+$")
         self.assertEqual(self.faultline("--version").stdout, self.faultline("version").stdout)
 
     def test_spellings_of_an_option(self):

@@ -43,7 +43,7 @@ class Tracepoints(faulting.TestCase):
         self.assertEqual((report["source"], report["kernel_mode"]), ("tracepoint", None))
         self.assert_function(report, function("userfault"), 10, "userfault")
         waits = [fault for fault in report["slowest"] if fault["cause"] == "userfault"]
-        self.assertEqual([fault["blocked_ns"] > 0 for fault in waits], [True] * 10)
+        self.assertEqual(report["by_wait"][0]["name"], "userfault")
         own = int(report["text"].split("elapsed_ns=")[1].split()[0])
         self.assertLess(sum(fault["duration_ns"] for fault in waits), own)
         self.assertGreater(report["below_threshold"], 10)

@@ -2,7 +2,6 @@
 /* The orders of records that a real kernel gives too seldom to test with. */
 #include <sys/mman.h>
 
-#include "faults/source/cause.h"
 #include "faults/source/meter.h"
 #include "event/encode.h"
 #include "tests/unit/unit.h"
@@ -25,6 +24,7 @@ struct story {
 	struct out records;
 	size_t read;
 	VEC(struct fault) faults;
+	VEC(u8) causes;
 	struct fault_coverage coverage;
 };
 
@@ -90,6 +90,7 @@ static void story__init(struct story *story)
 static void story__exit(struct story *story)
 {
 	vec__exit(&story->faults);
+	vec__exit(&story->causes);
 	out__exit(&story->records);
 	recording__exit(&story->recording);
 }
@@ -147,8 +148,11 @@ static size_t measure(struct story *story)
 	while (resolver__next(resolver, &item, &err) > 0)
 		fault_meter__take(meter, &item);
 	fault_meter__finish(meter);
-	while ((fault = fault_meter__next(meter)))
+	story->faults.count = story->causes.count = story->read = 0;
+	while ((fault = fault_meter__next(meter))) {
 		vec__push(&story->faults, *fault);
+		vec__push(&story->causes, fault_case__judge(fault->fault_case).cause);
+	}
 	story->coverage = fault_meter__coverage(meter);
 	fault_meter__delete(meter);
 	resolver__delete(resolver);
@@ -173,6 +177,7 @@ START_TEST(time_is_split_across_cpus)
 	ck_assert_uint_eq(story.faults.items[0].duration_ns, 400);
 	ck_assert_uint_eq(story.faults.items[0].off_cpu.blocked_ns, 300);
 	ck_assert_uint_eq(story.faults.items[0].off_cpu.preempted_ns, 70);
+	ck_assert_uint_eq(story.faults.items[0].wait_ns[WAIT_RUNNING], 30);
 }
 END_TEST
 
@@ -253,8 +258,7 @@ END_TEST
 
 static const char *cause_of(struct story *story, size_t index)
 {
-	return fault_cause__name(
-		fault_cause__settle(story->faults.items[index].cause, &story->recording));
+	return fault_cause__name(story->causes.items[index]);
 }
 
 START_TEST(a_cause_is_unknown_where_the_evidence_allows_two)
@@ -269,19 +273,20 @@ START_TEST(a_cause_is_unknown_where_the_evidence_allows_two)
 	fires(&story, MAJOR, 310, 0);
 	fires(&story, ENTRY, 400, 0);
 	fires(&story, MINOR, 410, 0);
-	ck_assert_uint_eq(measure(&story), 4);
-
-	recording__set_fact(&story.recording, FACT_NUMA_FAULTS, 0);
 	recording__set_fact(&story.recording, FACT_SWAP_INS, 0);
+	ck_assert_uint_eq(measure(&story), 4);
 	ck_assert_str_eq(cause_of(&story, 0), "first-touch");
 	ck_assert_str_eq(cause_of(&story, 1), "copy-on-write");
 	ck_assert_str_eq(cause_of(&story, 2), "unknown");
+	ck_assert_str_eq(cause_of(&story, 3), "first-touch");
 
+	/* The machine's NUMA faults take nothing from a copy that the page's history explains. */
 	recording__set_fact(&story.recording, FACT_NUMA_FAULTS, 5);
 	recording__set_fact(&story.recording, FACT_SWAP_INS, 5);
-	ck_assert_str_eq(cause_of(&story, 1), "unknown");
+	ck_assert_uint_eq(measure(&story), 4);
+	ck_assert_str_eq(cause_of(&story, 1), "copy-on-write");
 	ck_assert_str_eq(cause_of(&story, 2), "swap-in");
-	ck_assert_str_eq(cause_of(&story, 3), "unknown");
+	ck_assert_str_eq(cause_of(&story, 3), "swap-in");
 }
 END_TEST
 

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "faults/code.h"
+
+#include "base/text.h"
+
+#define STACK_LINES 2
+
+/* A stack goes on until it has shown this many of the program's own frames. */
+#define OWN_FRAMES 2
+
+struct function function__of(struct resolver *resolver, u32 frame)
+{
+	return (struct function){ resolver__frame(resolver, frame).binary,
+				  resolver__symbol(resolver, frame) };
+}
+
+const char *function__symbol_name(struct function function)
+{
+	return function.symbol ? binary__symbol_name(function.binary, function.symbol) : "";
+}
+
+void function__print(struct out *out, struct function function)
+{
+	const char *binary = function.binary ? binary__name(function.binary) : "unknown";
+
+	if (function.symbol) {
+		out__text(out, function__symbol_name(function));
+		return;
+	}
+	out__string(out, binary[0] == '[' ? "" : "[");
+	out__text(out, binary);
+	out__string(out, binary[0] == '[' ? "" : "]");
+}
+
+void function__print_with_binary(struct out *out, struct function function)
+{
+	function__print(out, function);
+	if (!function.symbol)
+		return;
+	out__string(out, " (");
+	out__text(out, binary__name(function.binary));
+	out__char(out, ')');
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+	while (*prefixes && !text__after(text, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+static bool is_any(const char *text, const char *const *words)
+{
+	while (*words && strcmp(text, *words) != 0)
+		words++;
+	return *words;
+}
+
+/* The names are for the libraries that programs often link statically. */
+bool function__is_runtime(struct function function)
+{
+	/* clang-format off */
+	static const char *const binaries[] = {
+		"[kernel", "[vdso]", "ld-", "libc.so", "libc-", "libm.so", "libpthread", "libgcc_s",
+		"libstdc++", "libc++", "libjemalloc", "libtcmalloc", "libmimalloc", "libjvm", NULL,
+	};
+	static const char *const prefixes[] = {
+		"__", "_int_", "_dl_", "_IO_", "je_", "_rjem_", "operator new", "std::", "runtime.",
+		"alloc::", "core::", "<alloc::", "<core::", "<std::", "hashbrown::", NULL,
+	};
+	static const char *const words[] = {
+		"malloc", "calloc", "realloc", "free", "sysmalloc", "memset", "memcpy", "memmove", NULL,
+	};
+	/* clang-format on */
+	const char *name = function__symbol_name(function);
+
+	return (function.binary && starts_with_any(binary__name(function.binary), binaries)) ||
+	       starts_with_any(name, prefixes) || is_any(name, words);
+}
+
+struct functions {
+	struct function *items;
+	size_t count, capacity;
+};
+
+/* A function's calls of itself are listed once. */
+static void list_functions(struct functions *functions, struct resolver *resolver, u32 id)
+{
+	for (; id != STACK_EMPTY; id = resolver__stack(resolver, id).callers) {
+		struct function function =
+			function__of(resolver, resolver__stack(resolver, id).frame);
+
+		if (!functions->count ||
+		    memcmp(vec__last(functions), &function, sizeof(function)) != 0)
+			vec__push(functions, function);
+	}
+}
+
+struct stack_shape {
+	size_t indent, width;
+	size_t resumes; /* the frames between the innermost and this one are left out */
+	size_t least; /* the frames before this one are printed even if they take more lines */
+};
+
+/* Returns the index of the first frame that there was no room for. */
+static size_t print_functions(struct out *out, const struct functions *functions,
+			      const struct stack_shape *shape)
+{
+	struct out name __cleanup(out__exit) = OUT_MEMORY;
+	size_t column = shape->indent, lines = 1, i;
+
+	for (i = 0; i < functions->count; i = max_u64(i + 1, shape->resumes)) {
+		name.size = 0;
+		out__string(&name, !i ? "" : i > 1 && i == shape->resumes ? " < ... < " : " < ");
+		function__print(&name, functions->items[i]);
+		if (i && column + name.size > shape->width - strlen(" < ...")) {
+			if (lines++ >= STACK_LINES && i >= shape->least) {
+				out__string(out, " < ...");
+				break;
+			}
+			out__format(out, "\n%*s", (int)shape->indent, "");
+			column = shape->indent;
+		}
+		out__bytes(out, name.bytes, name.size);
+		column += name.size;
+	}
+	return i;
+}
+
+void call_stack__print(struct out *out, struct resolver *resolver, u32 stack, size_t indent,
+		       size_t width)
+{
+	struct out trial __cleanup(out__exit) = OUT_MEMORY;
+	struct stack_shape shape = { .indent = indent, .width = width };
+	struct functions functions = {};
+	size_t own = 0, wanted;
+
+	list_functions(&functions, resolver, stack);
+	while (own < functions.count && function__is_runtime(functions.items[own]))
+		own++;
+	wanted = min_u64(own + OWN_FRAMES, functions.count);
+	/* The outermost frame of the runtime stays, since that is what the program called. */
+	if (own < functions.count && print_functions(&trial, &functions, &shape) < wanted) {
+		shape.resumes = excess(own, 1);
+		shape.least = wanted;
+	}
+	print_functions(out, &functions, &shape);
+	vec__exit(&functions);
+}

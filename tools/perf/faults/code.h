@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* These name the code of a fault, and tell the program's own code from what it runs on. */
+#ifndef FAULTLINE_FAULTS_CODE_H
+#define FAULTLINE_FAULTS_CODE_H
+
+#include "base/out.h"
+#include "resolve/resolver.h"
+
+/* This is the code of a function, or all of a binary's code that has no symbol. */
+struct function {
+	struct binary *binary; /* or NULL */
+	const struct symbol *symbol; /* or NULL */
+};
+
+struct function function__of(struct resolver *resolver, u32 frame);
+
+/* Returns the function's symbol, or "" if it has none. */
+const char *function__symbol_name(struct function function);
+
+/* Prints the symbol, or "[BINARY]" for code that has none. */
+void function__print(struct out *out, struct function function);
+
+/* The same, but a symbol is followed by its binary. */
+void function__print_with_binary(struct out *out, struct function function);
+
+/* Returns true for the kernel, the C library, allocators and the runtimes of languages. */
+bool function__is_runtime(struct function function);
+
+/*
+ * Prints "callee < caller < ..." from column @indent, on about two lines that end by column @width.
+ * It leaves out frames of the runtime if it could not otherwise reach the program's own.
+ */
+void call_stack__print(struct out *out, struct resolver *resolver, u32 stack, size_t indent,
+		       size_t width);
+
+#endif /* FAULTLINE_FAULTS_CODE_H */

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The findings that need root to arrange, from both sources. They run as root in the guest."""
+
+import json
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import harness
+import stalling
+
+SOURCES = ("tracepoint", "software")
+SCALE = 16
+SIZE = stalling.SIZE // SCALE
+
+
+class TestCase(stalling.TestCase):
+    def setUp(self):
+        super().setUp()
+        disk = Path(tempfile.mkdtemp(dir="/mnt/disk"))
+        self.addCleanup(shutil.rmtree, disk)
+        disk.chmod(0o777)
+        self.data = disk / "data"
+        self.env = {"SCALE": str(SCALE), "DATA": str(self.data)}
+
+    def run_script(self, script, source, **options):
+        return self.faults(f"--source={source}", "--call-graph=no", "--", "sh", "-c", script,
+                           env=self.env, **{"root": True, **options})
+
+    def run_scenario(self, words, source="tracepoint", **options):
+        return self.run_script(f"exec {stalling.program()} {words}", source, **options)
+
+    def mount(self, kind):
+        folder = self.dir / kind
+        folder.mkdir()
+        self.command("mount", "-t", kind, "none", folder, root=True)
+        self.addCleanup(self.command, "umount", folder, root=True)
+        return folder
+
+    def set_sysctl(self, path, value):
+        self.addCleanup(Path(path).write_text, Path(path).read_text())
+        Path(path).write_text(value)
+
+
+class Shortage(TestCase):
+    def assert_cured_by_a_higher_limit(self, scenario, expected, limit):
+        root = self.mount("cgroup2")
+        (root / "cgroup.subtree_control").write_text("+memory")
+        (root / "small").mkdir()
+        self.addCleanup((root / "small").rmdir)
+        script = f"echo 0 > {root}/small/cgroup.procs; exec {stalling.program()} {scenario}"
+        (root / "small/memory.max").write_text(limit)
+        for source in SOURCES:
+            self.make_data(cold=True, path=self.data, size=stalling.SIZE // int(self.env["SCALE"]))
+            self.leading(self.run_script(script, source), expected, "memory.max")
+        (root / "small/memory.max").write_text("max")
+        self.assertEqual(stalling.faults_of(self.run_script(script, "tracepoint"), expected), 0)
+
+    def test_thrashing(self):
+        self.env["SCALE"] = "4"
+        self.assert_cured_by_a_higher_limit("read_file_often", "thrashing", "4M")
+
+    def test_swap(self):
+        self.assert_cured_by_a_higher_limit("sweep", "swap", "2M")
+
+
+class Memory(TestCase):
+    def test_a_tmpfs_anywhere_is_shared_memory(self):
+        self.env["DATA"] = str(self.mount("tmpfs") / "data")
+        self.make_data(path=Path(self.env["DATA"]), size=SIZE)
+        for source in SOURCES:
+            report = self.run_scenario("map_again", source)
+            self.assertGreater(stalling.faults_of(report, "shared-memory"), 40 * (SIZE >> 16))
+
+    def test_reserved_huge_pages_cure_shared_memory(self):
+        before = self.run_scenario("fill_memfd")
+        self.set_sysctl("/proc/sys/vm/nr_hugepages", "2")
+        after = self.run_scenario("fill_memfd cured")
+        self.assertGreater(before["faults"] - after["faults"], 0.9 * SIZE / 4096)
+
+    def test_signals(self):
+        report = self.run_scenario("trap_writes")
+        self.assertFalse(self.leading(report, "signals", "more pages")["inferred"])
+        self.assertEqual(stalling.faults_of(report, "signals"), 49 * 32)
+        self.assertEqual(stalling.faults_of(self.run_scenario("trap_writes cured"), "signals"), 49)
+
+
+class Inference(TestCase):
+    def causes(self, *options):
+        """Gives the cause and the duration of the faults on each page, in order."""
+        self.faultline("faults", "-n1000000", "--json=all.json", *options, root=True)
+        faults = json.loads((self.dir / "all.json").read_text())["slowest"]
+        by_page = {}
+        for fault in sorted(faults, key=lambda fault: fault["start_ns"]):
+            page = fault["tid"], int(fault["address"], 16) >> 12
+            if fault["result"] in ("minor", "major"):
+                by_page.setdefault(page, []).append((fault["cause"], fault["duration_ns"]))
+        return by_page
+
+    def test_inferred_causes_agree_with_the_kernels(self):
+        """Two recorders watch the same run, each with its own source."""
+        self.make_data(cold=True, path=self.data, size=SIZE)
+        scenarios = ("read_file grow give_back read_first take_snapshots share_with_workers "
+                     "fill_memfd copy_file flush_often await_handler")
+        script = f"for name in {scenarios}; do {stalling.program()} $name; done"
+        self.faultline("faults", "--source=tracepoint", "--call-graph=no", "-o", "exact.data", "--",
+                       harness.FAULTLINE, "faults", "--source=software", "--call-graph=no",
+                       "-o", "inferred.data", "--", "sh", "-c", script, env=self.env, root=True)
+        exact, ns = self.causes("-i", "exact.data"), Counter()
+        for page, faults in self.causes("-i", "inferred.data").items():
+            if len(exact.get(page, ())) == len(faults):
+                for (inferred, _), (cause, duration) in zip(faults, exact[page]):
+                    ns[inferred, cause] += duration
+        total = sum(ns.values())
+        unknown = sum(time for (inferred, _), time in ns.items() if inferred == "unknown")
+        wrong = total - unknown - sum(time for (one, other), time in ns.items() if one == other)
+        print(f"# wrong {wrong / total:.2%}, unknown {unknown / total:.2%}")
+        self.assertGreater(len(ns), 6)
+        self.assertLess(wrong, 0.01 * total, ns)
+        self.assertLess(unknown, 0.15 * total, ns)
