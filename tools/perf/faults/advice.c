@@ -169,7 +169,7 @@ static void explain_map_cached(struct wording *words, const struct finding *find
 		FAULTS(finding->all), PROCESSES, units__count(again.faults).text);
 	if (!is_most(finding, again))
 		advise("Map with MAP_POPULATE if you need all of a file, which maps it in fewer steps. To go through it once, read() into one small buffer instead.");
-	else if (finding->programs > 1 && again.faults / finding->programs < 1000)
+	else if (finding->programs > 2 && again.faults / finding->programs < 1000)
 		advise("Each process maps its files anew. Do more work in each, and start fewer.");
 	else
 		advise("Map the file once and keep the mapping.");

@@ -16,7 +16,7 @@ enum allocator {
 };
 
 /* An allocator writes within this many bytes of the start of what it maps, before anyone else does. */
-#define ALLOCATOR_HEADER 64
+#define ALLOCATOR_HEADER (16 * KIB)
 
 struct fault_code {
 	u32 frame, stack;
@@ -25,7 +25,7 @@ struct fault_code {
 /* This is for the function in which a fault was taken. */
 enum allocator allocator__of_code(struct function function);
 
-/* @header is the code of a fault in the region's header, or NULL if there was none. */
+/* @header is the code of the first fault in the region's header, or NULL if there was none. */
 enum allocator allocator__of_region(const struct region *region, const struct fault_code *header,
 				    struct resolver *resolver);
 

@@ -66,6 +66,16 @@ static void *get_share(struct table *table, const struct fault *fault, u64 subje
 	return table__get(table, &(struct share_key){ fault->fault_case, subject }, NULL);
 }
 
+static void note_header(struct findings *findings, const struct fault *fault)
+{
+	bool added;
+	struct fault_code *code =
+		table__get(&findings->headers, &(u64){ (size_t)fault->region }, &added);
+
+	if (added)
+		*code = (struct fault_code){ fault->frame, fault->stack.id };
+}
+
 void findings__add(struct findings *findings, const struct fault *fault)
 {
 	struct case_sums *sums =
@@ -90,9 +100,7 @@ void findings__add(struct findings *findings, const struct fault *fault)
 	}
 	*(u64 *)get_share(&findings->by_program, fault, (size_t)fault->program) |= waits;
 	if (fault->address - fault->region->start < ALLOCATOR_HEADER)
-		*(struct fault_code *)table__get(&findings->headers,
-						 &(u64){ (size_t)fault->region }, NULL) =
-			(struct fault_code){ fault->frame, fault->stack.id };
+		note_header(findings, fault);
 }
 
 static const struct verdict *verdict_of(const struct findings *findings,

@@ -42,7 +42,8 @@ struct wait_row {
 
 struct findings {
 	struct table by_case, by_code, by_region, by_program;
-	struct table headers; /* from a region to the struct fault_code of a fault in its header */
+	struct table
+		headers; /* from a region to the struct fault_code of the first fault in its header */
 
 	/* findings__conclude() fills in the rest. */
 	VEC(struct finding) list; /* in the order of the report */

@@ -20,8 +20,9 @@ enum {
 
 /* These are the marks of a file's pages. */
 enum {
-	FILE_MAPPED,
-	FILE_MAPPED_ANEW, /* it has been mapped since its window was last read again */
+	FILE_FAULTED,
+	FILE_MAPPED, /* by a fault on it, or probably by one beside it */
+	FILE_FAULTED_ANEW, /* it has faulted since its window was last read again */
 	FILE_AGAIN, /* it has had a pattern that says "again" */
 	FILE_DIRTIED,
 };
@@ -59,9 +60,12 @@ void file_history__exit(struct file_history *files)
 	table__exit(&files->windows);
 }
 
+/* A huge page goes by the number of its first small one. */
 static u64 page_number(const struct matching *fault, u64 address)
 {
-	return (address & -fault->match.bytes) >> __builtin_ctzll(fault->page_size);
+	u64 size = fault->evidence->huge_size ?: fault->page_size;
+
+	return (address & -size) >> __builtin_ctzll(fault->page_size);
 }
 
 static struct page private_page(const struct matching *fault)
@@ -239,43 +243,50 @@ static enum pattern match_read(struct matching *fault, struct page page)
 	/* Two faults can wait for the same read. */
 	bool reread = page__set(page, FILE_MAPPED) && page.chunk->time < fault->evidence->start;
 
+	page__set(page, FILE_FAULTED);
 	page.chunk->time = fault->evidence->end;
 	fault->match.is_first = !reread || !page__set(page, FILE_AGAIN);
 	return count_read(fault, (struct window){ ++fault->files->reads, reread },
 			  reread ? PATTERN_REREAD : PATTERN_READ);
 }
 
-/* Returns PATTERN_UNKNOWN if no read of this run can have brought the page in. */
+/*
+ * Returns PATTERN_UNKNOWN if no read of this run can have brought the page in. A page may fault after
+ * its neighbour has: the one that is to start the next read-ahead is left unmapped on purpose.
+ */
 static enum pattern match_read_ahead(struct matching *fault, struct page page)
 {
+	const struct fault_evidence *evidence = fault->evidence;
 	struct window window = find_window(fault);
-	bool was_mapped = page__has(page, FILE_MAPPED);
-	bool is_same_read = page.chunk->time > fault->evidence->start && fault->evidence->slept;
+	bool is_same_read = evidence->slept && page.chunk->time > evidence->start;
+	bool is_again = window.reread && page__has(page, FILE_MAPPED);
+	struct page around = page;
 
-	if (!window.generation || (was_mapped && !window.reread && !is_same_read))
+	if (!window.generation ||
+	    (page__has(page, FILE_FAULTED) && !window.reread && !is_same_read))
 		return PATTERN_UNKNOWN;
-	page__expire(page, FILE_MAPPED_ANEW, window.generation);
-	if (page__has(page, FILE_MAPPED_ANEW) && !fault->evidence->slept)
-		return PATTERN_UNKNOWN;
-	if (fault->evidence->slept)
-		page.chunk->time = fault->evidence->end;
-	if (fault->evidence->access != ACCESS_WRITE && fault->match.bytes < FAULT_AROUND) {
-		page = page__group(page, FAULT_AROUND / fault->page_size);
-		fault->match.bytes = FAULT_AROUND;
+	page__expire(page, FILE_FAULTED_ANEW, window.generation);
+	if (evidence->access != ACCESS_WRITE && fault->match.bytes < FAULT_AROUND) {
+		around = page__group(page, FAULT_AROUND / fault->page_size);
+		fault->match.bytes = page__has(around, FILE_FAULTED_ANEW) ? 0 : FAULT_AROUND;
 	}
-	page__set(page, FILE_MAPPED);
-	page__set(page, FILE_MAPPED_ANEW);
-	if (!was_mapped || !window.reread)
+	if (page__set(page, FILE_FAULTED_ANEW) && !evidence->slept)
+		return PATTERN_UNKNOWN;
+	if (evidence->slept)
+		page.chunk->time = evidence->end;
+	page__set(around, FILE_MAPPED);
+	if (!is_again)
 		return count_read(fault, window, PATTERN_READ_AHEAD);
-	fault->match.is_first = !page__set(page, FILE_AGAIN);
+	fault->match.is_first = !page__set(around, FILE_AGAIN);
 	return count_read(fault, window, PATTERN_REREAD_AHEAD);
 }
 
 static enum pattern match_cached(struct matching *fault, struct page page)
 {
 	enum pattern pattern = match_read_ahead(fault, page);
-	bool was_mapped = page__set(page, FILE_MAPPED);
+	bool was_mapped = page__set(page, FILE_FAULTED);
 
+	page__set(page, FILE_MAPPED);
 	if (pattern != PATTERN_UNKNOWN)
 		return pattern;
 	if (fault->evidence->cause == PERF_FAULT_CAUSE_FILE_READ)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/memory/pages.h"
 
-/* With pages of 4 KiB, this covers 128 GiB in 72 MiB. */
+/* With pages of 4 KiB, this covers 128 GiB in 80 MiB. */
 #define MOST_CHUNKS (1 << 19)
 
 struct chunk_key {

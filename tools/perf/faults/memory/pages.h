@@ -9,7 +9,7 @@
 #include "base/table.h"
 
 #define PAGES_PER_CHUNK 64
-#define PAGE_MARKS 4
+#define PAGE_MARKS 5
 
 struct page_chunk {
 	u64 marks[PAGE_MARKS]; /* each has a bit for each page */
