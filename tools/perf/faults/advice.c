@@ -82,6 +82,8 @@ static void explain_growth(struct wording *words, const struct finding *finding)
 		advise("Each process pays for a little memory of its own. Do more work in each, and start fewer.");
 	} else if (finding->all.bytes < WORTH_HUGE_PAGES) {
 		advise("This is what it costs the program to start. Do more work in each run, and start it less often.");
+	} else if (finding->execs < finding->forks / 2) {
+		advise("Use less memory. Huge pages would take fewer faults, but this program forks, and they would make each copy after a fork larger.");
 	} else {
 		advise_huge_pages(words);
 	}
@@ -153,7 +155,7 @@ static void explain_shared_memory(struct wording *words, const struct finding *f
 	evidence(
 		"Shared memory is mapped page by page: %s in %s, of which %s on pages that had been mapped before.",
 		FAULTS(finding->all), PROCESSES, units__count(again.faults).text);
-	if (is_most(finding, again))
+	if (is_most(finding, both(finding, PATTERN_SHARED_AGAIN, PATTERN_SHARED_READ)))
 		advise("Every mapping needs its own page tables. Keep the processes and their mappings for longer, as a connection pool does, or ");
 	else
 		advise("Use a smaller segment and reuse it, or ");

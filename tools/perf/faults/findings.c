@@ -11,6 +11,9 @@
 #define NEGLIGIBLE_PART 100
 #define NOTICEABLE_STALL (10 * NSEC_PER_MSEC)
 
+/* Where the whole is not negligible, a finding with this part of it gets advice however small. */
+#define MAIN_PART 4
+
 struct case_sums {
 	struct amount all;
 	u64 max_ns;
@@ -350,6 +353,7 @@ void findings__conclude(struct findings *findings, struct resolver *resolver,
 	u64 by_code[FINDINGS][ALLOCATORS] = {}, by_region[FINDINGS][ALLOCATORS] = {};
 	enum finding_id of_run;
 	size_t kept = 0;
+	u64 total_ns;
 
 	for (int id = 0; id < FINDINGS; id++)
 		vec__add(&findings->list)->id = id;
@@ -363,12 +367,15 @@ void findings__conclude(struct findings *findings, struct resolver *resolver,
 	add_code(findings, resolver, by_code);
 	add_regions(findings, resolver, by_region);
 	of_run = judge_run(findings, coverage);
+	total_ns = findings->list.items[FINDING_NEGLIGIBLE].all.ns;
 	vec__for_each(&findings->list, finding) {
 		if (finding->id >= FINDING_INCOMPLETE ? finding->id != of_run : !finding->all.ns)
 			continue;
 		name_allocator(finding, by_code[finding->id], by_region[finding->id]);
-		finding->is_trivial = finding->id < FINDING_INCOMPLETE &&
-				      is_negligible(finding->all.ns, finding->max_ns, coverage);
+		finding->is_trivial =
+			finding->id < FINDING_INCOMPLETE &&
+			is_negligible(finding->all.ns, finding->max_ns, coverage) &&
+			(of_run != FINDINGS || finding->all.ns < total_ns / MAIN_PART);
 		finding__explain(finding, coverage, findings->page_size);
 		findings->list.items[kept++] = *finding;
 	}

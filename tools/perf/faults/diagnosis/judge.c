@@ -216,6 +216,18 @@ static void judge_shared_first(const struct fault_case *judged, struct verdict *
 		verdict->cause = PERF_FAULT_CAUSE_FIRST_TOUCH;
 }
 
+/* Programs seldom read shared memory that nobody has written, but the machine's growth can tell. */
+static void judge_shared_read(const struct fault_case *judged, struct verdict *verdict)
+{
+	const struct cases *cases = judged->owner;
+	u64 growth;
+
+	if (run_fact(judged, FACT_SHMEM_GROWTH, &growth) &&
+	    weigh(excess(growth, cases->files.shmem_bytes) / cases->page_size,
+		  cases->by_pattern[PATTERN_SHARED_READ]) != EXPLAINS_MOST)
+		verdict->cause = PERF_FAULT_CAUSE_FILE_CACHED;
+}
+
 /* A file may have been partly cached, so no more is put down to reading than was read. */
 static void judge_read_ahead(const struct fault_case *judged, struct verdict *verdict)
 {
@@ -279,6 +291,7 @@ static const struct meaning {
 	[PATTERN_MAJOR_IN_COPY] = { CAUSE(FILE_READ), FINDING_COLD_READ, WAIT_IO, judge_major_in_copy },
 	[PATTERN_SHARED_NEW] = { CAUSE(FIRST_TOUCH), FINDING_SHARED_MEMORY },
 	[PATTERN_SHARED_FIRST] = { CAUSE_UNKNOWN, FINDING_SHARED_MEMORY, 0, judge_shared_first },
+	[PATTERN_SHARED_READ] = { CAUSE_UNKNOWN, FINDING_SHARED_MEMORY, 0, judge_shared_read },
 	[PATTERN_SHARED_AGAIN] = { CAUSE(FILE_CACHED), FINDING_SHARED_MEMORY },
 	[PATTERN_CACHED] = { CAUSE(FILE_CACHED), FINDING_MAP_CACHED },
 	[PATTERN_CACHED_AGAIN] = { CAUSE(FILE_CACHED), FINDING_MAP_CACHED },

@@ -188,6 +188,8 @@ static enum pattern match_shmem(struct matching *fault)
 {
 	const struct fault_evidence *evidence = fault->evidence;
 	struct page page = file_page(fault);
+	bool follows_neighbour =
+		page__has((struct page){ page.chunk, page.bits >> 1 }, FILE_MAPPED);
 
 	if (evidence->major)
 		return PATTERN_MAJOR_IN_MEMORY;
@@ -201,6 +203,8 @@ static enum pattern match_shmem(struct matching *fault)
 	if (region__is_anonymous(evidence->place.region) &&
 	    evidence->place.region->program->origin == PROGRAM_EXECUTED)
 		return PATTERN_SHARED_NEW;
+	if (evidence->access == ACCESS_READ && !follows_neighbour)
+		return PATTERN_SHARED_READ;
 	fault->files->shmem_bytes += fault->match.bytes;
 	return PATTERN_SHARED_FIRST;
 }

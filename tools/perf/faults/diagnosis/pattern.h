@@ -45,6 +45,7 @@ enum pattern {
 	/* These are in shmem. */
 	PATTERN_SHARED_NEW,
 	PATTERN_SHARED_FIRST, /* the run had not seen the page, but it may have existed */
+	PATTERN_SHARED_READ, /* the same, but for a read that seems to have mapped its neighbours too */
 	PATTERN_SHARED_AGAIN,
 
 	/* These are in a file. */
