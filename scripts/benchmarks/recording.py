@@ -74,7 +74,8 @@ def storm_timed(tools: Tools, table: Table, storm: list[str]) -> None:
     user = [] if os.geteuid() else AS_NOBODY
     report = json.loads(tools.run(*user, tools.faultline, "faults", "--json=-", "--", *storm))
     timed = sum(row["faults"] for row in report["by_function"] if row["name"] == "touch")
-    table.row("stacks dropped", str(report["stacks_dropped"]))
+    table.row("stacks", f"{report['stacks_estimated']} estimated, "
+                        f"{report['stacks_dropped']} dropped")
     table.target("timed", str(timed), "all", timed == STORM and not report["lost"])
     plain = statistics.median(float(tools.run(*storm)) for _ in range(3))
     table.row("overhead", f"{report['elapsed_ns'] / 1e9 - plain:.2f} s measured, "

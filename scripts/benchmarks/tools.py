@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The programs that are compared, and the folder that they work in."""
 
+import functools
 import os
 import shutil
 from pathlib import Path
@@ -36,9 +37,12 @@ class Tools:
         folder.chmod(0o755)
         self.folder = folder
         self.faultline = str(shutil.copy(host.CHECKOUT / "build/faultline", folder))
-        self.perfs = {"perf 6.1": "/usr/bin/perf", "perf 6.12": str(perf_with_libbfd())}
         self.samply = shutil.which("samply")
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LC_ALL": "C"}
+
+    @functools.cached_property
+    def perfs(self) -> dict[str, str]:
+        return {"perf 6.1": "/usr/bin/perf", "perf 6.12": str(perf_with_libbfd())}
 
     def run(self, *command: str | Path) -> str:
         return host.run(command, cwd=self.folder, env=self.env)

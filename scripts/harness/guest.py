@@ -21,7 +21,7 @@ from .arch import Arch
 from .host import CHECKOUT, Failure, run, tail
 from .source import Source
 
-ACCELS = ("auto", "kvm", "tcg")
+ACCELS = ("auto", "kvm", "tcg", "icount")
 _KVM_PROBE_SECONDS = 10
 _POLL_SECONDS = 0.05
 

@@ -16,7 +16,10 @@ _BOOT_OPTIONS = "panic=-1 oops=panic panic_on_warn=1 loglevel=5 kunit.enable=0"
 
 # With a thread for each CPU, QEMU 7.2 now and then runs a stale translation of code that the
 # kernel has patched. Flipping a static key, as any tracing does, then ends in "Oops: int3".
-_ACCEL_OPTIONS = {"kvm": "kvm", "tcg": "tcg,thread=single"}
+_ACCEL_OPTIONS = {"kvm": "kvm", "tcg": "tcg,thread=single", "icount": "tcg,thread=single"}
+
+# The guest has one CPU, and its clock advances one nanosecond for each instruction.
+_COUNTING = ["-icount", "shift=0", "-smp", "1", "-m", f"{NODE_MIB}M"]
 
 
 def _option(path: Path) -> str:
@@ -86,6 +89,6 @@ def command(
         "-chardev", f"{console},id=console", "-serial", "chardev:console",
         "-kernel", str(kernel), "-initrd", str(folder / "initrd"),
         "-append", f"{arch.boot_options} {_BOOT_OPTIONS} {boot_options}",
-        *_nodes(), *_disks(folder), *_streams(folder),
+        *(_COUNTING if accel == "icount" else _nodes()), *_disks(folder), *_streams(folder),
         *_exports(readable, "on"), *_exports(writable, "off"),
     ]

@@ -70,7 +70,11 @@ static int compare_values(const void *a, const void *b)
 
 u64 latency__percentile(struct latency *latency, unsigned int percent)
 {
-	u64 rank = max_u64((latency->count * percent + 99) / 100, 1);
+	return latency__at_rank(latency, max_u64((latency->count * percent + 99) / 100, 1));
+}
+
+u64 latency__at_rank(struct latency *latency, u64 rank)
+{
 	u32 bucket = 0;
 
 	if (!latency->count)

@@ -26,6 +26,9 @@ void latency__absorb(struct latency *latency, struct latency *from);
 /* The least duration that @percent of them do not exceed; 0 if there are none. */
 u64 latency__percentile(struct latency *latency, unsigned int percent);
 
+/* The same for the duration that is at @rank, counting from 1, when they are in order. */
+u64 latency__at_rank(struct latency *latency, u64 rank);
+
 void latency__exit(struct latency *latency);
 
 #endif /* FAULTLINE_AGGREGATE_LATENCY_H */

@@ -56,6 +56,7 @@ struct stream {
 	const struct recording *recording;
 	const struct events *events; /* there is one for each series of observations */
 	u64 lost; /* how many are missing so far */
+	u64 estimated; /* how many have stacks that are estimates; it is known at the end */
 	bool in_parts; /* the aggregator sets this if one of its keys needs observations split */
 
 	/* Returns an enum stream_step, or -1. */

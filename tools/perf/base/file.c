@@ -4,10 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
+
+/* Direct reads must be aligned, and this is a multiple of what any device asks for. */
+#define DIRECT_BLOCK MIB
 
 static int fail_with(int number)
 {
@@ -117,4 +121,67 @@ void file__survive_truncation(void)
 	const struct sigaction action = { .sa_sigaction = supply_zeroes, .sa_flags = SA_SIGINFO };
 
 	sigaction(SIGBUS, &action, NULL);
+}
+
+bool file__is_program(const char *path)
+{
+	int fd __autoclose = file__open_regular(path);
+	char start[4] = {};
+
+	return fd >= 0 && read(fd, start, sizeof(start)) > 0 &&
+	       (!memcmp(start, "\177ELF", 4) || !memcmp(start, "#!", 2));
+}
+
+static int reopen(int fd, int flags)
+{
+	char *path __autofree = xasprintf("/proc/self/fd/%d", fd);
+
+	return open(path, flags | O_RDONLY | O_CLOEXEC);
+}
+
+ssize_t file__read_quietly(int fd, void *bytes, size_t size, u64 offset)
+{
+	int direct __autoclose = reopen(fd, O_DIRECT);
+	u8 *block __autofree = aligned_alloc(DIRECT_BLOCK, DIRECT_BLOCK);
+	size_t done = 0;
+
+	while (done < size) {
+		size_t skip = (offset + done) % DIRECT_BLOCK;
+		ssize_t got =
+			block ? pread(direct, block, DIRECT_BLOCK, (off_t)(offset + done - skip)) :
+				-1;
+		size_t taken;
+
+		if (got < 0)
+			return pread(fd, bytes, size, (off_t)offset);
+		taken = min_u64(excess(got, skip), size - done);
+		if (!taken)
+			break;
+		memcpy((u8 *)bytes + done, block + skip, taken);
+		done += taken;
+	}
+	return (ssize_t)done;
+}
+
+/* To anyone but its owner, mincore() claims that all of a file is there. */
+bool file__is_cached(int fd)
+{
+	u8 *resident __autofree = NULL;
+	struct stat status;
+	size_t pages, at = 0;
+	void *mapped;
+
+	if (fstat(fd, &status) || (geteuid() && geteuid() != status.st_uid))
+		return false;
+	mapped = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+	if (mapped == MAP_FAILED)
+		return false;
+	pages = align_up(status.st_size, getpagesize()) / getpagesize();
+	resident = xmalloc(pages);
+	if (!mincore(mapped, status.st_size, resident)) {
+		while (at < pages && resident[at] & 1)
+			at++;
+	}
+	munmap(mapped, status.st_size);
+	return at == pages;
 }

@@ -25,6 +25,21 @@ int file__read_number(const char *path, s64 *number);
 /* True if both paths lead to one existing file. */
 bool file__is_same(const char *a, const char *b);
 
+/* Returns true for a regular file that starts as an ELF file or a script does. */
+bool file__is_program(const char *path);
+
+#define OUTPUT_IS_PROGRAM \
+	"%s is a program, so it will not be overwritten. Is the name of the output missing before it?"
+
+/*
+ * Reads as pread() does, but does not bring the file into the page cache, where the file system
+ * allows that. Only the end of the file makes it read less than @size.
+ */
+ssize_t file__read_quietly(int fd, void *bytes, size_t size, u64 offset);
+
+/* Returns true only if all of the file is known to be in the page cache. */
+bool file__is_cached(int fd);
+
 int file__write_all(int fd, const void *bytes, size_t size);
 
 /*

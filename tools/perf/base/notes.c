@@ -15,6 +15,12 @@
 #define PROGRESS_DELAY (500 * NSEC_PER_MSEC)
 #define PROGRESS_INTERVAL (100 * NSEC_PER_MSEC)
 
+enum note_kind {
+	NOTE_PLAIN,
+	NOTE_WARNING,
+	NOTE_DAMAGE,
+};
+
 void notes__init(struct notes *notes, FILE *stream)
 {
 	*notes = (struct notes){ .stream = stream, .log = OUT_MEMORY };
@@ -87,7 +93,7 @@ void notes__end_progress(struct notes *notes)
 	pthread_mutex_unlock(&notes->lock);
 }
 
-static __printf(4, 0) void say(struct notes *notes, bool damage, const struct error *cause,
+static __printf(4, 0) void say(struct notes *notes, enum note_kind kind, const struct error *cause,
 			       const char *format, va_list arguments)
 {
 	struct out text __cleanup(out__exit) = OUT_MEMORY;
@@ -100,12 +106,12 @@ static __printf(4, 0) void say(struct notes *notes, bool damage, const struct er
 	text.size = min_u64(text.size, LONGEST_NOTE);
 	message = out__terminate(&text);
 	pthread_mutex_lock(&notes->lock);
-	notes->damaged |= damage;
+	notes->damaged |= kind == NOTE_DAMAGE;
 	if (notes->said.count == MOST_REMEMBERED)
 		names__exit(&notes->said);
 	known = notes->said.count;
 	names__intern(&notes->said, message);
-	if (notes->said.count > known && notes->stream && (damage || !notes->quiet)) {
+	if (notes->said.count > known && notes->stream && (kind != NOTE_PLAIN || !notes->quiet)) {
 		erase_progress(notes);
 		notes__print(notes->stream, message);
 		if (notes->log.size < LONGEST_LOG)
@@ -119,7 +125,16 @@ void notes__add(struct notes *notes, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(notes, false, NULL, format, arguments);
+	say(notes, NOTE_PLAIN, NULL, format, arguments);
+	va_end(arguments);
+}
+
+void notes__warn(struct notes *notes, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(notes, NOTE_WARNING, NULL, format, arguments);
 	va_end(arguments);
 }
 
@@ -128,7 +143,7 @@ void notes__damage(struct notes *notes, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(notes, true, NULL, format, arguments);
+	say(notes, NOTE_DAMAGE, NULL, format, arguments);
 	va_end(arguments);
 }
 
@@ -137,7 +152,7 @@ void notes__add_error(struct notes *notes, const struct error *err, const char *
 	va_list arguments;
 
 	va_start(arguments, format);
-	say(notes, false, err, format, arguments);
+	say(notes, NOTE_PLAIN, err, format, arguments);
 	va_end(arguments);
 }
 

@@ -17,7 +17,7 @@ struct progress {
 
 struct notes {
 	FILE *stream; /* NULL to say nothing */
-	bool quiet; /* say only what is damaged */
+	bool quiet; /* say only warnings and what is damaged */
 	bool damaged; /* the command must end with STATUS_DAMAGED */
 	struct progress progress;
 	struct names said;
@@ -30,6 +30,8 @@ void notes__exit(struct notes *notes);
 
 /* These may be called from any thread. Arguments stay text, as in an error. */
 __printf(2, 3) void notes__add(struct notes *notes, const char *format, ...);
+/* This one is said even with -q, since it tells of a loss that cannot be made good later. */
+__printf(2, 3) void notes__warn(struct notes *notes, const char *format, ...);
 __printf(2, 3) void notes__damage(struct notes *notes, const char *format, ...);
 
 /* Says "CONTEXT: " and the message of an error that the command has worked around. */

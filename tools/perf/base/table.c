@@ -15,11 +15,11 @@ static inline u64 key_word(const void *key, u32 index)
 }
 
 /* Folding the 128-bit product lets every bit of the key reach the low bits, which pick the slot. */
-static inline u64 hash_key(const struct table *table, const void *key)
+static inline u64 hash_key(const void *key, u32 words)
 {
 	u64 hash = 0x2545f4914f6cdd1dULL;
 
-	for (u32 i = 0; i < table->key_words; i++) {
+	for (u32 i = 0; i < words; i++) {
 		__uint128_t product =
 			(__uint128_t)(hash ^ key_word(key, i)) * 0x9e3779b97f4a7c15ULL;
 
@@ -38,9 +38,9 @@ static inline void *value_of(const struct table *table, u64 *slot)
 	return slot + 1 + table->key_words;
 }
 
-static inline bool holds_key(const struct table *table, const u64 *slot, const void *key)
+static inline bool holds_key(const u64 *slot, const void *key, u32 words)
 {
-	for (u32 i = 0; i < table->key_words; i++) {
+	for (u32 i = 0; i < words; i++) {
 		if (slot[1 + i] != key_word(key, i))
 			return false;
 	}
@@ -48,12 +48,12 @@ static inline bool holds_key(const struct table *table, const u64 *slot, const v
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static inline u64 *probe(const struct table *table, const void *key, u64 hash)
+static inline u64 *probe(const struct table *table, const void *key, u32 words, u64 hash)
 {
 	for (size_t index = hash;; index++) {
 		u64 *slot = slot_at(table, index);
 
-		if (!*slot || (*slot == hash && holds_key(table, slot, key)))
+		if (!*slot || (*slot == hash && holds_key(slot, key, words)))
 			return slot;
 	}
 }
@@ -69,7 +69,7 @@ static void grow(struct table *table)
 		const u64 *slot = slot_at(&old, i);
 
 		if (*slot)
-			memcpy(probe(table, slot + 1, *slot), slot, slot_size);
+			memcpy(probe(table, slot + 1, table->key_words, *slot), slot, slot_size);
 	}
 	free(old.slots);
 }
@@ -86,42 +86,61 @@ void table__init(struct table *table, size_t key_size, size_t value_size)
 void table__exit(struct table *table)
 {
 	free(table->slots);
-	table->slots = NULL;
+	table->slots = table->last = NULL;
 	table->count = 0;
 	table->capacity = 0;
 }
 
-void *table__find(const struct table *table, const void *key)
+static inline void *find(const struct table *table, const void *key, u32 words)
 {
-	u64 *slot;
+	u64 *slot = probe(table, key, words, hash_key(key, words));
 
-	if (!table->count)
-		return NULL;
-	slot = probe(table, key, hash_key(table, key));
-	return *slot ? value_of(table, slot) : NULL;
+	return *slot ? slot + 1 + words : NULL;
 }
 
-void *table__get(struct table *table, const void *key, bool *added)
+void *table__find(const struct table *table, const void *key)
 {
-	u64 hash = hash_key(table, key);
+	if (!table->count)
+		return NULL;
+	/* Most keys are one word, for which the loops fall away. */
+	return table->key_words == 1 ? find(table, key, 1) : find(table, key, table->key_words);
+}
+
+static __attribute__((noinline)) void *get(struct table *table, const void *key, bool *added)
+{
+	u32 words = table->key_words;
+	u64 hash = hash_key(key, words);
 	u64 *slot;
 
 	if (unlikely(!table->capacity))
 		grow(table);
-	slot = probe(table, key, hash);
+	slot = probe(table, key, words, hash);
 	if (added)
 		*added = !*slot;
-	if (likely(*slot))
-		return value_of(table, slot);
-
-	if (4 * (table->count + 1) > 3 * table->capacity) {
-		grow(table);
-		slot = probe(table, key, hash);
+	if (unlikely(!*slot)) {
+		if (4 * (table->count + 1) > 3 * table->capacity) {
+			grow(table);
+			slot = probe(table, key, words, hash);
+		}
+		*slot = hash;
+		memcpy(slot + 1, key, words * sizeof(u64));
+		table->count++;
 	}
-	*slot = hash;
-	memcpy(slot + 1, key, table->key_words * sizeof(u64));
-	table->count++;
+	table->last = slot;
 	return value_of(table, slot);
+}
+
+/* Keys often come in runs, and comparing is quicker than hashing. */
+void *table__get(struct table *table, const void *key, bool *added)
+{
+	u64 *last = table->last;
+
+	if (!last || last[1] != key_word(key, 0) ||
+	    !holds_key(last + 1, (const u64 *)key + 1, table->key_words - 1))
+		return get(table, key, added);
+	if (added)
+		*added = false;
+	return value_of(table, last);
 }
 
 /* Later members of the run move back into the hole, so that no probe stops short of its key. */
@@ -145,6 +164,7 @@ bool table__remove(struct table *table, const void *key)
 	}
 	memset(slot_at(table, hole), 0, slot_size);
 	table->count--;
+	table->last = NULL;
 	return true;
 }
 

@@ -10,6 +10,7 @@
 
 struct table {
 	u64 *slots; /* each: the hash (0 if free), the key, the value */
+	u64 *last; /* the slot of the last table__get(), or NULL */
 	size_t count;
 	size_t capacity; /* 0 or a power of two */
 	u32 key_words;

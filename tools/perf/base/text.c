@@ -70,7 +70,7 @@ char *text__trim(char *text)
 	char *start = text + leading_blanks(text);
 	char *end = start;
 
-	for (char *at = start; *at; at += leading_blanks(at))
+	for (char *at = start; *at; at += *at > ' ' && isascii(*at) ? 0 : leading_blanks(at))
 		end = ++at;
 	*end = '\0';
 	return start;

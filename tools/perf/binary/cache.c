@@ -3,7 +3,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
@@ -12,6 +14,7 @@
 #include "base/out.h"
 
 #define COPY_CHUNK (1UL << 30)
+#define QUIET_CHUNK (4 * MIB)
 
 char *build_id__path(const struct build_id *id)
 {
@@ -104,20 +107,32 @@ int cache__link(const char *entry, int fd)
 	return linkat(AT_FDCWD, source, AT_FDCWD, entry, AT_SYMLINK_FOLLOW);
 }
 
+/* A program that is being watched must find its file as cold as it would have without us. */
+static ssize_t copy_quietly(int to, int from, off_t *offset)
+{
+	u8 *bytes __autofree = xmalloc(QUIET_CHUNK);
+	ssize_t got = file__read_quietly(from, bytes, QUIET_CHUNK, *offset);
+
+	*offset += got;
+	return got > 0 && file__write_all(to, bytes, got) ? -1 : got;
+}
+
 static int copy_file(int to, int from)
 {
+	bool is_cached = file__is_cached(from);
 	struct stat before, after;
 	off_t offset = 0;
-	ssize_t done;
+	ssize_t done = 0;
 
 	if (fstat(from, &before))
 		return -1;
-	/* The first shares blocks where the file system can; the second works across them. */
-	do {
-		done = copy_file_range(from, &offset, to, NULL, COPY_CHUNK, 0);
-		if (done < 0)
-			done = sendfile(to, from, &offset, COPY_CHUNK);
-	} while (done > 0);
+	/* Some file systems can share the blocks instead. */
+	if (ioctl(to, FICLONE, from)) {
+		do
+			done = is_cached ? sendfile(to, from, &offset, COPY_CHUNK) :
+					   copy_quietly(to, from, &offset);
+		while (done > 0);
+	}
 	if (done || fstat(from, &after))
 		return -1;
 	/* Half of each of two files would pass for the first, by its build ID. */

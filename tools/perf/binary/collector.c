@@ -48,9 +48,9 @@ struct collector *collector__new(struct recording *recording, bool use_cache, st
 	collector->notes = notes;
 	collector->folder = use_cache ? cache__folder() : NULL;
 	if (use_cache && !collector->folder)
-		notes__add(notes,
-			   "binaries are not cached: the home folder is unset or another user's.\n"
-			   "Set XDG_CACHE_HOME to keep their names for when they change.");
+		notes__warn(notes,
+			    "binaries are not cached: the home folder is unset or another user's.\n"
+			    "Set XDG_CACHE_HOME to keep their names for when they change.");
 	file__survive_truncation();
 	table__init(&collector->kept, sizeof(struct mapped_key), sizeof(struct kept));
 	recording__set_fact(recording, BOOT_FACT, host__boot());
@@ -82,7 +82,7 @@ void collector__delete(struct collector *collector)
 static void check_stored(struct notes *notes, int result)
 {
 	if (result)
-		notes__add(
+		notes__warn(
 			notes,
 			"cannot write to the build-ID cache: %s.\n"
 			"Binaries that change will lose their names. XDG_CACHE_HOME moves the cache.",
@@ -139,8 +139,8 @@ static void store_file(struct collector *collector, const char *path, const stru
 	if (!image->mapped && image->size <= LARGEST_QUICK_COPY)
 		check_stored(collector->notes, cache__write(entry, image->bytes, image->size));
 	else if (status.st_size > LARGEST_COPY)
-		notes__add(collector->notes, "%s is too large to cache. Keep it to see its names.",
-			   path);
+		notes__warn(collector->notes, "%s is too large to cache. Keep it to see its names.",
+			    path);
 	else if (status.st_size <= LARGEST_QUICK_COPY || !start_copy(collector, entry, fd))
 		check_stored(collector->notes, cache__copy(entry, fd));
 }

@@ -102,13 +102,27 @@ static size_t size_of(int fd)
 	return fd < 0 || fstat(fd, &status) ? 0 : status.st_size;
 }
 
-struct image *image__map(int fd)
+static struct image *map_file(int fd, int advice)
 {
 	size_t size = size_of(fd);
 	/* Writable, because libelf edits the header of a section that it decompresses. */
 	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 
-	return bytes == MAP_FAILED ? NULL : image__new(bytes, size, true);
+	if (bytes == MAP_FAILED)
+		return NULL;
+	if (advice != MADV_NORMAL)
+		madvise(bytes, size, advice);
+	return image__new(bytes, size, true);
+}
+
+struct image *image__map(int fd)
+{
+	return map_file(fd, MADV_NORMAL);
+}
+
+struct image *image__map_quietly(int fd)
+{
+	return map_file(fd, MADV_RANDOM);
 }
 
 struct image *image__read(int fd)
@@ -116,7 +130,8 @@ struct image *image__read(int fd)
 	size_t size = size_of(fd);
 	void *bytes = xmalloc(size + 1);
 
-	if (pread(fd, bytes, size, 0) == (ssize_t)size)
+	if ((file__is_cached(fd) ? pread(fd, bytes, size, 0) :
+				   file__read_quietly(fd, bytes, size, 0)) == (ssize_t)size)
 		return image__adopt(bytes, size);
 	free(bytes);
 	return NULL;

@@ -25,7 +25,9 @@ struct image {
 /* All of these give NULL for what is not ELF. */
 struct image *image__open(const char *path);
 struct image *image__map(int fd);
-/* As image__map(), but later writes to the file do not change it. */
+/* The same for a file that a watched program uses: only the pages that are touched get read in. */
+struct image *image__map_quietly(int fd);
+/* As image__map(), but later writes do not change it, and the page cache stays as it is. */
 struct image *image__read(int fd);
 /* Takes over @bytes, which came from malloc(). */
 struct image *image__adopt(void *bytes, size_t size);

@@ -155,7 +155,9 @@ static struct image *find_file(struct binary *binary)
 					    xstrdup(binary->path);
 	char *path __autofree = symfs ? xasprintf("%s/%s", symfs, own_path) : xstrdup(own_path);
 	int fd __autoclose = file__open_regular(path);
-	struct image *image = fd < 0 ? NULL : image__map(fd), *cached = NULL;
+	struct image *image =
+			     fd < 0 ? NULL : (binaries->live ? image__map_quietly : image__map)(fd),
+		     *cached = NULL;
 	bool changed = image && !is_recorded_file(binary, image, fd, &id);
 	bool wrong_id = changed && id.size && build_id__equal(&image->id, &id);
 

@@ -85,7 +85,7 @@ static bool is_the_file(const struct mmap_record *mmap, int fd)
 
 	if (!mmap->build_id.size)
 		return mapped__is_inode(mmap, fd);
-	image = image__map(fd);
+	image = image__map_quietly(fd);
 	same = image && build_id__equal(&image->id, &mmap->build_id);
 	image__delete(image);
 	return same;

@@ -2,9 +2,11 @@
 #include "binary/rewrite.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "binary/mapped.h"
 
 #define LARGEST_SNAPSHOT (8L << 20)
+#define LARGEST_QUIET_READ (512L << 20)
 
 /* For file times that an archive has rounded, and for perf's own clock, which only perf can read. */
 #define SLACK NSEC_PER_SEC
@@ -79,11 +81,17 @@ u64 rewrite__stamp(const char *path, u64 inode)
 
 struct image *rewrite__snapshot(const struct mmap_record *mmap, int fd)
 {
+	struct image *image;
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status))
 		return NULL;
-	if (status.st_size > LARGEST_SNAPSHOT || mapped__is_packaged(mmap->name, &status))
-		return image__map(fd);
+	if (status.st_size <= LARGEST_SNAPSHOT && !mapped__is_packaged(mmap->name, &status))
+		return image__read(fd);
+	image = image__map_quietly(fd);
+	/* The fingerprint of a file without a build ID takes all of its bytes. */
+	if (!image || image->id.size || status.st_size > LARGEST_QUIET_READ || file__is_cached(fd))
+		return image;
+	image__delete(image);
 	return image__read(fd);
 }

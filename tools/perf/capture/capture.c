@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/capture.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -8,11 +9,14 @@
 #include "capture/ring/drain.h"
 #include "host/hotplug.h"
 #include "capture/stages.h"
+#include "capture/storm.h"
 #include "capture/synthesize.h"
 #include "capture/sideband.h"
 #include "perfdata/writer.h"
 
-#define SIDEBAND_RING (512 * 1024ULL)
+/* A program can map data far more often than code. */
+#define SIDEBAND_RING (512 * KIB)
+#define DATA_SIDEBAND_RING (4 * MIB)
 
 /* The reader is woken when a ring is this part full, and at the latest after the interval. */
 #define WAKEUP_FRACTION 8
@@ -29,6 +33,7 @@ struct capture {
 
 	struct workload *workload;
 	struct live_events *live; /* or NULL */
+	struct storm_watch storm;
 	struct hotplug hotplug;
 	struct counters samplers;
 	struct sideband sideband;
@@ -43,6 +48,7 @@ struct capture {
 	clockid_t clock;
 	u64 start_time, pass_time, flush_time;
 	bool in_round; /* records have passed since the last FINISHED_ROUND */
+	bool maps_data; /* the records tell of mappings of data too */
 	bool drained, finished;
 };
 
@@ -53,9 +59,16 @@ static const struct perf_event_header finished_round __attribute__((aligned(8)))
 
 static enum lane lane_of(const struct capture *capture, const struct event *event)
 {
-	bool is_stack = event->index < 64 && capture->options.stack_events >> event->index & 1;
+	u64 bit = event->index < 64 ? 1ULL << event->index : 0;
 
-	return is_stack ? LANE_STACKS : LANE_SAMPLES;
+	if (capture->options.fair_stack_events & bit)
+		return LANE_FAIR_STACKS;
+	return capture->options.stack_events & bit ? LANE_STACKS : LANE_SAMPLES;
+}
+
+static u64 sideband_size(const struct capture *capture)
+{
+	return capture->maps_data ? DATA_SIDEBAND_RING : SIDEBAND_RING;
 }
 
 static void size_rings(struct capture *capture, const struct events *events)
@@ -64,12 +77,17 @@ static void size_rings(struct capture *capture, const struct events *events)
 
 	capture->rings.aux_type = capture->options.aux_type;
 	capture->rings.aux_size = capture->options.aux_pages * getpagesize();
-	sizes[LANE_SIDEBAND] = SIDEBAND_RING;
 	vec__for_each(&events->list, event) {
 		enum lane lane = lane_of(capture, *event);
 
+		capture->maps_data |= (*event)->attr.mmap_data;
 		sizes[lane] = max_u64(sizes[lane], ring_set__useful_size(&(*event)->attr));
 	}
+	sizes[LANE_SIDEBAND] = sideband_size(capture);
+	if (capture->options.needs_every_sample)
+		memcpy(capture->rings.useful_sizes, sizes, sizeof(capture->rings.sizes));
+	else if (sizes[LANE_SIDEBAND] > SIDEBAND_RING)
+		capture->rings.useful_sizes[LANE_SIDEBAND] = sizes[LANE_SIDEBAND];
 	ring_set__fit(&capture->rings, capture->options.target->cpus.count);
 	for (int lane = LANE_SAMPLES; lane < LANES && capture->options.ring_pages; lane++) {
 		if (sizes[lane])
@@ -109,6 +127,11 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 		 sideband__open(&capture->sideband, requests->events, target, pid,
 				capture->rings.sizes[LANE_SIDEBAND] / WAKEUP_FRACTION,
 				capture->notes, err);
+	if (!failed && capture->options.shows_own_switches) {
+		recording__set_fact(capture->source.recording, FACT_RECORDER_PID, getpid());
+		if (!target__is_cpus(target))
+			sideband__watch_self(&capture->sideband, requests->events, &target->cpus);
+	}
 	sideband__restore(&capture->sideband);
 	if (failed || events__prepare(requests->events, err))
 		return -1;
@@ -122,15 +145,23 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 		const struct event *event = live_events__recorded(capture->live, counter->event);
 
 		ring_set__add(&capture->rings, lane_of(capture, event), counter);
+		if (event == capture->options.storm_event)
+			capture->storm.event = counter->event;
 	}
 	return ring_set__map(&capture->rings, capture->options.ring_pages, err);
 }
 
 static int open_live_events(struct capture *capture, struct requests *requests, struct error *err)
 {
+	const struct capture_options *options = &capture->options;
 	const u64 *sizes = capture->rings.sizes;
 
-	capture->live = live_events__new(requests, sizes[LANE_STACKS] ?: sizes[LANE_SAMPLES]);
+	vec__for_each(&requests->list, request) {
+		if (lane_of(capture, request->event) == LANE_FAIR_STACKS)
+			live_events__enlarge_copy(&request->event->attr, sizes[LANE_FAIR_STACKS]);
+	}
+	capture->live = live_events__new(requests, options->fair_stack_events,
+					 sizes[LANE_STACKS] ?: sizes[LANE_SAMPLES]);
 	if (open_events(capture, &capture->live->requests, err))
 		return -1;
 	live_events__opened(capture->live, &capture->samplers, requests);
@@ -183,14 +214,16 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		return -1;
 
 	synthesize__header(recording, options->command_line);
+	recording__set_fact(recording, FACT_UNFINISHED, 1);
 	if (options->output && !options->no_build_ids)
 		capture->collector =
 			collector__new(recording, !options->no_build_id_cache, capture->notes);
 	capture->merge = merge__new(&(struct merge_plan){
 		.events = capture->live ? &capture->live->events : &recording->events,
 		.rings = &capture->rings,
+		.sideband_size = sideband_size(capture),
 		.collector = capture->collector,
-		.mark_blind_spells = options->mark_blind_spells,
+		.mark_blind_spells = options->needs_every_sample,
 		.notes = capture->notes,
 	});
 	add_stages(capture);
@@ -232,11 +265,24 @@ static void update_facts(struct source *source)
 		hook->update(hook, capture->pass_time - capture->start_time);
 }
 
+/* Returns 0 if the run can go on without its file. */
+static int lose_output(struct capture *capture, const struct error *err)
+{
+	if (!capture->options.outlives_output)
+		return -1;
+	notes__add_error(capture->notes, err, "going on without the file");
+	capture->summary.output_failed = true;
+	writer__delete(capture->writer);
+	capture->writer = NULL;
+	return 0;
+}
+
 static int flush(struct capture *capture, struct error *err)
 {
 	capture->flush_time = capture->pass_time;
 	update_facts(&capture->source);
-	return capture->writer ? writer__flush(capture->writer, err) : 0;
+	return capture->writer && writer__flush(capture->writer, err) ? lose_output(capture, err) :
+									0;
 }
 
 static int take_pass(struct capture *capture, struct error *err)
@@ -262,6 +308,7 @@ static int finish(struct capture *capture, struct error *err)
 		if (hook->stopped(hook, capture, err))
 			return -1;
 	}
+	recording__set_fact(capture->source.recording, FACT_UNFINISHED, 0);
 	/* The file is whole before we wait for a command, which may take long to end. */
 	if (flush(capture, err))
 		return -1;
@@ -290,7 +337,7 @@ static int deliver(struct capture *capture, const struct record *record, struct 
 		return aux_writer__add(&capture->aux, record, err) ?: 1;
 	if (capture->writer &&
 	    writer__add(capture->writer, record->header, record->header->size, err))
-		return -1;
+		return lose_output(capture, err) ?: 1;
 	return 1;
 }
 
@@ -356,11 +403,26 @@ struct capture *capture__open(struct recording *recording, struct requests *requ
 	return NULL;
 }
 
+static void switch_stacks(void *context, bool is_storm)
+{
+	const struct capture *capture = context;
+
+	vec__for_each(&capture->samplers.list, counter) {
+		if (lane_of(capture, live_events__recorded(capture->live, counter->event)) ==
+			    LANE_STACKS &&
+		    live_events__is_chosen(capture->live, counter->event))
+			ioctl(counter->fd,
+			      is_storm ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
 static void adapt(void *context)
 {
 	struct capture *capture = context;
 
-	if (capture->live)
+	if (capture->storm.event)
+		storm_watch__look(&capture->storm, &capture->samplers, switch_stacks, capture);
+	if (capture->live && !capture->storm.is_storm)
 		live_events__apply_choice(capture->live, &capture->samplers);
 }
 

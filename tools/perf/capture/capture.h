@@ -28,15 +28,21 @@ struct capture_options {
 	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
 	bool endless; /* for a live view: end rounds even when idle */
 
-	bool mark_blind_spells; /* for a reader that pairs records; see perfdata/facts.h */
+	bool needs_every_sample; /* its reader pairs them, so it marks blind spells too */
 	struct capture_hook *hooks; /* the capture takes them over, even if it fails to open */
 	/* If not NULL, the reader names code with these options, and can share our processes. */
 	const struct binaries_options *binaries;
-	u64 stack_events; /* a bit for each event, by index, that belongs in LANE_STACKS */
+	/* These have a bit for each event, by index, that belongs in LANE_STACKS or LANE_FAIR_STACKS. */
+	u64 stack_events, fair_stack_events;
+	/* If not NULL, LANE_STACKS is turned off while this event fires at a high rate. */
+	const struct event *storm_event;
+	bool shows_own_switches; /* the records tell when our own threads had a CPU */
+	bool outlives_output; /* a failure to write the file does not end the run; see the summary */
 };
 
 struct capture_summary {
 	struct workload_result workload;
+	bool output_failed; /* the user has been told */
 	u64 samples, lost;
 	u64 aux_branches, aux_truncations;
 	u64 wakeups;

@@ -8,6 +8,7 @@
 #include "capture/sideband.h"
 
 #define FEWEST_IN_RING 16
+#define ENLARGED_IN_RING 32
 
 static bool copies_stack(const struct perf_event_attr *attr)
 {
@@ -63,7 +64,7 @@ static void add_leader(struct live_events *live, const struct event_request *req
 	add_copy(live, &plain, &attr, LIVE_LEADER, live->events.list.count);
 }
 
-struct live_events *live_events__new(const struct requests *asked, u64 ring_size)
+struct live_events *live_events__new(const struct requests *asked, u64 single, u64 ring_size)
 {
 	struct live_events *live = xcalloc(1, sizeof(*live));
 	u32 leader = 0;
@@ -72,7 +73,8 @@ struct live_events *live_events__new(const struct requests *asked, u64 ring_size
 	requests__init(&live->requests, &live->events);
 	vec__for_each(&asked->list, request) {
 		const struct event *event = request->event;
-		bool twinned = can_have_twin(asked->events, event, ring_size);
+		bool twinned = !(event->index < 64 && single >> event->index & 1) &&
+			       can_have_twin(asked->events, event, ring_size);
 		struct perf_event_attr attr = event->attr;
 
 		if (event->leader == event->index) {
@@ -91,6 +93,14 @@ struct live_events *live_events__new(const struct requests *asked, u64 ring_size
 		add_copy(live, request, &attr, LIVE_LARGE, leader);
 	}
 	return live;
+}
+
+void live_events__enlarge_copy(struct perf_event_attr *attr, u64 ring_size)
+{
+	if (copies_stack(attr))
+		attr->sample_stack_user =
+			max_u64(attr->sample_stack_user,
+				min_u64(ring_size / ENLARGED_IN_RING, LARGEST_STACK_COPY));
 }
 
 void live_events__delete(struct live_events *live)

@@ -30,8 +30,14 @@ struct live_events {
 	bool wants_large, is_large;
 };
 
-/* Twins are made only where @ring_size holds a useful number of their samples. */
-struct live_events *live_events__new(const struct requests *asked, u64 ring_size);
+/*
+ * Twins are made only where @ring_size holds a useful number of their samples. @single has a bit for
+ * each event, by index, that is to have none.
+ */
+struct live_events *live_events__new(const struct requests *asked, u64 single, u64 ring_size);
+
+/* For an event that samples seldom: makes its copy as large as its ring can well hold. */
+void live_events__enlarge_copy(struct perf_event_attr *attr, u64 ring_size);
 void live_events__delete(struct live_events *live);
 
 /* Once they are open: turns the twins off, and tells @asked's events their attrs, names and IDs. */
@@ -46,6 +52,14 @@ static inline struct live_origin live_events__origin(const struct live_events *l
 						     const struct event *opened)
 {
 	return live->origins.items[opened->index];
+}
+
+/* Returns false for a twin that waits. @live may be NULL. */
+static inline bool live_events__is_chosen(const struct live_events *live,
+					  const struct event *opened)
+{
+	return !live ||
+	       live_events__origin(live, opened).part != (live->is_large ? LIVE_SMALL : LIVE_LARGE);
 }
 
 /* The recording's event for one that was opened. @live may be NULL. */

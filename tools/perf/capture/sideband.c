@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/sideband.h"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "capture/open/descriptor.h"
+
 static bool tracks(const struct perf_event_attr *attr)
 {
 	return attr->mmap || attr->mmap2 || attr->mmap_data || attr->comm || attr->task;
@@ -70,6 +75,27 @@ int sideband__open(struct sideband *sideband, struct events *events, const struc
 	vec__for_each(&sideband->counters.list, counter)
 		events__add_id(events, sideband->owner, counter->id);
 	return 0;
+}
+
+void sideband__watch_self(struct sideband *sideband, struct events *events,
+			  const struct id_list *cpus)
+{
+	struct event *dummy = sideband->events.list.items[0];
+	struct perf_event_attr attr = dummy->attr;
+
+	sideband__clear_bits(&attr);
+	attr.context_switch = attr.inherit = 1;
+	attr.disabled = attr.enable_on_exec = 0;
+	vec__for_each(cpus, cpu) {
+		struct counter counter = { descriptor__open(&attr, 0, *cpu, -1), *cpu, getpid(), 0,
+					   dummy };
+
+		if (counter.fd < 0)
+			continue;
+		ioctl(counter.fd, PERF_EVENT_IOC_ID, &counter.id);
+		vec__push(&sideband->counters.list, counter);
+		events__add_id(events, sideband->owner, counter.id);
+	}
 }
 
 void sideband__exit(struct sideband *sideband)

@@ -33,6 +33,10 @@ void sideband__restore(struct sideband *sideband);
 int sideband__open(struct sideband *sideband, struct events *events, const struct target *target,
 		   s32 command_pid, u32 wakeup_bytes, struct notes *notes, struct error *err);
 
+/* Also has the context switches of our own threads reported, on those of @cpus where that works. */
+void sideband__watch_self(struct sideband *sideband, struct events *events,
+			  const struct id_list *cpus);
+
 void sideband__exit(struct sideband *sideband);
 
 #endif /* FAULTLINE_CAPTURE_SIDEBAND_H */

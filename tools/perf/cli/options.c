@@ -170,7 +170,7 @@ static int apply(struct invocation *run, const struct option *option, const char
 		if (run->argc && run->argv[0][0] != '-')
 			value = take_word(run);
 	} else if (!value && option->value && option->kind != OPTION_CALL_ATTACHED) {
-		if (!run->argc)
+		if (!run->argc || !strcmp(run->argv[0], "--"))
 			return error__usage(&run->err, "%s needs a value: %s %s.", typed, typed,
 					    option->value);
 		value = take_word(run);

@@ -104,9 +104,12 @@ int pipeline__time_faults(struct pipeline *pipeline, struct invocation *run)
 int pipeline__add_meter(struct pipeline *pipeline, bool stacks, struct error *err)
 {
 	const struct recording *recording = pipeline->source->recording;
+	enum meter_stacks kind =
+		pipeline->faults.all_stacks ? METER_OWN_STACKS : METER_ESTIMATED_STACKS;
 
-	pipeline->meter = fault_meter__new(pipeline->resolver, recording,
-					   pipeline->faults.threshold_ns, stacks, err);
+	pipeline->meter =
+		fault_meter__new(pipeline->resolver, recording, pipeline->faults.threshold_ns,
+				 stacks ? kind : METER_NO_STACKS, err);
 	if (pipeline->meter)
 		return 0;
 	return pipeline->capture ?
@@ -129,7 +132,12 @@ int pipeline__aggregate(struct pipeline *pipeline, const struct aggregator_optio
 
 int pipeline__status(const struct pipeline *pipeline)
 {
-	return pipeline->capture ? capture__summary(pipeline->capture)->workload.status : 0;
+	const struct capture_summary *summary =
+		pipeline->capture ? capture__summary(pipeline->capture) : NULL;
+
+	if (!summary)
+		return STATUS_OK;
+	return summary->workload.status ?: summary->output_failed ? STATUS_ERROR : STATUS_OK;
 }
 
 void pipeline__close(struct pipeline *pipeline)

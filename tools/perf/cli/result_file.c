@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/links.h"
 #include "base/memory.h"
 
@@ -16,6 +17,8 @@ int result_file__open(struct result_file *file, struct error *err)
 
 	if (!followed)
 		return -1;
+	if (file__is_program(followed))
+		return error__usage(err, OUTPUT_IS_PROGRAM, file->path);
 	fd = links__open(followed, O_WRONLY | O_CREAT | O_EXCL);
 	file->created = fd >= 0;
 	if (fd < 0 && errno == EEXIST)

@@ -34,7 +34,7 @@ struct export
 	enum format format;
 	enum weighting weighting;
 	const char *event;
-	bool inlines;
+	bool inlines, with_command_line;
 
 	struct pipeline pipeline;
 	struct fault_summary faults; /* only for the page */
@@ -90,6 +90,8 @@ static int parse_options(struct export *export, struct invocation *run)
 		OPT_STRING('e', "event", &export->event, "NAME",
 			   "the samples of this event, even if there are faults"),
 		OPT_FLAG(0, "inline", &export->inlines, "add inlined functions and source lines"),
+		OPT_FLAG(0, "command-line", &export->with_command_line,
+			 "put the whole command line in html and json"),
 		OPT_NUMBER(0, "max-stack", &export->pipeline.resolving.max_stack, "N",
 			   "keep the innermost N frames"),
 		OPT_FILTER(&export->filter, 'd'),
@@ -202,6 +204,7 @@ static int read_input(struct export *export, struct invocation *run)
 	profile__init(&export->profile, pipeline->aggregator,
 		      event ? event->index : first_with_samples(pipeline->aggregator, &run->notes),
 		      export->weighting == BY_COUNT);
+	export->profile.with_command_line = export->with_command_line;
 	return 0;
 }
 

@@ -18,6 +18,7 @@ struct faults {
 	struct result_file json;
 	bool json_to_stdout;
 	struct result_file page;
+	bool with_command_line;
 	struct fault_budget budget;
 	u64 rows;
 };
@@ -91,22 +92,30 @@ static int print_results(struct faults *faults, struct fault_summary *summary,
 static bool is_over_budget(const struct fault_budget *budget, struct fault_summary *summary,
 			   struct notes *notes)
 {
+	const struct fault_coverage *coverage = &summary->coverage;
 	bool over = false;
 	u64 measured;
 
 	vec__for_each(budget, limit) {
-		if (!fault_limit__is_broken(limit, summary, &measured))
-			continue;
-		notes__add(
-			notes, "over budget: %s, at %s.", limit->text,
-			(fault_limit__is_time(limit) ? units__time : units__count)(measured).text);
-		over = true;
+		enum limit_outcome outcome = fault_limit__check(limit, summary, &measured);
+		struct quantity figure =
+			(fault_limit__is_time(limit) ? units__time : units__count)(measured);
+
+		if (outcome == LIMIT_BROKEN)
+			notes__add(notes, "over budget: %s, at %s.", limit->text, figure.text);
+		else if (outcome == LIMIT_IN_DOUBT && coverage->hidden_programs)
+			notes__add(
+				notes,
+				"the budget %s cannot be shown to hold: a program could not be watched.",
+				limit->text);
+		else if (outcome == LIMIT_IN_DOUBT)
+			notes__add(
+				notes,
+				"the budget %s cannot be shown to hold: it is at %s, but %s faults were lost, unfinished or invisible.",
+				limit->text, figure.text,
+				units__count(fault_coverage__missing(coverage)).text);
+		over |= outcome != LIMIT_HOLDS;
 	}
-	if (budget->count && !over && summary->coverage.lost)
-		notes__add(
-			notes,
-			"the budget holds, but %llu lost faults had no part in it. Add 'lost>0' to fail on that.",
-			summary->coverage.lost);
 	return over;
 }
 
@@ -117,6 +126,7 @@ static int write_page(struct faults *faults, struct fault_summary *summary, stru
 	if (result_file__begin(&faults->page, err))
 		return -1;
 	profile__init(&profile, faults->pipeline.aggregator, 0, false);
+	profile.with_command_line = faults->with_command_line;
 	page__print(&faults->page.out, &profile, summary);
 	profile__exit(&profile);
 	return result_file__flush(&faults->page, err);
@@ -149,6 +159,7 @@ static int run_faults(struct invocation *run)
 		.pipeline.faults.stacks.mode = CALL_GRAPH_LIVE,
 		.pipeline.faults.stalls = true,
 		.pipeline.faults.measure_cost = true,
+		.pipeline.capturing.outlives_output = true,
 		.rows = SCREEN_ROWS,
 	};
 	const struct option options[] = {
@@ -161,6 +172,10 @@ static int run_faults(struct invocation *run)
 		OPT_CALL(0, "fail-over", &faults.budget, "LIMIT,...",
 			 "exit with 1 if one is true, as in 'p99>2ms' or 'major>0'", parse_budget),
 		OPT_NUMBER('n', "top", &faults.rows, "N", "the rows in each table (5)"),
+		OPT_FLAG(0, "all-stacks", &faults.pipeline.faults.all_stacks,
+			 "copy every fault's stack, even in a storm"),
+		OPT_FLAG(0, "command-line", &faults.with_command_line,
+			 "show the whole command line in the page"),
 		OPT_FAULT_INPUT(&faults.pipeline),
 		OPT_END(),
 	};

@@ -110,7 +110,7 @@ static struct capture *open_syscalls(struct trace *trace, const struct call_grap
 	recording__exit(recording);
 	recording__init(recording);
 	requests__init(&requests, &recording->events);
-	options.mark_blind_spells = true;
+	options.needs_every_sample = true;
 	options.unwind_live = stacks->mode == CALL_GRAPH_LIVE;
 	if (syscall_meter__plan(&requests, trace->filter, stacks, &run->err))
 		return NULL;
@@ -226,6 +226,7 @@ static int run_trace(struct invocation *run)
 		OPT_END(),
 	};
 
+	trace.pipeline.faults.all_stacks = true;
 	if (options__parse(run, options) || settle_options(&trace, &run->err) ||
 	    open_output(&trace, &run->err) ||
 	    (trace.pipeline.file ? open_recording(&trace, run) : open_live(&trace, run)))

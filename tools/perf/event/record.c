@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/record.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #define HEADER_SIZE sizeof(struct perf_event_header)
@@ -55,67 +56,75 @@ const char *record__type_name(u32 type)
 	return type < ARRAY_SIZE(type_names) ? type_names[type] : NULL;
 }
 
-/* A cursor at a field of a stamp_layout. One that is absent or out of bounds is overrun. */
-static inline struct cursor stamp_field(const struct perf_event_header *header, u8 place)
+/* Returns a field of a stamp_layout, which must lie in the record. */
+static inline const u8 *stamp_field(const struct perf_event_header *header, bool is_sample,
+				    u8 place)
 {
-	struct cursor cursor = cursor__over(header, header->size);
-
-	cursor__take(&cursor, header->type == PERF_RECORD_SAMPLE ? place : header->size - place);
-	return cursor;
+	return (const u8 *)header + (is_sample ? place : header->size - place);
 }
 
-static inline u64 stamp_word(const struct perf_event_header *header, u8 place)
+static inline u64 stamp_word(const struct perf_event_header *header, bool is_sample, u8 place)
 {
-	struct cursor cursor = stamp_field(header, place);
+	u64 word = 0;
 
-	return place ? cursor__u64(&cursor) : 0;
+	if (place)
+		memcpy(&word, stamp_field(header, is_sample, place), sizeof(word));
+	return word;
 }
 
-static inline const struct stamp_layout *layout_of(const struct event *event, u32 type)
+static inline const struct stamp_layout *layout_of(const struct event *event, bool is_sample)
 {
-	return type == PERF_RECORD_SAMPLE ? &event->in_sample : &event->in_trailer;
+	return is_sample ? &event->in_sample : &event->in_trailer;
 }
 
-bool record__identify(struct record *record, const struct perf_event_header *header,
-		      const struct events *events)
+static __always_inline bool identify(struct record *record, const struct perf_event_header *header,
+				     bool is_sample, const struct events *events)
 {
 	const struct stamp_layout *layout;
 	const struct event *event;
-	struct cursor cursor;
 
 	*record = (struct record){ .header = header, .pid = -1, .tid = -1, .cpu = -1 };
 	if (header->size < HEADER_SIZE)
 		return false;
 	if (header->type >= RECORD_FIRST_USER_TYPE || !events->list.count)
-		return header->type != PERF_RECORD_SAMPLE;
+		return !is_sample;
 
 	/* Every event has its ID in one place. Made-up records have ID 0 and the first's layout. */
 	event = events->list.items[0];
-	record->id = stamp_word(header, layout_of(event, header->type)->id);
+	layout = layout_of(event, is_sample);
+	if (header->size >= layout->id + (is_sample ? sizeof(u64) : 0))
+		record->id = stamp_word(header, is_sample, layout->id);
 	if (record->id && events->list.count > 1) {
 		const struct event *owner = events__by_id(events, record->id);
 
 		if (owner)
 			event = owner;
-		else if (header->type == PERF_RECORD_SAMPLE)
+		else if (is_sample)
 			return false;
 	}
-	layout = layout_of(event, header->type);
+	layout = layout_of(event, is_sample);
 	if (header->size < layout->size)
 		return false;
 
 	record->event = event;
-	record->time = stamp_word(header, layout->time);
+	record->time = stamp_word(header, is_sample, layout->time);
 	if (layout->tid) {
-		cursor = stamp_field(header, layout->tid);
-		record->pid = cursor__u32(&cursor);
-		record->tid = cursor__u32(&cursor);
+		memcpy(&record->pid, stamp_field(header, is_sample, layout->tid), sizeof(u32));
+		memcpy(&record->tid, stamp_field(header, is_sample, layout->tid) + sizeof(u32),
+		       sizeof(u32));
 	}
-	if (layout->cpu) {
-		cursor = stamp_field(header, layout->cpu);
-		record->cpu = cursor__u32(&cursor);
-	}
+	if (layout->cpu)
+		memcpy(&record->cpu, stamp_field(header, is_sample, layout->cpu), sizeof(u32));
 	return true;
+}
+
+bool record__identify(struct record *record, const struct perf_event_header *header,
+		      const struct events *events)
+{
+	/* Nearly all records are samples, so they get code of their own. */
+	if (header->type == PERF_RECORD_SAMPLE)
+		return identify(record, header, true, events);
+	return identify(record, header, false, events);
 }
 
 struct cursor record__body(const struct record *record)

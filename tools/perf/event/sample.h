@@ -83,9 +83,13 @@ bool sample__decode_swapped(struct sample *sample, const struct record *record);
 static inline bool sample_registers__get(const struct sample_registers *registers, u32 number,
 					 u64 *value)
 {
+	u64 below;
+
 	if (!registers->abi || number >= 64 || !(registers->mask >> number & 1))
 		return false;
-	*value = registers->values[__builtin_popcountll(registers->mask & ((1ULL << number) - 1))];
+	/* Counting bits can take a call, which samples with one or two registers are spared. */
+	below = registers->mask & ((1ULL << number) - 1);
+	*value = registers->values[below & (below - 1) ? __builtin_popcountll(below) : !!below];
 	return true;
 }
 

@@ -78,8 +78,12 @@ void export__json_summary(struct json *json, struct profile *profile)
 	json__number(json, "total", profile__value(profile, profile->total));
 	json__number(json, "samples", profile->total.samples);
 	json__open(json, "command", '[');
-	vec__for_each(&profile->recording->command_line, word)
-		json__text(json, NULL, *word);
+	if (profile->with_command_line) {
+		vec__for_each(&profile->recording->command_line, word)
+			json__text(json, NULL, *word);
+	} else if (profile->sums.count) {
+		json__text(json, NULL, profile->sums.items[0].comm);
+	}
 	json__close(json, ']');
 	print_functions(json, profile);
 }

@@ -38,6 +38,7 @@ void profile__init(struct profile *profile, struct aggregator *aggregator, u32 s
 		.sites = aggregator->store.sites,
 		.inlines = aggregator->options.sites.inlining == INLINE_ALL,
 		.by_count = by_count,
+		.has_estimates = stream->estimated,
 		.moments = sums->moments.items,
 		.moment_count = sums->moments.count,
 		.total = sums->total,

@@ -36,6 +36,8 @@ struct profile {
 	struct resolver *resolver;
 	struct sites *sites;
 	bool inlines; /* inlined functions are calls of their own, and sites have lines */
+	bool with_command_line; /* the user has asked for it, though it may hold secrets */
+	bool has_estimates; /* some stacks are estimates */
 	bool by_count; /* the user wants observations counted, not weighed */
 
 	VEC(struct profile_sum) sums; /* in the order of arrival */

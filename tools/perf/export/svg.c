@@ -116,7 +116,10 @@ static void print_heading(const struct picture *picture, const char *title)
 		    "<text x=\"%d\" y=\"24\" font-size=\"16\">",
 		    WIDTH, height, WIDTH, height, MARGIN);
 	print_escaped(out, title, U32_MAX);
-	out__format(out, ": %s</text>\n", amount(picture->profile, picture->profile->total).text);
+	out__format(out, ": %s%s</text>\n", amount(picture->profile, picture->profile->total).text,
+		    picture->profile->has_estimates ?
+			    " (callers are estimated from a sample of stacks)" :
+			    "");
 }
 
 void export__svg(struct out *out, struct profile *profile)

@@ -305,6 +305,14 @@ static void explain_incomplete(struct wording *words, const struct finding *find
 {
 	const struct fault_coverage *coverage = words->coverage;
 
+	if (coverage->hidden_programs) {
+		evidence(
+			"The kernel lets nobody watch a program that is set-user-ID, set-group-ID or unreadable, or has capabilities, from before its exec. It stopped watching ");
+		out__text(&words->evidence, coverage->hidden_name);
+		evidence("%s.", coverage->hidden_programs > 1 ? " and others" : "");
+		advise("Watch a readable copy without those bits. Or, as root, attach with -p or watch the whole system with -a.");
+		return;
+	}
 	evidence("%s could not be timed, and are in no figure below: ", FAULTS(finding->all));
 	if (coverage->lost >= max_u64(coverage->unfinished, coverage->invisible)) {
 		evidence("%s were lost in full buffers.", units__count(coverage->lost).text);
@@ -329,7 +337,7 @@ static void explain_incomplete(struct wording *words, const struct finding *find
 static void explain_negligible(struct wording *words, const struct finding *finding)
 {
 	evidence("All faults together took %s of the run, and the slowest took %s.",
-		 units__share(finding->all.ns, words->coverage->elapsed_ns).text,
+		 units__share(finding->all.ns, fault_coverage__run_ns(words->coverage)).text,
 		 units__time(finding->max_ns).text);
 	advise("Page faults are not what slows this run, so nothing needs to change.");
 }

@@ -3,25 +3,28 @@
 
 #include "base/text.h"
 
+#define MILLION 1000000
+
 static int parse_figure(struct fault_limit *limit, const char *name, struct error *err)
 {
 	static const char *const names[] = {
 		[BUDGET_MAX] = "max",	  [BUDGET_TOTAL] = "total", [BUDGET_FAULTS] = "faults",
 		[BUDGET_MAJOR] = "major", [BUDGET_LOST] = "lost",
 	};
-	u64 percent;
+	u64 *parts = &limit->parts_per_million;
 
 	for (size_t i = BUDGET_MAX; i < ARRAY_SIZE(names); i++) {
 		limit->figure = i;
 		if (!strcmp(name, names[i]))
 			return 0;
 	}
-	if (name[0] != 'p' || text__parse_u64(name + 1, &percent, err) || !percent || percent > 100)
+	if (name[0] != 'p' || text__parse_scaled(name + 1, MILLION / 100, parts, err) || !*parts ||
+	    *parts > MILLION)
 		return error__usage(
-			err, "'%s' is none of p1 to p100, max, total, faults, major and lost.",
+			err,
+			"'%s' is none of a percentile such as p99.9, max, total, faults, major and lost.",
 			name);
 	limit->figure = BUDGET_PERCENTILE;
-	limit->percent = percent;
 	return 0;
 }
 
@@ -70,11 +73,21 @@ void fault_budget__exit(struct fault_budget *budget)
 	vec__exit(budget);
 }
 
+/* The faults that were not timed count as slower than any that were. */
+static u64 percentile(const struct fault_limit *limit, struct latency *timed, u64 untimed)
+{
+	u64 rank =
+		((__uint128_t)(timed->count + untimed) * limit->parts_per_million + MILLION - 1) /
+		MILLION;
+
+	return rank > timed->count ? U64_MAX : latency__at_rank(timed, max_u64(rank, 1));
+}
+
 static u64 measure(const struct fault_limit *limit, struct fault_summary *faults)
 {
 	switch (limit->figure) {
 	case BUDGET_PERCENTILE:
-		return latency__percentile(&faults->all, limit->percent);
+		return percentile(limit, &faults->all, 0);
 	case BUDGET_MAX:
 		return faults->all.max_ns;
 	case BUDGET_TOTAL:
@@ -88,9 +101,43 @@ static u64 measure(const struct fault_limit *limit, struct fault_summary *faults
 	}
 }
 
-bool fault_limit__is_broken(const struct fault_limit *limit, struct fault_summary *faults,
-			    u64 *measured)
+/*
+ * Every exec has a few faults that fire no event. They count as faults, but they put a time in doubt
+ * only if there are enough of them to leave the run incomplete.
+ */
+static u64 measure_worst(const struct fault_limit *limit, struct fault_summary *faults)
+{
+	const struct fault_coverage *coverage = &faults->coverage;
+	u64 missing = fault_coverage__missing(coverage);
+	u64 untimed = faults->findings.is_incomplete ? missing : coverage->lost;
+
+	if (coverage->hidden_programs)
+		return U64_MAX;
+	switch (limit->figure) {
+	case BUDGET_PERCENTILE:
+		return percentile(limit, &faults->all, untimed);
+	case BUDGET_FAULTS:
+		return faults->all.count + (coverage->threshold_ns ? untimed : missing);
+	case BUDGET_MAJOR:
+		return faults->major +
+		       (coverage->unseen_major_is_known ? coverage->unseen_major : untimed);
+	case BUDGET_LOST:
+		return coverage->lost;
+	default:
+		return untimed ? U64_MAX : measure(limit, faults);
+	}
+}
+
+static bool exceeds(const struct fault_limit *limit, u64 value)
+{
+	return value > limit->bound || (limit->or_equal && value == limit->bound);
+}
+
+enum limit_outcome fault_limit__check(const struct fault_limit *limit, struct fault_summary *faults,
+				      u64 *measured)
 {
 	*measured = measure(limit, faults);
-	return *measured > limit->bound || (limit->or_equal && *measured == limit->bound);
+	if (exceeds(limit, *measured))
+		return LIMIT_BROKEN;
+	return exceeds(limit, measure_worst(limit, faults)) ? LIMIT_IN_DOUBT : LIMIT_HOLDS;
 }

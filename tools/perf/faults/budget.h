@@ -19,7 +19,7 @@ enum budget_figure {
 struct fault_limit {
 	char *text; /* as typed */
 	enum budget_figure figure;
-	unsigned int percent;
+	u64 parts_per_million; /* of a percentile */
 	u64 bound;
 	bool or_equal;
 };
@@ -34,9 +34,15 @@ struct fault_budget {
 int fault_budget__parse(struct fault_budget *budget, const char *list, struct error *err);
 void fault_budget__exit(struct fault_budget *budget);
 
+enum limit_outcome {
+	LIMIT_HOLDS,
+	LIMIT_BROKEN,
+	LIMIT_IN_DOUBT, /* the faults that were not timed may have broken it */
+};
+
 /* Sets *@measured to the figure that @limit is about. */
-bool fault_limit__is_broken(const struct fault_limit *limit, struct fault_summary *faults,
-			    u64 *measured);
+enum limit_outcome fault_limit__check(const struct fault_limit *limit, struct fault_summary *faults,
+				      u64 *measured);
 
 static inline bool fault_limit__is_time(const struct fault_limit *limit)
 {

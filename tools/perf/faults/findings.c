@@ -92,17 +92,18 @@ void findings__add(struct findings *findings, const struct fault *fault)
 
 	amount__add(&sums->all, amount);
 	sums->max_ns = max_u64(sums->max_ns, fault->duration_ns);
-	for (int wait = 0; wait < WAITS; wait++) {
+	for (u64 wait = 0, left = fault->duration_ns; left && wait < WAITS; wait++) {
 		amount.ns = fault->wait_ns[wait];
 		if (!amount.ns)
 			continue;
+		left -= amount.ns;
 		amount__add(&sums->by_wait[wait], amount);
 		code->wait_ns[wait] += amount.ns;
 		region->wait_ns[wait] += amount.ns;
 		waits |= 1U << wait;
 	}
 	*(u64 *)get_share(&findings->by_program, fault, (size_t)fault->program) |= waits;
-	if (fault->address - fault->region->start < ALLOCATOR_HEADER)
+	if (fault->address - fault->region->start < ALLOCATOR_HEADER || fault->region->summed)
 		note_header(findings, fault);
 }
 
@@ -322,7 +323,8 @@ static int compare_findings(const void *left, const void *right)
 
 static bool is_negligible(u64 ns, u64 max_ns, const struct fault_coverage *coverage)
 {
-	return ns <= coverage->elapsed_ns / NEGLIGIBLE_PART && max_ns < NOTICEABLE_STALL;
+	return ns <= fault_coverage__run_ns(coverage) / NEGLIGIBLE_PART &&
+	       max_ns < NOTICEABLE_STALL;
 }
 
 /* Returns the finding about the whole run, or FINDINGS. Missing faults may have cost any time. */
@@ -330,7 +332,7 @@ static enum finding_id judge_run(struct findings *findings, const struct fault_c
 {
 	struct finding *incomplete = &findings->list.items[FINDING_INCOMPLETE];
 	struct finding *negligible = &findings->list.items[FINDING_NEGLIGIBLE];
-	u64 missing = coverage->lost + coverage->unfinished + coverage->invisible;
+	u64 missing = fault_coverage__missing(coverage);
 	struct case_sums *sums;
 
 	table__for_each(&findings->by_case, sums) {
@@ -338,8 +340,13 @@ static enum finding_id judge_run(struct findings *findings, const struct fault_c
 		negligible->max_ns = max_u64(negligible->max_ns, sums->max_ns);
 	}
 	incomplete->all.faults = missing;
-	if (missing > MISSING_FAULTS &&
-	    missing > (missing + negligible->all.faults + coverage->quick) / MISSING_PART)
+	/* Where a program was hidden, there may be no count of its faults to go by. */
+	findings->is_incomplete =
+		(missing > MISSING_FAULTS &&
+		 missing > (missing + negligible->all.faults + coverage->quick) / MISSING_PART) ||
+		(coverage->hidden_programs &&
+		 (!negligible->all.faults || !coverage->invisible_is_known));
+	if (findings->is_incomplete)
 		return FINDING_INCOMPLETE;
 	return is_negligible(negligible->all.ns + coverage->quick_ns, negligible->max_ns,
 			     coverage) ?

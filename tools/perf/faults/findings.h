@@ -48,6 +48,7 @@ struct findings {
 	/* findings__conclude() fills in the rest. */
 	VEC(struct finding) list; /* in the order of the report */
 	VEC(struct wait_row) waits; /* those that took any time, the longest first */
+	bool is_incomplete;
 	u64 page_size;
 };
 

@@ -85,7 +85,12 @@ static void put_mappings(struct json *json, struct fault_summary *faults)
 		json__text(json, "kind", fault_names__region_kind(region));
 		if (region->kind == REGION_FILE) {
 			json__text(json, "path", region->name);
-			put_number(json, "offset", region->offset);
+			put_known(json, "offset", !region->summed, region->offset);
+		} else if (region->summed) {
+			json__text(json, "pid", NULL);
+			json__text(json, "start", NULL);
+			put_number(json, "size", region->end);
+			put_number(json, "mappings", region->summed);
 		} else if (region__is_anonymous(region)) {
 			put_number(json, "pid", region->program->pid);
 			put_address(json, "start", region->start);
@@ -243,7 +248,7 @@ static void put_fault(struct json *json, const struct fault_summary *faults,
 	json__text(json, "cause", fault_cause__name(fault_case__judge(fault->fault_case).cause));
 	json__text(json, "result", fault_result__name(fault->result));
 	json__text(json, "mode", fault->in_kernel ? "kernel" : "user");
-	put_frames(json, faults->resolver, fault->stack.id);
+	put_frames(json, faults->resolver, fault->stack.estimated ? STACK_EMPTY : fault->stack.id);
 	json__close(json, '}');
 }
 
@@ -260,6 +265,7 @@ static void put_totals(struct json *json, struct fault_summary *faults)
 	put_known(json, "invisible", coverage->invisible_is_known, coverage->invisible);
 	json__raw(json, "lost_is_estimate", coverage->lost_is_estimate ? "true" : "false");
 	put_number(json, "stacks_dropped", coverage->stacks_dropped);
+	put_number(json, "stacks_estimated", coverage->stacks_estimated);
 	put_number(json, "stacks_truncated", faults->truncated_stacks);
 	put_number(json, "threshold_ns", coverage->threshold_ns);
 	put_number(json, "below_threshold", coverage->quick);

@@ -22,7 +22,10 @@ static void name_region(struct out *out, const struct region *region)
 	switch (region->kind) {
 	case REGION_FILE:
 		out__text(out, region->name);
-		out__format(out, " @ 0x%llx", region->offset);
+		if (region->summed)
+			out__string(out, " @ other offsets");
+		else
+			out__format(out, " @ 0x%llx", region->offset);
 		break;
 	case REGION_BSS:
 		out__string(out, "[bss] ");
@@ -33,7 +36,10 @@ static void name_region(struct out *out, const struct region *region)
 		out__text(out, region->name);
 		break;
 	case REGION_THREAD_STACK:
-		out__format(out, "[stack:%d]", region->tid);
+		if (region->summed)
+			out__string(out, "[stack]");
+		else
+			out__format(out, "[stack:%d]", region->tid);
 		break;
 	case REGION_MOVED:
 		out__string(out, "[anon] that mremap() moved");
@@ -49,6 +55,11 @@ static void name_region(struct out *out, const struct region *region)
 void fault_names__region(struct out *out, const struct region *region, bool owner)
 {
 	name_region(out, region);
+	if (region->summed && region__is_anonymous(region)) {
+		out__format(out, " %s more of %s to %s", units__count(region->summed).text,
+			    units__size(region->end).text, units__size(2 * region->end).text);
+		return;
+	}
 	if (region->kind >= REGION_THREAD_STACK)
 		out__format(out, " 0x%llx %s", region->start,
 			    units__size(region->end - region->start).text);

@@ -144,8 +144,10 @@ static int next_fault(struct stream *stream, struct observation *observation, st
 	if (next_part(faults, observation))
 		return STREAM_OBSERVATION;
 	while (!(fault = fault_meter__next(faults->meter))) {
-		if (faults->ended)
+		if (faults->ended) {
+			stream->estimated = fault_meter__coverage(faults->meter).stacks_estimated;
 			return STREAM_END;
+		}
 		if (faults->idle) {
 			faults->idle = false;
 			return STREAM_IDLE;
@@ -179,6 +181,11 @@ static void note_losses(const struct stream *stream, struct notes *notes,
 	if (stream->lost)
 		notes__add(notes, "%s lost %llu faults while recording. They are in no figure.",
 			   stream->recording->file.name, stream->lost);
+	if (stream->estimated)
+		notes__add(
+			notes,
+			"%llu faults have stacks that are estimates, from a sample. Each function's own time is exact.",
+			stream->estimated);
 }
 
 static void close_stream(struct stream *stream)

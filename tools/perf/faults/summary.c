@@ -16,11 +16,12 @@ struct row_key {
 
 u64 fault_bucket__start(size_t index)
 {
-	u64 start = index % 2 ? NSEC_PER_USEC : 3 * NSEC_PER_USEC;
+	static const u32 microseconds[FAULT_BUCKETS] = { 0,	 1,	  3,	   10,
+							 30,	 100,	  300,	   1000,
+							 3000,	 10000,	  30000,   100000,
+							 300000, 1000000, 3000000, 10000000 };
 
-	for (size_t i = 2; i < index; i += 2)
-		start *= 10;
-	return index ? start : 0;
+	return index < FAULT_BUCKETS ? microseconds[index] * NSEC_PER_USEC : U64_MAX;
 }
 
 static void rows__init(struct fault_rows *rows)
@@ -116,7 +117,7 @@ static void add_to_totals(struct fault_summary *faults, const struct fault *faul
 		faults->stalls.known[kind] |= fault->stalls.known[kind];
 		faults->stalls.ns[kind] += fault->stalls.ns[kind];
 	}
-	++*(u64 *)table__get(&faults->threads, &(u64){ fault->thread.tid }, NULL);
+	++*(u64 *)table__get(&faults->threads, &fault->thread_number, NULL);
 	program = table__get(&faults->programs, &(u64){ (size_t)fault->program }, NULL);
 	program->faults++;
 	program->total_ns += fault->duration_ns;
@@ -239,11 +240,12 @@ static void merge_programs(struct fault_summary *faults)
 		const struct program *program = *(void *const *)table__key(&faults->programs, sums);
 		u32 position;
 
-		if (numbering__get(&positions, program->pid, (size_t)program->comm, &position))
+		if (numbering__get(&positions, program->process_number, (size_t)program->comm,
+				   &position))
 			vec__push(&faults->by_process, { program->pid, program->comm, 0, 0 });
 		faults->by_process.items[position].faults += sums->faults;
 		faults->by_process.items[position].total_ns += sums->total_ns;
-		++*(u64 *)table__get(&faults->processes, &(u64){ program->pid }, NULL);
+		++*(u64 *)table__get(&faults->processes, &program->process_number, NULL);
 	}
 	vec__sort(&faults->by_process, compare_processes);
 }

@@ -49,8 +49,8 @@ static void print_headline(struct out *out, const struct fault_summary *faults)
 	if (coverage->threshold_ns)
 		out__format(out, " of %s or more", units__time(coverage->threshold_ns).text);
 	out__format(out, " took %s, %s of the %s run", units__time(total).text,
-		    units__share(total, coverage->elapsed_ns).text,
-		    units__time(coverage->elapsed_ns).text);
+		    units__share(total, fault_coverage__run_ns(coverage)).text,
+		    units__time(fault_coverage__run_ns(coverage)).text);
 	if (faults->threads.count > 1)
 		out__format(out, " (summed over %s threads)",
 			    units__count(faults->threads.count).text);
@@ -151,14 +151,23 @@ static void print_coverage(struct out *out, const struct fault_coverage *coverag
 					     "user and kernel mode",
 		    coverage->lost_is_estimate ? "about " : "", units__count(coverage->lost).text,
 		    units__count(coverage->unfinished).text);
-	if (coverage->invisible_is_known)
-		out__format(out, " Invisible: %s.", units__count(coverage->invisible).text);
+	if (coverage->invisible_is_known || coverage->invisible)
+		out__format(out, " Invisible: %s%s.",
+			    coverage->invisible_is_known ? "" : "at least ",
+			    units__count(coverage->invisible).text);
 	if (coverage->threshold_ns)
 		out__format(out, " Quicker: %s.", units__count(coverage->quick).text);
 	out__char(out, '\n');
+	if (coverage->hidden_programs) {
+		out__string(out, "Not watched, for being set-ID or unreadable: ");
+		out__text(out, coverage->hidden_name);
+		out__string(out, coverage->hidden_programs > 1 ? " and others.\n" : ".\n");
+	}
 	if (coverage->overhead_ns)
-		out__format(out, "Watching added about %s to the run.\n",
-			    units__time(coverage->overhead_ns).text);
+		out__format(
+			out,
+			"Watching added about %s to the run, which the first line leaves out.\n",
+			units__time(coverage->overhead_ns).text);
 	if (coverage->lost)
 		out__string(
 			out,
@@ -296,6 +305,11 @@ static void print_stacks(struct out *out, const struct fault_summary *faults, si
 		call_stack__print(out, faults->resolver, stack->stack, STACK_INDENT, LINE_WIDTH);
 		out__char(out, '\n');
 	}
+	if (faults->coverage.stacks_estimated)
+		out__format(
+			out,
+			"%25s  have stacks that are estimates, from a sample; --all-stacks takes all\n",
+			units__count(faults->coverage.stacks_estimated).text);
 	if (dropped)
 		out__format(out, "%25s  had their stacks dropped, and count everywhere else\n",
 			    units__count(dropped).text);

@@ -46,7 +46,7 @@ struct workload {
 	pthread_mutex_t lock; /* for all that follows */
 	u64 start_ns, end_ns;
 	bool over, reaped, terminated;
-	int wait_status;
+	int stop_signal, wait_status;
 	struct workload_result result;
 };
 
@@ -204,15 +204,23 @@ int workload__start(struct workload *workload, struct error *err)
 	return last.exec_errno ? program__explain(workload->program, last.exec_errno, err) : 0;
 }
 
-/* True if any of the signals that have come asks us to stop. */
-static bool read_signals(const struct workload *workload)
+/* Returns a signal that has come and that asks us to stop, or 0. */
+static int read_signals(const struct workload *workload)
 {
 	struct signalfd_siginfo signal;
-	bool stop = false;
+	int stop = 0;
 
 	while (read(workload->signals, &signal, sizeof(signal)) == sizeof(signal))
-		stop |= signal.ssi_signo != SIGCHLD;
+		stop = stop ?: signal.ssi_signo == SIGCHLD ? 0 : (int)signal.ssi_signo;
 	return stop;
+}
+
+static void note_interruption(struct workload *workload)
+{
+	int signal = read_signals(workload);
+
+	workload->stop_signal = workload->stop_signal ?: signal;
+	workload->result.interrupted = workload->stop_signal;
 }
 
 static bool reap(struct workload *workload)
@@ -256,7 +264,7 @@ bool workload__is_over(struct workload *workload)
 	bool over;
 
 	pthread_mutex_lock(&workload->lock);
-	workload->result.interrupted |= read_signals(workload);
+	note_interruption(workload);
 	if (reap(workload) || workload->result.interrupted || tasks_have_gone(workload))
 		mark_over(workload);
 	over = workload->over;
@@ -287,18 +295,23 @@ static void end_command(struct workload *workload)
 static int exit_status(const struct workload *workload)
 {
 	int signal = WIFSIGNALED(workload->wait_status) ? WTERMSIG(workload->wait_status) : 0;
-
 	/* Ctrl-C reaches the command too, and it is chance which of us sees it first. */
-	if (workload->terminated || (workload->result.interrupted &&
-				     (signal == SIGINT || signal == SIGTERM || signal == SIGHUP)))
+	bool was_stopped = workload->terminated ||
+			   (workload->stop_signal &&
+			    (signal == SIGINT || signal == SIGTERM || signal == SIGHUP));
+
+	/* A command beside -p or -a only sets the time, so it is no failure to end it early. */
+	if (was_stopped && (!workload->stop_signal || !target__is_command(workload->target)))
 		return 0;
-	return signal ? 128 + signal : WEXITSTATUS(workload->wait_status);
+	if (!signal)
+		return WEXITSTATUS(workload->wait_status);
+	return 128 + (was_stopped ? workload->stop_signal : signal);
 }
 
 void workload__finish(struct workload *workload, struct workload_result *result)
 {
 	pthread_mutex_lock(&workload->lock);
-	workload->result.interrupted |= read_signals(workload);
+	note_interruption(workload);
 	mark_over(workload);
 	end_command(workload);
 	*result = workload->result;

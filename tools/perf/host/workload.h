@@ -11,7 +11,7 @@
 #include "host/target.h"
 
 struct workload_result {
-	int status; /* the command's, or 128 + its signal; 0 if there was none or we stopped it */
+	int status; /* the command's, or 128 + the signal that ended it or us; 0 if it was no target */
 	bool interrupted; /* a signal to us ended the run */
 	bool has_usage; /* the command was waited for */
 	struct rusage usage; /* of the command and the children that it waited for */

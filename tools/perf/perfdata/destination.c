@@ -72,6 +72,8 @@ int destination__init(struct destination *destination, const char *path, struct 
 	destination->path = links__follow(path, err);
 	if (!destination->path)
 		return -1;
+	if (file__is_program(destination->path))
+		return error__usage(err, OUTPUT_IS_PROGRAM, path);
 	if (stat(path, &status)) {
 		if (errno != ENOENT || !*path)
 			return cannot_write(destination, errno, err);

@@ -10,6 +10,8 @@
 
 #include "base/types.h"
 
+/* It is 1 while the recorder runs, and so stays 1 if that is killed or cannot write. */
+#define FACT_UNFINISHED "unfinished"
 /* How many CPUs ran without the events for a part of the run. It is absent if none did. */
 #define FACT_UNWATCHED_CPUS "unwatched_cpus"
 /* `record --contexts` sets it to 1 if the kernel gave markers, and to 0 if it could not. */
@@ -23,6 +25,10 @@
 #define FACT_COUNT "count.%u"
 /* The target's minor and major faults by its rusage. It is absent where that is not known. */
 #define FACT_USAGE_FAULTS "usage_faults"
+/* The major ones among those, for a command. */
+#define FACT_USAGE_MAJOR "usage_major"
+/* With -p, this takes the place of those. It leaves out the children of the processes. */
+#define FACT_ATTACHED_FAULTS "attached_faults"
 /* These count what happened anywhere on the machine during the run, which can rule a cause out. */
 #define FACT_SWAP_INS "swap_ins"
 #define FACT_NUMA_FAULTS "numa_hint_faults"
@@ -37,8 +43,20 @@
 #define FACT_PAGE_SIZE "page_size"
 /* It is 1 if the device with this major and minor number is a tmpfs or its like. */
 #define FACT_IN_MEMORY "in_memory %x:%x"
-/* An estimate of what the events added to each fault, or 0 if there is none. */
+/* An estimate of what the events added to each fault, apart from its stack; 0 if there is none. */
 #define FACT_COST "cost_ns"
+/* The same for each stack, each thread's start, and each switch to or from another watched thread. */
+#define FACT_STACK_COST "stack_cost_ns"
+#define FACT_START_COST "start_cost_ns"
+#define FACT_SWITCH_COST "switch_cost_ns"
+#define FACT_HANDOVER_COST "handover_cost_ns"
+/* The recorder's own quick fault took this long unwatched, and this long by its two samples. */
+#define FACT_PLAIN_FAULT "plain_fault_ns"
+#define FACT_SAMPLED_FAULT "sampled_fault_ns"
+/* The recorder's own process, whose context switches are then among the records. */
+#define FACT_RECORDER_PID "recorder_pid"
+/* The CPU time that the recorder used during the run. */
+#define FACT_OWN_CPU "own_cpu_ns"
 /* The kernel kept only the faults that took at least this many nanoseconds. */
 #define FACT_THRESHOLD "threshold_ns"
 

@@ -35,6 +35,7 @@ void features__take_event_types(struct recording *recording, struct cursor bytes
 /* What only the writer knows. */
 struct written_data {
 	u64 first_sample_time, last_sample_time;
+	bool in_pipe; /* the facts go as records instead */
 	int compression;
 	u32 compression_ratio;
 	u32 inflated_max; /* the most that one compressed record gives */

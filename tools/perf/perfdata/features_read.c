@@ -219,6 +219,8 @@ static bool read_feature(struct recording *recording, u32 bit, struct cursor *by
 		break;
 	case FEATURE_VERSION:
 		read_string(&recording->version, bytes);
+		if (bytes->left >= sizeof(u64))
+			read_facts(recording, bytes);
 		break;
 	case FEATURE_ARCH:
 		read_string(&recording->arch, bytes);
@@ -252,7 +254,7 @@ static bool read_feature(struct recording *recording, u32 bit, struct cursor *by
 	case FEATURE_SIMPLEPERF_META:
 		read_simpleperf_names(recording, *bytes);
 		break;
-	case FEATURE_FACTS:
+	case FEATURE_FIRST_FACTS:
 		return read_facts(recording, bytes);
 	default:
 		return bit < FEATURE_PERF_END;

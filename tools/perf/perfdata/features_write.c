@@ -128,8 +128,13 @@ static bool put_compression(struct out *out, const struct written_data *data)
 	return data->compression > 0;
 }
 
-static bool put_facts(struct out *out, const struct recording *recording)
+/* perf reads only the string, and `perf inject` copies the whole section. A bit of our own would crash it. */
+static bool put_version(struct out *out, const struct recording *recording,
+			const struct written_data *data)
 {
+	if (data->in_pipe || !recording->facts.count)
+		return put_string(out, recording->version);
+	put_string(out, recording->version ?: "");
 	put__u64(out, FACTS_MAGIC);
 	put__u32(out, FACTS_VERSION);
 	put__u32(out, recording->facts.count);
@@ -137,7 +142,7 @@ static bool put_facts(struct out *out, const struct recording *recording)
 		put__u64(out, fact->value);
 		put_string(out, fact->name);
 	}
-	return recording->facts.count;
+	return true;
 }
 
 static bool put_feature(struct out *out, u32 bit, const struct recording *recording,
@@ -153,7 +158,7 @@ static bool put_feature(struct out *out, u32 bit, const struct recording *record
 	case FEATURE_OSRELEASE:
 		return put_string(out, recording->os_release);
 	case FEATURE_VERSION:
-		return put_string(out, recording->version);
+		return put_version(out, recording, data);
 	case FEATURE_ARCH:
 		return put_string(out, recording->arch);
 	case FEATURE_NRCPUS:
@@ -179,8 +184,6 @@ static bool put_feature(struct out *out, u32 bit, const struct recording *record
 		return data->last_sample_time;
 	case FEATURE_COMPRESSED:
 		return put_compression(out, data);
-	case FEATURE_FACTS:
-		return put_facts(out, recording);
 	default:
 		return false;
 	}

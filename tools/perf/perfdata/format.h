@@ -43,7 +43,7 @@ enum feature {
 	FEATURE_PMU_CAPS,
 	FEATURE_PERF_END, /* in pipe mode, this one marks the end of the features */
 	FEATURE_SIMPLEPERF_META = 129,
-	FEATURE_FACTS = 250,
+	FEATURE_FIRST_FACTS = 250, /* where version 1 has its facts */
 	FEATURE_BITS = 256,
 };
 
@@ -81,7 +81,7 @@ struct spare_features {
 
 #define SPARE_MAGIC 0x3145524150534c46ULL /* "FLSPARE1" */
 #define FACTS_MAGIC 0x5354434146544c46ULL /* "FLTFACTS" */
-#define FACTS_VERSION 1
+#define FACTS_VERSION 2
 
 /* In pipe mode a fact is an EVENT_TYPE record, which perf ignores, with this before its name. */
 #define PIPE_FACT_PREFIX "faultline/"

@@ -23,6 +23,8 @@ struct order {
 	u64 open_time; /* of its last record */
 	u64 sequence;
 	struct block *spent; /* holds the record that was given out last */
+	struct record
+		following; /* the one after that in its run; it has no header if there is none */
 	size_t held;
 };
 
@@ -170,7 +172,6 @@ size_t order__held(const struct order *order)
 
 bool order__next(struct order *order, u64 limit, struct record *record)
 {
-	struct record following;
 	struct run *run;
 	size_t size;
 
@@ -181,7 +182,11 @@ bool order__next(struct order *order, u64 limit, struct record *record)
 	if (!order->heap.count || run->time > limit)
 		return false;
 
-	record__identify(record, (const void *)run->at, order->events);
+	if (order->following.header == (const void *)run->at)
+		*record = order->following;
+	else
+		record__identify(record, (const void *)run->at, order->events);
+	order->following.header = NULL;
 	record->offset = run->offset;
 	record->mapped = block__mapped(run->block, run->at);
 	size = stride(record->header);
@@ -189,8 +194,8 @@ bool order__next(struct order *order, u64 limit, struct record *record)
 	run->offset += size;
 	order->held -= size;
 	if (run->at < run->end) {
-		record__identify(&following, (const void *)run->at, order->events);
-		run->time = following.time;
+		record__identify(&order->following, (const void *)run->at, order->events);
+		run->time = order->following.time;
 	} else {
 		order->spent = run->block;
 		order->held -= sizeof(*run);

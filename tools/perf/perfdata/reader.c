@@ -291,6 +291,20 @@ static void reader__delete(struct reader *reader)
 	free(reader);
 }
 
+static bool is_unfinished(const struct reader *reader)
+{
+	const struct recording *recording = &reader->recording;
+	char *count __autofree = xasprintf(FACT_COUNT, 0);
+	u64 value;
+
+	/* A pipe says at its end that it is finished. */
+	if (recording__fact(recording, FACT_UNFINISHED, &value))
+		return value && (!recording->file.pipe || scanner__has_ended(reader->scanner));
+	/* Version 1 lacks that fact, but adds the counts to a recording of faults only at the end. */
+	return recording__fact(recording, FACT_ELAPSED, &value) &&
+	       !recording__fact(recording, count, &value);
+}
+
 static void reader__close(struct source *source)
 {
 	struct reader *reader = container_of(source, struct reader, source);
@@ -300,6 +314,11 @@ static void reader__close(struct source *source)
 		notes__damage(reader->input.notes,
 			      "%s is cut short: it ends at offset %llu, inside its records.",
 			      reader->input.name, reader->input.cut_at);
+	if (!reader->input.cut_at && is_unfinished(reader))
+		notes__damage(
+			reader->input.notes,
+			"%s was never finished: its recorder was killed, could not write, or is still running. The end of the run is missing.",
+			reader->input.name);
 	if (input__has_changed(&reader->input))
 		notes__damage(
 			reader->input.notes,

@@ -38,6 +38,7 @@ struct writer *writer__new(const char *path, const struct recording *recording, 
 		return NULL;
 	}
 	writer->sink = writer->destination.path ? file_sink__new() : pipe_sink__new();
+	writer->data.in_pipe = !writer->destination.path;
 	writer->sink->destination = &writer->destination;
 	writer->sink->recording = recording;
 	writer->sink->data = &writer->data;

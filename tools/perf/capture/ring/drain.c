@@ -14,11 +14,13 @@
 
 #define THREAD_STACK (256 * 1024UL)
 
-/* The thread that a tight ring has to itself. */
+/* This is the thread that empties one CPU's tight rings. */
 struct ring_reader {
 	struct drain *drain;
-	size_t ring;
+	s32 cpu;
+	size_t rings[LANES], count;
 	pthread_t thread;
+	bool started;
 };
 
 struct drain {
@@ -28,7 +30,8 @@ struct drain {
 	pthread_t thread;
 	bool started;
 
-	struct ring_reader *readers; /* by ring; .drain is NULL where there is none */
+	VEC(struct ring_reader) readers;
+	bool *has_reader; /* by ring */
 	sem_t reader_ready;
 };
 
@@ -61,24 +64,27 @@ static void poll_live_writer(const struct lane_ring *ring, struct pollfd *polled
 		polled->fd = ring->writers.items[*writer]->fd;
 }
 
-static void *read_one_ring(void *argument)
+static void *read_tight_rings(void *argument)
 {
 	const struct ring_reader *reader = argument;
 	struct drain *drain = reader->drain;
-	const struct lane_ring *ring = &drain->plan.rings->list.items[reader->ring];
-	struct pollfd polled[] = { {}, { drain->stop_fd, POLLIN, 0 } };
-	size_t writer = 0;
+	struct pollfd polled[LANES + 1] = {};
+	size_t writers[LANES] = {};
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
-	CPU_SET(ring->cpu, &cpus);
+	CPU_SET(reader->cpu, &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 	ask_for_prompt_wakeups();
 	sem_post(&drain->reader_ready);
-	while (!polled[1].revents) {
-		poll_live_writer(ring, &polled[0], &writer);
-		poll(polled, ARRAY_SIZE(polled), -1);
-		passes__take(drain->passes, reader->ring);
+	polled[reader->count] = (struct pollfd){ drain->stop_fd, POLLIN, 0 };
+	while (!polled[reader->count].revents) {
+		for (size_t i = 0; i < reader->count; i++)
+			poll_live_writer(&drain->plan.rings->list.items[reader->rings[i]],
+					 &polled[i], &writers[i]);
+		poll(polled, reader->count + 1, -1);
+		for (size_t i = 0; i < reader->count; i++)
+			passes__take(drain->passes, reader->rings[i]);
 	}
 	return NULL;
 }
@@ -116,7 +122,7 @@ static void *visit_rings(void *argument)
 	for (;;) {
 		for (size_t i = 0; i < rings; i++) {
 			poll_live_writer(&plan->rings->list.items[i], &polled[i], &writers[i]);
-			if (drain->readers[i].drain)
+			if (drain->has_reader[i])
 				polled[i].fd = -1;
 		}
 		plan->between(plan->context);
@@ -145,10 +151,41 @@ static int start_thread(pthread_t *thread, void *(*function)(void *), void *argu
 	return number;
 }
 
+static void plan_readers(struct drain *drain)
+{
+	const struct ring_set *rings = drain->plan.rings;
+
+	for (size_t i = 0; i < rings->list.count; i++) {
+		const struct lane_ring *ring = &rings->list.items[i];
+		struct ring_reader *own = NULL;
+
+		if (!ring_set__is_tight(rings, ring))
+			continue;
+		vec__for_each(&drain->readers, reader)
+			own = reader->cpu == ring->cpu ? reader : own;
+		own = own ?: vec__add(&drain->readers);
+		own->drain = drain;
+		own->cpu = ring->cpu;
+		own->rings[own->count++] = i;
+	}
+}
+
+static void start_readers(struct drain *drain)
+{
+	vec__for_each(&drain->readers, reader) {
+		reader->started = !start_thread(&reader->thread, read_tight_rings, reader);
+		for (size_t i = 0; i < reader->count; i++)
+			drain->has_reader[reader->rings[i]] = reader->started;
+	}
+	vec__for_each(&drain->readers, reader) {
+		if (reader->started)
+			TEMP_FAILURE_RETRY(sem_wait(&drain->reader_ready));
+	}
+}
+
 struct drain *drain__new(const struct drain_plan *plan, struct error *err)
 {
 	int stop_fd = eventfd(0, EFD_CLOEXEC);
-	size_t readers = 0;
 	struct drain *drain;
 
 	if (stop_fd < 0) {
@@ -159,21 +196,10 @@ struct drain *drain__new(const struct drain_plan *plan, struct error *err)
 	*drain = (struct drain){ .plan = *plan,
 				 .passes = passes__new(plan->rings),
 				 .stop_fd = stop_fd };
-	drain->readers = xcalloc(plan->rings->list.count, sizeof(*drain->readers));
+	drain->has_reader = xcalloc(plan->rings->list.count, sizeof(*drain->has_reader));
 	sem_init(&drain->reader_ready, 0, 0);
-	for (size_t i = 0; i < plan->rings->list.count; i++) {
-		struct ring_reader *reader = &drain->readers[i];
-
-		if (!ring_set__is_tight(&plan->rings->list.items[i]))
-			continue;
-		*reader = (struct ring_reader){ .drain = drain, .ring = i };
-		if (start_thread(&reader->thread, read_one_ring, reader))
-			reader->drain = NULL;
-		else
-			readers++;
-	}
-	while (readers--)
-		TEMP_FAILURE_RETRY(sem_wait(&drain->reader_ready));
+	plan_readers(drain);
+	start_readers(drain);
 	return drain;
 }
 
@@ -199,13 +225,14 @@ void drain__delete(struct drain *drain)
 	eventfd_write(drain->stop_fd, 1);
 	if (drain->started)
 		pthread_join(drain->thread, NULL);
-	for (size_t i = 0; i < drain->plan.rings->list.count; i++) {
-		if (drain->readers[i].drain)
-			pthread_join(drain->readers[i].thread, NULL);
+	vec__for_each(&drain->readers, reader) {
+		if (reader->started)
+			pthread_join(reader->thread, NULL);
 	}
 	close(drain->stop_fd);
 	sem_destroy(&drain->reader_ready);
 	passes__delete(drain->passes);
-	free(drain->readers);
+	vec__exit(&drain->readers);
+	free(drain->has_reader);
 	free(drain);
 }

@@ -4,7 +4,8 @@
  * terminal costs memory rather than records.
  *
  * One thread visits all rings. A ring that can fill sooner than that thread can count on running
- * is called tight, and also has a thread on its own CPU: while that runs, nothing there adds samples.
+ * is called tight. A CPU with tight rings also has a reader, a thread of its own to empty them: while
+ * that runs, nothing there adds samples.
  */
 #ifndef FAULTLINE_CAPTURE_RING_DRAIN_H
 #define FAULTLINE_CAPTURE_RING_DRAIN_H

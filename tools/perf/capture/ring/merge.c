@@ -114,13 +114,8 @@ static bool repair_id(const struct merge *merge, const struct ring_state *state,
 		      struct perf_event_header *header)
 {
 	u64 *id = (u64 *)(header + 1);
-	const struct event *named;
+	const struct event *named = events__by_id(merge->plan.events, *id);
 
-	if (merge->plan.events->list.count == 1)
-		return true;
-	named = events__by_id(merge->plan.events, *id);
-	if (likely(samples_for(state, named)))
-		return true;
 	vec__for_each(&state->samplers, sampler) {
 		const struct perf_event_attr *attr = &(*sampler)->event->attr;
 
@@ -133,22 +128,32 @@ static bool repair_id(const struct merge *merge, const struct ring_state *state,
 	return false;
 }
 
-/* Reads a ring's records once, closing up over those of no known event. Gives how many those were. */
-static u64 inspect(struct merge *merge, size_t index, struct ring_contents *contents)
+static bool identify(const struct merge *merge, const struct ring_state *state,
+		     struct perf_event_header *header, struct record *record)
+{
+	bool known = record__identify(record, header, merge->plan.events);
+
+	if (header->type != PERF_RECORD_SAMPLE || merge->plan.events->list.count == 1 ||
+	    (known && record->id && samples_for(state, record->event)))
+		return known;
+	return repair_id(merge, state, header) &&
+	       record__identify(record, header, merge->plan.events);
+}
+
+/* Takes over a ring's records and passes them on in order. It returns how many had no known event. */
+static u64 take_records(struct merge *merge, size_t index, const struct ring_contents *contents)
 {
 	struct cursor cursor = cursor__over(contents->records, contents->size);
+	struct block *block = block__new(contents->records, contents->size);
 	enum lane lane = merge->plan.rings->list.items[index].lane;
 	struct ring_state *state = &merge->rings[index];
-	u8 *end = contents->records;
 	u64 strangers = 0;
 
 	for (struct perf_event_header *header; (header = take_record(&cursor));) {
-		size_t size = header->size;
 		struct lost_record lost;
 		struct record record;
 
-		if ((header->type == PERF_RECORD_SAMPLE && !repair_id(merge, state, header)) ||
-		    !record__identify(&record, header, merge->plan.events)) {
+		if (!identify(merge, state, header, &record)) {
 			strangers++;
 			continue;
 		}
@@ -157,11 +162,9 @@ static u64 inspect(struct merge *merge, size_t index, struct ring_contents *cont
 			merge->lost[lane] += lost.count;
 		else if (lane == LANE_SIDEBAND)
 			keep_binary(merge, &record);
-		if (unlikely(strangers))
-			memmove(end, header, size);
-		end += size;
+		order__push(merge->order, block, &record);
 	}
-	contents->size = end - (u8 *)contents->records;
+	block__put(block);
 	return strangers;
 }
 
@@ -193,16 +196,12 @@ static int add_batch(struct merge *merge, struct batch *batch, u64 end_time, str
 	struct ring_contents contents = batch->contents;
 	struct out losses __cleanup(out__exit) = OUT_MEMORY;
 	u64 before = max_u64(merge->rings[index].newest, merge->safe);
-	u64 strangers = contents.records ? inspect(merge, index, &contents) : 0;
+	u64 strangers = contents.records ? take_records(merge, index, &contents) : 0;
 	u64 missing = contents.dropped + strangers, newest = merge->rings[index].newest;
 
 	merge->newest = max_u64(merge->newest, newest);
 	merge->stripped += contents.stripped;
 	batch->contents.records = NULL;
-	if (!contents.size)
-		free(contents.records);
-	else if (order__add(merge->order, contents.records, contents.size, err))
-		return -1;
 
 	if (strangers)
 		notes__add(
@@ -270,10 +269,13 @@ int merge__close(struct merge *merge, const struct counters *samplers, struct er
 		closed[lane] = true;
 	}
 	if (merge->lost[LANE_SIDEBAND])
-		notes__add(
+		notes__warn(
 			merge->plan.notes,
-			"%llu records of mappings and threads were lost, so some names may be wrong. Raise `ulimit -l`.",
-			merge->lost[LANE_SIDEBAND]);
+			"%llu records of mappings and threads were lost, so some names may be wrong. %s",
+			merge->lost[LANE_SIDEBAND],
+			merge->plan.rings->sizes[LANE_SIDEBAND] < merge->plan.sideband_size ?
+				"Raise `ulimit -l`." :
+				"The recorder was kept waiting for a CPU.");
 	if (merge->stripped)
 		notes__add(
 			merge->plan.notes,
@@ -290,5 +292,5 @@ bool merge__next(struct merge *merge, struct record *record)
 
 u64 merge__lost(const struct merge *merge)
 {
-	return merge->lost[LANE_SAMPLES] + merge->lost[LANE_STACKS];
+	return merge->lost[LANE_SAMPLES] + merge->lost[LANE_FAIR_STACKS] + merge->lost[LANE_STACKS];
 }

@@ -10,6 +10,7 @@
 struct merge_plan {
 	struct events *events;
 	const struct ring_set *rings;
+	u64 sideband_size; /* what the rings of that lane would be without a limit on locked memory */
 	struct collector *collector; /* or NULL */
 	bool mark_blind_spells; /* the events must use the drain's clock */
 	struct notes *notes;

@@ -46,12 +46,12 @@ u64 ring_set__useful_size(const struct perf_event_attr *attr)
 	return size;
 }
 
-bool ring_set__is_tight(const struct lane_ring *ring)
+bool ring_set__is_tight(const struct ring_set *set, const struct lane_ring *ring)
 {
 	const struct event *event = ring->ring.stack_layout;
+	u64 useful = event ? ring_set__useful_size(&event->attr) : set->useful_sizes[ring->lane];
 
-	return event && ring->cpu >= 0 &&
-	       TIGHT_FACTOR * ring->ring.size < ring_set__useful_size(&event->attr);
+	return ring->cpu >= 0 && TIGHT_FACTOR * ring->ring.size < useful;
 }
 
 static bool may_lock_anything(void)
@@ -94,19 +94,26 @@ static u64 lockable_bytes(void)
 	       granted_kb * KIB * sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-/* Halves the largest ring; the less important one of equals. False if none can shrink. */
+/* Halves the ring that is largest for its lane; the less important of equals. False if none can. */
 static bool shrink(struct ring_set *set)
 {
-	u64 *largest = &set->sizes[0];
+	static const u64 for_samples_first[LANES] = {
+		[LANE_SIDEBAND] = 4, [LANE_SAMPLES] = 1, [LANE_FAIR_STACKS] = 4, [LANE_STACKS] = 2
+	};
+	u64 *largest = NULL, most = 0;
 
-	for (int lane = 1; lane < LANES; lane++) {
-		if (set->sizes[lane] >= *largest)
+	for (int lane = 0; lane < LANES; lane++) {
+		u64 size =
+			set->sizes[lane] * (set->useful_sizes[lane] ? for_samples_first[lane] : 1);
+
+		if (size >= most && set->sizes[lane] > max_u64(SMALLEST_RING, getpagesize())) {
 			largest = &set->sizes[lane];
+			most = size;
+		}
 	}
-	if (*largest <= max_u64(SMALLEST_RING, getpagesize()))
-		return false;
-	*largest /= 2;
-	return true;
+	if (largest)
+		*largest /= 2;
+	return largest;
 }
 
 static u64 bytes_per_cpu(const struct ring_set *set)

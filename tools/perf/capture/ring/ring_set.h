@@ -10,7 +10,9 @@
 enum lane {
 	LANE_SIDEBAND, /* mmap, comm, fork and exit */
 	LANE_SAMPLES,
-	LANE_STACKS, /* second copies of samples, for their call chains */
+	/* These two hold second copies of samples, for their call chains. */
+	LANE_FAIR_STACKS, /* of a few samples, which do not depend on how fast they come */
+	LANE_STACKS, /* of all samples, unless they come too fast */
 	LANES
 };
 
@@ -25,6 +27,11 @@ struct lane_ring {
 struct ring_set {
 	VEC(struct lane_ring) list;
 	u64 sizes[LANES]; /* of each ring of the lane; 0 for a lane that is not used */
+	/*
+	 * These are the sizes that would be enough for the lanes that must not overflow, and 0 for the
+	 * others. Among such lanes, LANE_SAMPLES gets memory first.
+	 */
+	u64 useful_sizes[LANES];
 	u32 aux_type; /* of the PMU whose events need an AUX area, or 0 */
 	u64 aux_size; /* of each area; 0 for that of its ring */
 };
@@ -32,8 +39,8 @@ struct ring_set {
 /* The size that lets one CPU's ring ride out a late reader at this event's highest likely rate. */
 u64 ring_set__useful_size(const struct perf_event_attr *attr);
 
-/* True for a ring of stack copies that is far smaller than would be useful. */
-bool ring_set__is_tight(const struct lane_ring *ring);
+/* Returns true for a ring that is far smaller than would be useful, if its records matter. */
+bool ring_set__is_tight(const struct ring_set *set, const struct lane_ring *ring);
 
 /* The RLIMIT_MEMLOCK that would no longer make rings smaller; 0 if the present one does not. */
 u64 ring_set__wanted_limit(void);

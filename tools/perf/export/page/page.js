@@ -42,10 +42,11 @@ function showFaultTables(faults) {
 }
 
 function showFaults(faults) {
+  const run = faults.elapsed_ns - faults.overhead_ns;
   const threshold = faults.threshold_ns ? ` of ${formatTime(faults.threshold_ns)} or more` : '';
   byId('headline').textContent = `${counted(faults.faults, 'page fault')}${threshold} took ` +
-    `${formatTime(faults.total_ns)}, ${formatShare(faults.total_ns, faults.elapsed_ns)} of the ` +
-    `${formatTime(faults.elapsed_ns)} run`;
+    `${formatTime(faults.total_ns)}, ${formatShare(faults.total_ns, run)} of the ` +
+    `${formatTime(run)} run`;
   byId('facts').textContent = [
     `p50 ${formatTime(faults.p50_ns)}`, `p99 ${formatTime(faults.p99_ns)}`,
     `max ${formatTime(faults.max_ns)}`, `${formatCount(faults.major)} major`,
@@ -53,6 +54,7 @@ function showFaults(faults) {
     `${faults.lost_is_estimate ? 'about ' : ''}${formatCount(faults.lost)} lost`,
     `${formatCount(faults.unfinished)} unfinished`,
     ...faults.stacks_dropped ? [`${counted(faults.stacks_dropped, 'stack')} dropped`] : [],
+    ...faults.stacks_estimated ? [`${counted(faults.stacks_estimated, 'stack')} estimated`] : [],
     ...faults.stacks_truncated ? [`${counted(faults.stacks_truncated, 'stack')} truncated`] : [],
     faults.source === 'software' ? 'from software events' : 'from tracepoints',
     ...faults.kernel_mode === null ? ['user mode only'] : [],

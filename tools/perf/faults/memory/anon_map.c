@@ -19,6 +19,19 @@
 /* Linux reports a named area whole each time it grows. One of more pieces becomes one piece. */
 #define MOST_NAMED_PIECES 64
 
+/* So many mappings of one kind and about one size get a region each. The rest share one. */
+#define MOST_IN_CLASS 512
+
+struct class_key {
+	u64 kind, size;
+	const char *name;
+};
+
+struct region_class {
+	u32 count;
+	u32 sum; /* a region, or 0 */
+};
+
 struct unnamed_key {
 	const struct program *program;
 	u64 start, end;
@@ -30,11 +43,13 @@ void region_pool__init(struct region_pool *pool)
 	*pool = (struct region_pool){};
 	vec__push(&pool->list, NULL);
 	table__init(&pool->unnamed, sizeof(struct unnamed_key), sizeof(u32));
+	table__init(&pool->classes, sizeof(struct class_key), sizeof(struct region_class));
 }
 
 void region_pool__exit(struct region_pool *pool)
 {
 	table__exit(&pool->unnamed);
+	table__exit(&pool->classes);
 	vec__exit(&pool->list);
 	arena__exit(&pool->arena);
 }
@@ -44,7 +59,7 @@ static struct region *region_at(const struct anon_map *anon_map, u32 number)
 	return number == PIECE_RESERVED ? NULL : anon_map->pool->list.items[number];
 }
 
-static u32 add_region(struct anon_map *anon_map, struct region model)
+static u32 new_region(struct anon_map *anon_map, struct region model)
 {
 	struct region *region = arena__alloc(&anon_map->pool->arena, sizeof(*region));
 
@@ -54,12 +69,33 @@ static u32 add_region(struct anon_map *anon_map, struct region model)
 	return anon_map->pool->list.count - 1;
 }
 
+/* A program can go on making mappings for ever, and our memory must not grow with them. */
+static u32 add_region(struct anon_map *anon_map, struct region model)
+{
+	u64 size = 1ULL << (63 - __builtin_clzll((model.end - model.start) | 1));
+	struct region_class *class;
+
+	if (model.kind < REGION_THREAD_STACK)
+		return new_region(anon_map, model);
+	class = table__get(&anon_map->pool->classes,
+			   &(struct class_key){ model.kind, size, model.name }, NULL);
+	if (class->count < MOST_IN_CLASS) {
+		class->count++;
+		return new_region(anon_map, model);
+	}
+	if (!class->sum)
+		class->sum = new_region(anon_map,
+					(struct region){ model.kind, model.name, .end = size });
+	region_at(anon_map, class->sum)->summed++;
+	return class->sum;
+}
+
 /* A child inherits its parent's regions, and gets its own copy of one when it first uses it. */
 static struct region *own_region(struct anon_map *anon_map, u32 *number)
 {
 	const struct region *region = region_at(anon_map, *number);
 
-	if (region && region->program != anon_map->program) {
+	if (region && !region->summed && region->program != anon_map->program) {
 		u32 *role = region->kind == REGION_HEAP	 ? &anon_map->heap :
 			    region->kind == REGION_STACK ? &anon_map->stack :
 							   number;
@@ -75,15 +111,19 @@ static u32 unnamed_region(struct anon_map *anon_map, const struct extent *piece,
 {
 	struct unnamed_key key = { anon_map->program, piece->start, piece->end, tid };
 	struct region model = { .kind = tid ? REGION_THREAD_STACK : REGION_UNNAMED, .tid = tid };
-	u32 *number = table__get(&anon_map->pool->unnamed, &key, NULL);
-	const struct region *known = region_at(anon_map, *number);
+	const u32 *known = table__find(&anon_map->pool->unnamed, &key);
+	u32 number;
 
 	model.start = piece->start;
 	model.end = piece->end;
 	/* The one that had this extent may have been named or have grown since. */
-	if (!known || known->kind != model.kind || known->end != model.end)
-		*number = add_region(anon_map, model);
-	return *number;
+	if (known && region_at(anon_map, *known)->kind == model.kind &&
+	    region_at(anon_map, *known)->end == model.end)
+		return *known;
+	number = add_region(anon_map, model);
+	if (!region_at(anon_map, number)->summed)
+		*(u32 *)table__get(&anon_map->pool->unnamed, &key, NULL) = number;
+	return number;
 }
 
 static struct region *piece_region(struct anon_map *anon_map, struct extent *piece)
@@ -140,7 +180,8 @@ static void map_heap(struct anon_map *anon_map, u64 start, u64 end)
 		anon_map->heap = 0;
 	}
 	if (!anon_map->heap && first && first->value != PIECE_RESERVED &&
-	    piece_region(anon_map, first)->kind == REGION_UNNAMED) {
+	    piece_region(anon_map, first)->kind == REGION_UNNAMED &&
+	    !piece_region(anon_map, first)->summed) {
 		anon_map->heap = first->value;
 		region_at(anon_map, anon_map->heap)->kind = REGION_HEAP;
 	}
@@ -169,7 +210,8 @@ static void name_pieces(struct anon_map *anon_map, const struct region *area, u6
 		model.end = piece ? min_u64(piece->end, end) : end;
 		region = piece && piece->value != PIECE_RESERVED ? piece_region(anon_map, piece) :
 								   NULL;
-		if (region && region->start >= area->start && region->end <= area->end &&
+		if (region && !region->summed && region->start >= area->start &&
+		    region->end <= area->end &&
 		    (region->kind == REGION_UNNAMED || region->kind == REGION_SHARED)) {
 			region->kind = REGION_NAMED;
 			region->name = area->name;
@@ -244,7 +286,7 @@ static bool extend_arena(struct anon_map *anon_map, const struct extent *part)
 	    below->value == PIECE_RESERVED)
 		return false;
 	region = own_region(anon_map, &below->value);
-	if (region)
+	if (region && !region->summed)
 		region->end = max_u64(region->end, part->end);
 	extents__set(&anon_map->pieces, below->start, part->end, below->value);
 	return true;
@@ -356,7 +398,8 @@ void anon_map__claim_stack(struct anon_map *anon_map, s32 tid, u64 pointer)
 	struct region *region = piece ? piece_region(anon_map, piece) : NULL;
 	const struct extent *guard;
 
-	if (!region || region->tid == tid)
+	if (!region || region->tid == tid ||
+	    (region->summed && region->kind == REGION_THREAD_STACK))
 		return;
 	/* The C library keeps the stacks of threads that have ended, and gives them to new ones. */
 	if (region->kind == REGION_THREAD_STACK) {
@@ -368,6 +411,10 @@ void anon_map__claim_stack(struct anon_map *anon_map, s32 tid, u64 pointer)
 	guard = extents__find(&anon_map->pieces, piece->start - 1);
 	if (piece->end - pointer <= UNGUARDED_STACK_DEPTH ||
 	    (guard && guard->value == PIECE_RESERVED && guard->end - guard->start <= MIB)) {
+		if (region->summed) {
+			piece->value = unnamed_region(anon_map, piece, tid);
+			return;
+		}
 		region->kind = REGION_THREAD_STACK;
 		region->tid = tid;
 	}

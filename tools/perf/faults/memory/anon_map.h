@@ -17,6 +17,7 @@ struct region_pool {
 	struct arena arena;
 	VEC(struct region *) list;
 	struct table unnamed; /* by program and extent, so that reused addresses stay one region */
+	struct table classes; /* by kind and size, for summing them once there are many */
 };
 
 struct anon_map {

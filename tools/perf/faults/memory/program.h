@@ -27,12 +27,14 @@ struct map_change {
 struct program {
 	s32 pid;
 	const char *comm;
+	u64 process_number; /* unlike the PID, this is never used again */
 	enum program_origin origin;
 	u64 since; /* the time of its fork or exec, or 0 if it was found */
 
 	struct program *parent; /* if it was forked from one that is known */
 	u64 forks, child_execs;
 	bool called_exec;
+	bool is_child; /* its process began during the run */
 	bool threaded;
 	bool has_jemalloc;
 	bool writes_files; /* it has mapped a file shared and writable */

@@ -29,6 +29,8 @@ struct region {
 	u64 start, end; /* of anonymous memory */
 	const struct program *program; /* whose anonymous memory it is */
 	s32 tid; /* whose stack it is */
+	/* If not 0, it stands for so many mappings of @end bytes or up to twice that, or parts of a file. */
+	u64 summed;
 	bool shared; /* it is anonymous, but one region in all the processes that map it */
 	bool swapped; /* a major fault has been seen in it */
 };

@@ -6,10 +6,12 @@
 #include "faults/memory/anon_map.h"
 
 #define MOST_REMEMBERED 16384
+#define MOST_OFFSETS 512
 
 struct process {
 	struct anon_map anon_map;
 	u64 threads;
+	bool has_mapped;
 
 	struct extents stale; /* mappings that are known to have given way to moved memory */
 	struct region *moved; /* or NULL */
@@ -25,9 +27,12 @@ struct regions {
 	struct region_pool pool;
 	struct table processes; /* by pid */
 	struct table files;
+	struct table file_offsets; /* how many have been seen of each name */
 	struct table segments; /* the regions of shared anonymous memory, by inode */
 	struct names names; /* of anonymous memory and its programs, which outlive a sweep */
 	struct region unknown, kernel;
+	u64 hidden_programs;
+	const char *hidden_name;
 	size_t others; /* the programs and files that the pool has had to make room for */
 };
 
@@ -37,6 +42,7 @@ static void regions__init(struct regions *regions)
 	region_pool__init(&regions->pool);
 	table__init(&regions->processes, sizeof(u64), sizeof(struct process));
 	table__init(&regions->files, sizeof(struct file_key), sizeof(struct region *));
+	table__init(&regions->file_offsets, sizeof(u64), sizeof(u64));
 	table__init(&regions->segments, sizeof(u64), sizeof(struct region *));
 }
 
@@ -56,6 +62,7 @@ static void regions__exit(struct regions *regions)
 		process__exit(process);
 	table__exit(&regions->processes);
 	table__exit(&regions->segments);
+	table__exit(&regions->file_offsets);
 	table__exit(&regions->files);
 	names__exit(&regions->names);
 	region_pool__exit(&regions->pool);
@@ -79,6 +86,7 @@ bool regions__forget(struct regions *regions)
 {
 	/* Files go by the address of their name, which a sweep changes. */
 	table__exit(&regions->files);
+	table__exit(&regions->file_offsets);
 	if (regions->pool.list.count + regions->names.count + regions->others <= MOST_REMEMBERED)
 		return false;
 	regions__exit(regions);
@@ -102,6 +110,7 @@ static struct process *start_program(struct regions *regions, const struct threa
 		       names__intern(&regions->names, thread->comm),
 		       parent ? &parent->anon_map : NULL);
 	program = started.anon_map.program;
+	program->process_number = regions->others;
 	pages__init(&program->pages);
 	if (parent) {
 		extents__copy(&started.stale, &parent->stale);
@@ -144,6 +153,7 @@ static void apply_mmap(struct regions *regions, const struct item *item)
 	process = process_of(regions, thread);
 	program = process->anon_map.program;
 	anon_map__map(&process->anon_map, &mmap, names__intern(&regions->names, mapping->name));
+	process->has_mapped = true;
 	extents__clear(&process->stale, mapping->start, mapping->end);
 	if (mmap.inode || mmap.build_id.size)
 		note_file(program, &mmap);
@@ -157,6 +167,7 @@ static void set_origin(struct process *process, enum program_origin origin, cons
 {
 	process->anon_map.program->origin = origin;
 	process->anon_map.program->since = item->record.time;
+	process->anon_map.program->is_child = origin == PROGRAM_FORKED;
 	process->anon_map.fresh = origin == PROGRAM_EXECUTED;
 }
 
@@ -164,12 +175,17 @@ static void apply_exec(struct regions *regions, const struct item *item)
 {
 	const struct process *process = find_process(regions, item->thread->pid);
 	struct program *old = process ? process->anon_map.program : NULL;
+	struct process *started;
 
 	if (old)
 		old->called_exec = true;
 	if (old && old->parent)
 		old->parent->child_execs++;
-	set_origin(start_program(regions, item->thread, NULL), PROGRAM_EXECUTED, item);
+	started = start_program(regions, item->thread, NULL);
+	set_origin(started, PROGRAM_EXECUTED, item);
+	started->anon_map.program->is_child = old && old->is_child;
+	if (old)
+		started->anon_map.program->process_number = old->process_number;
 }
 
 static void apply_comm(struct regions *regions, const struct item *item)
@@ -213,6 +229,9 @@ static void apply_exit(struct regions *regions, const struct item *item)
 
 	if (!process || --process->threads)
 		return;
+	if (process->anon_map.program->origin == PROGRAM_EXECUTED && !process->has_mapped &&
+	    !regions->hidden_programs++)
+		regions->hidden_name = process->anon_map.program->comm;
 	process__exit(process);
 	table__remove(&regions->processes, &(u64){ item->thread->pid });
 }
@@ -238,20 +257,34 @@ void regions__apply(struct regions *regions, const struct item *item)
 	}
 }
 
+static struct region *new_file_region(struct regions *regions, struct file_key key)
+{
+	struct region *region = arena__alloc(&regions->pool.arena, sizeof(*region));
+
+	*region = (struct region){ key.name[0] == '[' ? REGION_SPECIAL : REGION_FILE, key.name,
+				   .offset = key.offset };
+	regions->others++;
+	return *(struct region **)table__get(&regions->files, &key, NULL) = region;
+}
+
+/* A program can slide a mapping over a file for ever, so only so many offsets get a region. */
 static struct region *file_region(struct regions *regions, const struct mapping *mapping)
 {
-	bool is_special = mapping->name[0] == '[';
-	struct file_key key = { mapping->name, is_special ? 0 : mapping->offset };
-	struct region **region = table__get(&regions->files, &key, NULL);
+	struct file_key key = { mapping->name, mapping->name[0] == '[' ? 0 : mapping->offset };
+	struct region **known = table__find(&regions->files, &key), *rest;
+	u64 *offsets;
 
-	if (!*region) {
-		regions->others++;
-		*region = arena__alloc(&regions->pool.arena, sizeof(**region));
-		(*region)->kind = is_special ? REGION_SPECIAL : REGION_FILE;
-		(*region)->name = key.name;
-		(*region)->offset = key.offset;
-	}
-	return *region;
+	if (known)
+		return *known;
+	offsets = table__get(&regions->file_offsets, &(u64){ (size_t)key.name }, NULL);
+	if (++*offsets <= MOST_OFFSETS)
+		return new_file_region(regions, key);
+	key.offset = U64_MAX;
+	known = table__find(&regions->files, &key);
+	rest = known ? *known : new_file_region(regions, key);
+	rest->offset = 0;
+	rest->summed = 1;
+	return rest;
 }
 
 static struct region *find_anonymous(struct regions *regions, struct anon_map *anon_map,
@@ -273,11 +306,14 @@ static struct region *find_anonymous(struct regions *regions, struct anon_map *a
 static struct region *share(struct regions *regions, struct region *region,
 			    const struct mapping *mapping)
 {
-	struct region **first = table__get(&regions->segments, &mapping->inode, NULL);
+	struct region **first = table__find(&regions->segments, &mapping->inode);
 
+	region->shared = true;
+	if (!first && region->summed)
+		return region;
+	first = table__get(&regions->segments, &mapping->inode, NULL);
 	if (!*first || (region->kind == REGION_NAMED && (*first)->kind != REGION_NAMED))
 		*first = region;
-	(*first)->shared = true;
 	return *first;
 }
 
@@ -367,6 +403,12 @@ struct place regions__find(struct regions *regions, const struct touch *touch)
 		region__is_anonymous(place.region) && !place.region->shared ? touch->ip : 0;
 	process->sweep_page = touch->address & -touch->page_size;
 	return place;
+}
+
+u64 regions__hidden_programs(const struct regions *regions, const char **name)
+{
+	*name = regions->hidden_name;
+	return regions->hidden_programs;
 }
 
 void regions__claim_stack(struct regions *regions, const struct thread *thread, u64 pointer)

@@ -36,6 +36,9 @@ struct place {
 /* Finds what was touched. The program and the region live as long as @regions. */
 struct place regions__find(struct regions *regions, const struct touch *touch);
 
+/* Returns how many programs ended at their exec before they had mapped anything, and names the first. */
+u64 regions__hidden_programs(const struct regions *regions, const char **name);
+
 /* Takes a thread's user stack pointer. */
 void regions__claim_stack(struct regions *regions, const struct thread *thread, u64 pointer);
 

@@ -1,25 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/source/facts.h"
 
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/open/descriptor.h"
 
 #define LARGEST_PROC_FILE (1 << 20)
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 #define STAT_MINOR_FAULTS 7
 #define STAT_MAJOR_FAULTS 9
-
-#define COST_FAULTS 48
-#define COST_ROUNDS 3
-
-/* Nobody reads this ring, so it is mapped read-only, and the kernel overwrites old samples. */
-#define COST_RING_SIZE (128 * 1024UL)
 
 /* Each of these facts is the growth of some lines of /proc/vmstat, which start with these words. */
 static const struct {
@@ -93,86 +82,9 @@ static bool read_attached_usage(const struct target *target, u64 *faults)
 	return target->pids && !target->cpu_list;
 }
 
-struct own_events {
-	VEC(int) fds;
-	void *ring;
-	size_t ring_size;
-};
-
-static void own_events__exit(struct own_events *own)
-{
-	if (own->ring != MAP_FAILED)
-		munmap(own->ring, own->ring_size);
-	vec__for_each(&own->fds, fd)
-		file__close(fd);
-	vec__exit(&own->fds);
-}
-
-static bool open_on_self(struct own_events *own, const struct event_request *request)
-{
-	struct perf_event_attr attr = request->event->attr;
-	int fd;
-
-	attr.disabled = 0;
-	attr.enable_on_exec = 0;
-	attr.inherit = 0;
-	fd = descriptor__open(&attr, 0, -1, -1);
-	vec__push(&own->fds, fd);
-	if (fd < 0 || (request->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter)))
-		return false;
-	if (own->fds.count > 1)
-		return !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, own->fds.items[0]);
-	own->ring = mmap(NULL, own->ring_size, PROT_READ, MAP_SHARED, fd, 0);
-	return own->ring != MAP_FAILED;
-}
-
-/* The quickest round is the one that nothing else disturbed. */
-static u64 time_fault(void)
-{
-	size_t page = getpagesize(), size = COST_FAULTS * page;
-	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	u64 best = U64_MAX;
-
-	if (memory == MAP_FAILED)
-		return 0;
-	madvise(memory, size, MADV_NOHUGEPAGE);
-	for (int round = 0; round < COST_ROUNDS; round++) {
-		u64 start = clock__now(CLOCK_MONOTONIC);
-
-		for (size_t offset = 0; offset < size; offset += page)
-			((volatile char *)memory)[offset] = 1;
-		best = min_u64(best, clock__now(CLOCK_MONOTONIC) - start);
-		madvise(memory, size, MADV_DONTNEED);
-	}
-	munmap(memory, size);
-	return best / COST_FAULTS;
-}
-
-/* Returns the nanoseconds that the events add to one fault, or 0 if that cannot be measured. */
-static u64 measure_cost(const struct requests *opened)
-{
-	struct own_events own __cleanup(own_events__exit) = {
-		.ring = MAP_FAILED,
-		.ring_size = getpagesize() + COST_RING_SIZE,
-	};
-	u64 plain = time_fault(), watched;
-
-	vec__for_each(&opened->list, request) {
-		if (!request->standby && !open_on_self(&own, request))
-			return 0;
-	}
-	watched = time_fault();
-	return plain && watched > plain ? watched - plain : 0;
-}
-
 static struct fault_facts *facts_of(struct capture_hook *hook)
 {
 	return container_of(hook, struct fault_facts, hook);
-}
-
-static void save_cost(struct capture_hook *hook, const struct requests *opened)
-{
-	recording__set_fact(facts_of(hook)->recording, FACT_COST, measure_cost(opened));
 }
 
 static void start_counting(struct capture_hook *hook)
@@ -238,12 +150,13 @@ static void save_usage(struct capture_hook *hook, const struct workload_result *
 	const struct rusage *usage = &result->usage;
 
 	if (facts->has_usage)
-		recording__set_fact(facts->recording, FACT_USAGE_FAULTS, facts->usage_faults);
+		recording__set_fact(facts->recording, FACT_ATTACHED_FAULTS, facts->usage_faults);
 	if (!usage_is_of_the_run(facts->target, result))
 		return;
 	recording__set_fact(
 		facts->recording, FACT_USAGE_FAULTS,
 		excess(usage->ru_minflt + usage->ru_majflt, result->faults_before_exec));
+	recording__set_fact(facts->recording, FACT_USAGE_MAJOR, usage->ru_majflt);
 	recording__set_fact(facts->recording, FACT_PEAK_RSS, usage->ru_maxrss * KIB);
 	facts->read_bytes = (u64)usage->ru_inblock * USAGE_BLOCK;
 	facts->has_read_bytes = true;
@@ -254,13 +167,11 @@ static void destroy(struct capture_hook *hook)
 	free(facts_of(hook));
 }
 
-struct capture_hook *fault_facts__new(struct recording *recording, const struct target *target,
-				      bool with_cost)
+struct capture_hook *fault_facts__new(struct recording *recording, const struct target *target)
 {
 	struct fault_facts *facts = xcalloc(1, sizeof(*facts));
 
 	facts->hook = (struct capture_hook){
-		.opened = with_cost ? save_cost : NULL,
 		.starting = start_counting,
 		.update = save_progress,
 		.stopping = stop_counting,

@@ -22,6 +22,7 @@ struct stall_time {
 struct fault_stack_id {
 	u32 id; /* STACK_EMPTY if none was taken or kept */
 	bool truncated;
+	bool estimated; /* it is that of a fault like this one */
 };
 
 struct fault {
@@ -31,7 +32,8 @@ struct fault {
 	struct off_cpu_time off_cpu;
 	struct stall_time stalls;
 	struct thread thread; /* as it was then; it has no space */
-	u64 address;
+	u64 thread_number; /* unlike a thread's ID, this is never used again */
+	u64 address, stack_pointer;
 	u32 frame;
 	struct fault_stack_id stack;
 	u8 result; /* enum perf_fault_result */

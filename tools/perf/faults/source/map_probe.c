@@ -14,11 +14,12 @@
 #define PAUSE_FACTOR 20
 #define SHORTEST_PAUSE (5 * NSEC_PER_MSEC)
 
-/* A process's anonymous mappings, at some moment between two times. */
+/* These are a process's mappings, at some moment between two times. */
 struct snapshot {
 	VEC(struct mmap_record) mappings;
 	struct names names;
 	u64 from, to;
+	bool with_files; /* if not, it has only the anonymous data */
 	bool compared; /* with what the records say, or found unfit for that */
 };
 
@@ -27,6 +28,7 @@ struct map_probe {
 	const struct event *owner;
 	struct table snapshots; /* by pid */
 	u64 next_look;
+	bool has_lost; /* records of any kind of mapping may be missing */
 };
 
 static void snapshot__exit(struct snapshot *snapshot)
@@ -35,13 +37,18 @@ static void snapshot__exit(struct snapshot *snapshot)
 	names__exit(&snapshot->names);
 }
 
-static void keep_anonymous(void *context, const struct mmap_record *mmap)
+static bool is_anonymous_data(const struct mmap_record *mmap)
+{
+	return mmap->prot != PROT_NONE && !(mmap->prot & PROT_EXEC) &&
+	       (!strcmp(mmap->name, "//anon") || !strcmp(mmap->name, "[heap]") ||
+		text__after(mmap->name, "[anon"));
+}
+
+static void keep_mapping(void *context, const struct mmap_record *mmap)
 {
 	struct snapshot *snapshot = context;
 
-	if (mmap->prot == PROT_NONE || mmap->prot & PROT_EXEC ||
-	    (strcmp(mmap->name, "//anon") != 0 && strcmp(mmap->name, "[heap]") != 0 &&
-	     !text__after(mmap->name, "[anon")))
+	if (!is_anonymous_data(mmap) && !(snapshot->with_files && mmap->inode))
 		return;
 	vec__push(&snapshot->mappings, *mmap);
 	vec__last(&snapshot->mappings)->name = names__intern(&snapshot->names, mmap->name);
@@ -51,8 +58,8 @@ static void keep_anonymous(void *context, const struct mmap_record *mmap)
 static void take_snapshot(struct map_probe *probe, struct snapshot *snapshot, s32 pid, u64 now)
 {
 	snapshot__exit(snapshot);
-	*snapshot = (struct snapshot){ .from = now };
-	snapshot->compared = proc_maps__read(pid, keep_anonymous, snapshot);
+	*snapshot = (struct snapshot){ .from = now, .with_files = probe->has_lost };
+	snapshot->compared = proc_maps__read(pid, keep_mapping, snapshot);
 	snapshot->to = clock__now(CLOCK_MONOTONIC);
 	probe->next_look = snapshot->to + PAUSE_FACTOR * (snapshot->to - snapshot->from);
 }
@@ -66,7 +73,7 @@ static void announce(const struct map_probe *probe, const struct record *record,
 	stamp.id = probe->owner->ids.items[0];
 	mmap.pid = record->pid;
 	mmap.tid = record->tid;
-	mmap.offset = mmap.start;
+	mmap.offset = mmap.inode ? mmap.offset : mmap.start;
 	encode__mmap(out, &stamp, PERF_RECORD_MISC_USER, &mmap);
 }
 
@@ -74,7 +81,9 @@ static bool is_known(const struct space *space, u64 address, const struct mmap_r
 {
 	const struct mapping *mapping = space__find(space, address);
 
-	return mapping && mapping->prot == mmap->prot && !strcmp(mapping->name, mmap->name);
+	if (!mapping || mapping->prot != mmap->prot)
+		return false;
+	return mmap->inode ? mapping->inode == mmap->inode : !strcmp(mapping->name, mmap->name);
 }
 
 static void announce_differences(const struct map_probe *probe, const struct snapshot *snapshot,
@@ -110,8 +119,16 @@ static void announce_gap(const struct map_probe *probe, const struct snapshot *s
 	if (address < mmap.start || address >= end || !strcmp(mmap.name, "[heap]"))
 		return;
 	space__narrow_to_gap(space, address, &mmap.start, &end);
+	mmap.offset += mmap.start - snapshot->mappings.items[low].start;
 	mmap.length = end - mmap.start;
 	announce(probe, record, mmap, out);
+}
+
+/* In our own events' samples the address follows the time, so the rest need not be decoded. */
+static u64 traced_sample__address(const struct record *record)
+{
+	return *(const u64 *)((const u8 *)record->header + record->event->in_sample.time +
+			      sizeof(u64));
 }
 
 /* This is done at a fault's end, when the address is known to have been mapped. */
@@ -119,18 +136,16 @@ static void inspect_fault(struct map_probe *probe, const struct record *record,
 			  const struct thread *thread, struct out *out)
 {
 	struct snapshot *snapshot = table__get(&probe->snapshots, &(u64){ thread->pid }, NULL);
-	struct sample sample;
+	u64 address = traced_sample__address(record);
 	bool is_unknown;
 
-	if (!sample__decode(&sample, record))
-		return;
 	if (!snapshot->compared && snapshot->to && record->time > snapshot->to) {
 		snapshot->compared = true;
 		announce_differences(probe, snapshot, record, thread->space, out);
 		if (out->size)
 			return;
 	}
-	is_unknown = !space__find(thread->space, sample.address);
+	is_unknown = !space__find(thread->space, address);
 	if (record->time > snapshot->to + (is_unknown ? 0 : SHORTEST_PAUSE)) {
 		u64 now = clock__now(CLOCK_MONOTONIC);
 
@@ -138,7 +153,7 @@ static void inspect_fault(struct map_probe *probe, const struct record *record,
 			take_snapshot(probe, snapshot, thread->pid, now);
 	}
 	if (is_unknown && record->time <= snapshot->to)
-		announce_gap(probe, snapshot, record, thread->space, sample.address, out);
+		announce_gap(probe, snapshot, record, thread->space, address, out);
 }
 
 static bool ends_fault(const struct record *record)
@@ -157,6 +172,8 @@ static void inspect(struct capture_hook *hook, const struct record *record,
 	struct snapshot *snapshot;
 	u64 pid;
 
+	if (type == PERF_RECORD_LOST && record->event == probe->owner)
+		probe->has_lost = true;
 	if (!thread)
 		return;
 	if (type == PERF_RECORD_SAMPLE) {

@@ -5,6 +5,8 @@
 
 #include "arch/arch.h"
 #include "binary/cfi.h"
+#include "faults/source/estimates.h"
+#include "faults/source/overhead.h"
 #include "faults/source/waits.h"
 
 /* A fault on a small page that runs for this long has done more than clear or map it. */
@@ -12,6 +14,8 @@
 
 /* An instruction that faults on an address this near its own has failed to be fetched. */
 #define LONGEST_INSTRUCTION 15
+
+#define MOST_SLOWDOWN 10
 
 /* Two samples of the same end of a fault have these in common. */
 struct end_key {
@@ -29,8 +33,12 @@ struct entry {
 
 /* This is what the meter knows of one thread. */
 struct watched {
+	u64 number;
+	u64 stack_pointer; /* in its latest fault */
 	struct entry entry;
 	struct waits waits;
+	s32 left_cpu; /* when it last stopped running */
+	u64 recorder_ns; /* for how long the recorder had run on that CPU by then */
 
 	/* A fault and its stack come from different rings, in either order. */
 	struct fault held;
@@ -56,9 +64,12 @@ struct fault_meter {
 	struct table threads; /* struct watched, by tid */
 	struct watched *thread; /* of the sample that the source is taking */
 	struct fault_counts counts;
-	VEC(struct fault) complete;
+	struct overhead overhead;
+	s64 bias_ns; /* what pairing adds to each duration */
+	struct stack_estimates *estimates; /* or NULL */
+	struct fault_list complete;
 	size_t given; /* of those that are complete */
-	u64 next_number;
+	u64 next_number, threads_seen;
 
 	struct table cpu_losses; /* the time of the last loss, by CPU */
 	u32 blind_cpus;
@@ -66,10 +77,10 @@ struct fault_meter {
 };
 
 struct fault_meter *fault_meter__new(struct resolver *resolver, const struct recording *recording,
-				     u64 threshold_ns, bool stacks, struct error *err)
+				     u64 threshold_ns, enum meter_stacks stacks, struct error *err)
 {
 	struct fault_meter *meter = xcalloc(1, sizeof(*meter));
-	u64 filter;
+	u64 filter, pid;
 
 	meter->resolver = resolver;
 	meter->recording = recording;
@@ -80,6 +91,9 @@ struct fault_meter *fault_meter__new(struct resolver *resolver, const struct rec
 				  !recording__fact(recording, FACT_THRESHOLD, &filter) || !filter);
 	vec__for_each(&recording->events.list, event)
 		meter->has_all_mappings |= (*event)->attr.mmap_data;
+	if (recording__fact(recording, FACT_RECORDER_PID, &pid))
+		meter->overhead.recorder_pid = (s32)pid;
+	meter->bias_ns = overhead__bias(recording);
 	meter->counts.first_time = U64_MAX;
 	wait_events__init(&meter->wait_events, &recording->events);
 	table__init(&meter->threads, sizeof(u64), sizeof(struct watched));
@@ -88,7 +102,9 @@ struct fault_meter *fault_meter__new(struct resolver *resolver, const struct rec
 		fault_meter__delete(meter);
 		return NULL;
 	}
-	meter->stacks = stacks && meter->roles.has_stacks;
+	meter->stacks = stacks != METER_NO_STACKS && meter->roles.has_stacks;
+	if (meter->stacks && stacks == METER_ESTIMATED_STACKS)
+		meter->estimates = stack_estimates__new();
 	return meter;
 }
 
@@ -102,13 +118,36 @@ void fault_meter__delete(struct fault_meter *meter)
 		waits__exit(&thread->waits);
 	table__exit(&meter->threads);
 	table__exit(&meter->cpu_losses);
+	stack_estimates__delete(meter->estimates);
 	cases__delete(meter->cases);
 	regions__delete(meter->regions);
 	vec__exit(&meter->accesses);
+	overhead__exit(&meter->overhead);
 	wait_events__exit(&meter->wait_events);
 	vec__exit(&meter->complete);
 	fault_roles__exit(&meter->roles);
 	free(meter);
+}
+
+/* The rusage lacks the children of a process that we attached to, and those that were not waited for. */
+static void count_invisible(const struct fault_meter *meter, struct fault_coverage *coverage,
+			    u64 seen)
+{
+	const struct fault_counts *counts = &meter->counts;
+	u64 counted;
+
+	if (recording__fact(meter->recording, FACT_USAGE_FAULTS, &counted)) {
+		coverage->invisible = excess(counted, seen);
+		coverage->invisible_is_known = counted >= seen;
+	} else if (recording__fact(meter->recording, FACT_ATTACHED_FAULTS, &counted)) {
+		coverage->invisible = excess(counted, excess(seen, counts->in_children));
+		coverage->invisible_is_known = !counts->in_children && !coverage->hidden_programs;
+	}
+	if (coverage->invisible_is_known &&
+	    recording__fact(meter->recording, FACT_USAGE_MAJOR, &counted)) {
+		coverage->unseen_major = excess(counted, counts->major);
+		coverage->unseen_major_is_known = true;
+	}
 }
 
 struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
@@ -126,6 +165,7 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 		.quick = counts->quick,
 		.quick_ns = counts->quick_ns,
 		.stacks_dropped = counts->stackless,
+		.stacks_estimated = counts->estimated,
 	};
 	u64 seen, fact;
 
@@ -134,11 +174,13 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 	seen = roles->source->cover(&coverage, counts, roles, recording);
 	if (recording__fact(recording, FACT_ELAPSED, &fact))
 		coverage.elapsed_ns = max_u64(coverage.elapsed_ns, fact);
-	if (recording__fact(recording, FACT_COST, &fact))
-		coverage.overhead_ns = fact * seen;
-	coverage.invisible_is_known = recording__fact(recording, FACT_USAGE_FAULTS, &fact);
-	if (coverage.invisible_is_known)
-		coverage.invisible = excess(fact, seen);
+	/* Whatever the estimate says, the run cannot have been much shorter than this. */
+	coverage.overhead_ns = min_u64(overhead__estimate(&meter->overhead, recording, seen),
+				       coverage.elapsed_ns - coverage.elapsed_ns / MOST_SLOWDOWN);
+	if (meter->has_all_mappings)
+		coverage.hidden_programs =
+			regions__hidden_programs(meter->regions, &coverage.hidden_name);
+	count_invisible(meter, &coverage, seen);
 	return coverage;
 }
 
@@ -164,7 +206,10 @@ static const struct event_role *role_of(const struct fault_meter *meter, const s
 
 static struct watched *watched_thread(struct fault_meter *meter, const struct item *item)
 {
-	return table__get(&meter->threads, &(u64){ item->record.tid }, NULL);
+	struct watched *thread = table__get(&meter->threads, &(u64){ item->record.tid }, NULL);
+
+	thread->number = thread->number ?: ++meter->threads_seen;
+	return thread;
 }
 
 /* Returns true if a record of any thread, on any CPU, may be missing since @time. */
@@ -188,9 +233,10 @@ static bool loss_since_entry(const struct fault_meter *meter, const struct entry
 
 static void emit(struct fault_meter *meter, const struct fault *fault)
 {
-	meter->counts.stackless += meter->stacks && fault->stack.id == STACK_EMPTY;
-	vec__push(&meter->complete, *fault);
-	vec__last(&meter->complete)->number = meter->next_number++;
+	if (meter->estimates)
+		stack_estimates__pass(meter->estimates, fault, &meter->complete);
+	else
+		vec__push(&meter->complete, *fault);
 }
 
 static void release_held(struct fault_meter *meter, struct watched *thread)
@@ -226,7 +272,7 @@ static struct fault_stack_id own_stack(struct fault_meter *meter, const struct i
 		return (struct fault_stack_id){ .id = STACK_EMPTY };
 	chain = resolver__sample_chain(meter->resolver, item);
 	return (struct fault_stack_id){ resolver__intern_chain(meter->resolver, &chain),
-					chain.truncated };
+					chain.truncated, false };
 }
 
 static void take_stack(struct fault_meter *meter, struct watched *thread, const struct item *item)
@@ -243,11 +289,11 @@ static void take_stack(struct fault_meter *meter, struct watched *thread, const 
 
 static void note_stack_pointer(struct fault_meter *meter, const struct item *item)
 {
-	u64 pointer;
+	u64 *pointer = &meter->thread->stack_pointer;
 
 	if (meter->arch &&
-	    sample_registers__get(&item->sample.user_registers, meter->arch->sp_register, &pointer))
-		regions__claim_stack(meter->regions, item->thread, pointer);
+	    sample_registers__get(&item->sample.user_registers, meter->arch->sp_register, pointer))
+		regions__claim_stack(meter->regions, item->thread, *pointer);
 }
 
 static bool is_resolved(const struct fault *fault)
@@ -296,6 +342,8 @@ static void describe(struct fault_meter *meter, const struct item *item, struct 
 
 	fault->start = excess(item->record.time, fault->duration_ns);
 	fault->thread = (struct thread){ thread->pid, thread->tid, thread->comm, NULL };
+	fault->thread_number = meter->thread->number;
+	fault->stack_pointer = meter->thread->stack_pointer;
 	fault->in_kernel = record__cpumode(&item->record) == PERF_RECORD_MISC_KERNEL;
 	fault->frame = resolver__sample_frame(meter->resolver, item);
 	fault->wait_ns[WAIT_UNKNOWN] = fault->duration_ns;
@@ -354,16 +402,34 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	fault->is_first = match.is_first;
 }
 
+/*
+ * A fault's two samples are apart by some of their own cost, and leave out the CPU's entry into the
+ * kernel and its return. Both are time on the CPU.
+ */
+static void remove_bias(struct fault *fault, s64 bias_ns)
+{
+	u64 *running = &fault->wait_ns[fault->off_cpu.known ? WAIT_RUNNING : WAIT_UNKNOWN];
+
+	if (bias_ns > 0)
+		bias_ns = (s64)min_u64(bias_ns, *running / 2);
+	*running -= bias_ns;
+	fault->duration_ns -= bias_ns;
+}
+
 void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault,
 		      struct fault_evidence *evidence)
 {
 	struct watched *thread = meter->thread;
 
 	describe(meter, item, fault);
+	if (pairs_ends(meter))
+		remove_bias(fault, meter->bias_ns);
 	diagnose(meter, item, fault, evidence);
 	release_held(meter, thread);
 	meter->counts.timed++;
 	meter->counts.resolved += is_resolved(fault);
+	meter->counts.major += fault->result == PERF_FAULT_RESULT_MAJOR;
+	meter->counts.in_children += is_resolved(fault) && fault->program->is_child;
 	meter->counts.first_time = min_u64(meter->counts.first_time, fault->start);
 	if (fault->duration_ns < meter->threshold_ns) {
 		meter->counts.quick++;
@@ -439,11 +505,12 @@ static void take_sample(struct fault_meter *meter, const struct item *item)
 	const struct stall_edge *edge;
 
 	if (role->role == ROLE_STACK) {
+		meter->overhead.stacks++;
 		take_stack(meter, watched_thread(meter, item), item);
 	} else if (role->role != ROLE_NONE) {
+		meter->thread = watched_thread(meter, item);
 		if (role->role == ROLE_ENTRY || role->role == ROLE_EXIT)
 			note_stack_pointer(meter, item);
-		meter->thread = watched_thread(meter, item);
 		meter->roles.source->take(meter, role, item);
 	} else {
 		edge = wait_events__edge(&meter->wait_events, item->record.event);
@@ -456,13 +523,23 @@ static void take_switch(struct fault_meter *meter, const struct item *item)
 {
 	struct switch_record change;
 	struct watched *thread;
+	u64 recorder_ns;
 
 	/* Every CPU's idle task is thread 0. */
 	if (item->record.tid <= 0 || !record__switch(&item->record, &change))
 		return;
 	thread = watched_thread(meter, item);
 	thread->entry.switched = true;
-	waits__switch(&thread->waits, item->record.time, &change);
+	recorder_ns = overhead__recorder_ns(&meter->overhead,
+					    change.out ? item->record.cpu : thread->left_cpu,
+					    item->record.time);
+	if (change.out) {
+		thread->left_cpu = item->record.cpu;
+		thread->recorder_ns = recorder_ns;
+	} else {
+		recorder_ns = excess(recorder_ns, thread->recorder_ns);
+	}
+	waits__switch(&thread->waits, item->record.time, &change, recorder_ns);
 }
 
 static u64 take_loss(struct fault_meter *meter, const struct record *record)
@@ -499,6 +576,8 @@ u64 fault_meter__take(struct fault_meter *meter, const struct item *item)
 {
 	const struct record *record = &item->record;
 
+	if (!overhead__take(&meter->overhead, record))
+		return 0;
 	if (record->time) {
 		meter->counts.first_time = min_u64(meter->counts.first_time, record->time);
 		meter->counts.last_time = max_u64(meter->counts.last_time, record->time);
@@ -524,10 +603,17 @@ u64 fault_meter__take(struct fault_meter *meter, const struct item *item)
 
 const struct fault *fault_meter__next(struct fault_meter *meter)
 {
-	if (meter->given < meter->complete.count)
-		return &meter->complete.items[meter->given++];
-	meter->given = meter->complete.count = 0;
-	return NULL;
+	struct fault *fault;
+
+	if (meter->given == meter->complete.count) {
+		meter->given = meter->complete.count = 0;
+		return NULL;
+	}
+	fault = &meter->complete.items[meter->given++];
+	fault->number = meter->next_number++;
+	meter->counts.stackless += meter->stacks && fault->stack.id == STACK_EMPTY;
+	meter->counts.estimated += fault->stack.estimated;
+	return fault;
 }
 
 void fault_meter__flush(struct fault_meter *meter)
@@ -536,6 +622,8 @@ void fault_meter__flush(struct fault_meter *meter)
 
 	table__for_each(&meter->threads, thread)
 		release_held(meter, thread);
+	if (meter->estimates)
+		stack_estimates__flush(meter->estimates, &meter->complete);
 }
 
 void fault_meter__finish(struct fault_meter *meter)
@@ -544,6 +632,7 @@ void fault_meter__finish(struct fault_meter *meter)
 
 	table__for_each(&meter->threads, thread)
 		move_on(meter, thread);
+	fault_meter__flush(meter);
 }
 
 /* Only the threads that are in the middle of a fault are kept, and without their stacks. */
@@ -561,11 +650,17 @@ void fault_meter__forget(struct fault_meter *meter)
 			continue;
 		}
 		kept = table__get(&meter->threads, table__key(&old, thread), NULL);
-		*kept = (struct watched){ .entry = thread->entry, .waits = thread->waits };
+		*kept = (struct watched){ .number = thread->number,
+					  .entry = thread->entry,
+					  .waits = thread->waits,
+					  .left_cpu = thread->left_cpu,
+					  .recorder_ns = thread->recorder_ns };
 		kept->entry.stack = (struct fault_stack_id){};
 	}
 	table__exit(&old);
 	meter->accesses.count = 0;
+	if (meter->estimates)
+		stack_estimates__forget(meter->estimates);
 	if (regions__forget(meter->regions))
 		cases__forget(meter->cases);
 }

@@ -9,12 +9,15 @@
 #include "faults/source/fault.h"
 #include "faults/source/source.h"
 
-/*
- * Faults quicker than @threshold_ns are only counted, and stacks are resolved only if @stacks. It
- * fails if the recording's events cannot time faults.
- */
+enum meter_stacks {
+	METER_NO_STACKS,
+	METER_OWN_STACKS,
+	METER_ESTIMATED_STACKS, /* a fault without one is given another's, and may come late */
+};
+
+/* Faults quicker than @threshold_ns are only counted. It fails if the events cannot time faults. */
 struct fault_meter *fault_meter__new(struct resolver *resolver, const struct recording *recording,
-				     u64 threshold_ns, bool stacks, struct error *err);
+				     u64 threshold_ns, enum meter_stacks stacks, struct error *err);
 
 /* The regions of the faults die with the meter. */
 void fault_meter__delete(struct fault_meter *meter);
@@ -24,7 +27,7 @@ u64 fault_meter__take(struct fault_meter *meter, const struct item *item);
 
 /*
  * Gives the next fault that is complete, or NULL. The fault holds until the next call of any of
- * these. Each thread's faults come in order, but with stacks those of different threads need not.
+ * these. With stacks the threads' faults may be out of order, and with estimates also each thread's.
  */
 const struct fault *fault_meter__next(struct fault_meter *meter);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "capture/open/permission.h"
+#include "faults/source/calibration.h"
 #include "faults/source/facts.h"
 #include "faults/source/program_probe.h"
 #include "host/tracepoint_names.h"
@@ -13,6 +14,7 @@ struct session {
 	const struct capture_options *capture;
 	struct fault_session_options options;
 	struct notes *notes;
+	bool only_fair_stacks;
 };
 
 /* A kernel has only some of these, by its configuration. */
@@ -40,7 +42,9 @@ static int plan_events(struct fault_plan *plan, const struct fault_session_optio
 	if (options->source->plan(plan, err))
 		return -1;
 	vec__for_each(&plan->requests.list, request) {
-		if (plan->capture.stack_events >> request->event->index & 1 &&
+		if ((plan->capture.stack_events | plan->capture.fair_stack_events) >>
+				    request->event->index &
+			    1 &&
 		    call_graph__apply(&plan->stacks, &request->event->attr, err))
 			return -1;
 	}
@@ -51,12 +55,22 @@ static int plan_events(struct fault_plan *plan, const struct fault_session_optio
 	return options->plan_more(options->context, &plan->requests, &plan->stacks, err);
 }
 
+/* A chain of frame pointers is cheap. With a threshold, the few faults that are kept all matter. */
+static bool samples_stacks(const struct fault_session_options *options)
+{
+	return (options->stacks.mode == CALL_GRAPH_LIVE ||
+		options->stacks.mode == CALL_GRAPH_DWARF) &&
+	       !options->all_stacks && !options->threshold_ns;
+}
+
 static struct capture *try_open(const struct session *session, struct error *err)
 {
 	const struct fault_session_options *options = &session->options;
 	struct recording *recording = session->recording;
 	struct fault_plan plan = {
 		.stacks = options->stacks,
+		.every_stack = call_graph__is_on(&options->stacks) && !session->only_fair_stacks,
+		.fair_stacks = samples_stacks(options),
 		.threshold_ns = options->threshold_ns,
 		.ignores_memory = options->ignores_memory,
 		.recording = recording,
@@ -67,10 +81,12 @@ static struct capture *try_open(const struct session *session, struct error *err
 	recording__exit(recording);
 	recording__init(recording);
 	requests__init(&plan.requests, &recording->events);
-	plan.capture.mark_blind_spells = true;
+	plan.capture.needs_every_sample = true;
+	plan.capture.shows_own_switches = options->measure_cost;
 	plan.capture.unwind_live = plan.stacks.mode == CALL_GRAPH_LIVE;
-	plan.capture.hooks =
-		fault_facts__new(recording, plan.capture.target, options->measure_cost);
+	plan.capture.hooks = fault_facts__new(recording, plan.capture.target);
+	if (options->measure_cost)
+		capture_hooks__add(&plan.capture.hooks, calibration__new(recording));
 	if (!plan.ignores_memory)
 		capture_hooks__add(&plan.capture.hooks, program_probe__new(recording));
 	if (plan_events(&plan, options, err))
@@ -94,6 +110,10 @@ static struct capture *open_source(struct session session, struct error *err)
 		session.options.stalls = false;
 		capture = try_open(&session, err);
 	}
+	if (!capture && err->number == EMFILE && samples_stacks(&session.options)) {
+		session.only_fair_stacks = true;
+		capture = try_open(&session, err);
+	}
 	if (capture || err->number != EMFILE || !call_graph__is_on(&session.options.stacks))
 		return capture;
 	session.options.stacks.mode = CALL_GRAPH_NONE;
@@ -108,7 +128,7 @@ struct capture *fault_session__open(struct recording *recording,
 				    const struct fault_session_options *options,
 				    struct notes *notes, struct error *err)
 {
-	struct session session = { recording, capture, *options, notes };
+	struct session session = { recording, capture, *options, notes, false };
 	struct error refusal = {};
 
 	if (options->source)

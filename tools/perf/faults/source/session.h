@@ -8,6 +8,7 @@
 struct fault_session_options {
 	const struct fault_source *source; /* NULL for the first that works */
 	struct call_graph stacks;
+	bool all_stacks; /* copy the stack of every fault, even in a storm */
 	u64 threshold_ns;
 	bool ignores_memory; /* see struct fault_plan */
 	bool stalls; /* also watch reclaim and compaction, if this user may */

@@ -19,12 +19,15 @@ static int plan_events(struct fault_plan *plan, struct error *err __maybe_unused
 	const struct arch *arch = arch__host();
 	struct event_request *entry;
 
-	if (call_graph__is_on(&plan->stacks)) {
-		fault_plan__add_stacks(plan, type, PERF_COUNT_SW_PAGE_FAULTS_MIN, 0,
-				       "minor-faults");
-		fault_plan__add_stacks(plan, type, PERF_COUNT_SW_PAGE_FAULTS_MAJ, 0,
+	if (plan->every_stack || plan->fair_stacks)
+		fault_plan__add_stacks(plan, STACKS_OF_RARE, type, PERF_COUNT_SW_PAGE_FAULTS_MAJ, 0,
 				       "major-faults");
-	}
+	if (plan->fair_stacks)
+		fault_plan__add_stacks(plan, STACKS_OF_SAMPLE, type, PERF_COUNT_SW_PAGE_FAULTS_MIN,
+				       0, "minor-faults");
+	if (plan->every_stack)
+		fault_plan__add_stacks(plan, STACKS_OF_ALL, type, PERF_COUNT_SW_PAGE_FAULTS_MIN, 0,
+				       "minor-faults");
 	requests__add_traced(&plan->requests, type, PERF_COUNT_SW_PAGE_FAULTS_MIN, fields,
 			     "minor-faults");
 	requests__add_traced(&plan->requests, type, PERF_COUNT_SW_PAGE_FAULTS_MAJ, fields,
@@ -40,7 +43,11 @@ static int plan_events(struct fault_plan *plan, struct error *err __maybe_unused
 
 static struct event_role role_of(const struct event *event)
 {
-	if (event->attr.type != PERF_TYPE_SOFTWARE || !event__keeps_every_fault(event))
+	if (event->attr.type != PERF_TYPE_SOFTWARE)
+		return (struct event_role){};
+	if (event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN && event__samples_stacks(event))
+		return (struct event_role){ .role = ROLE_STACK };
+	if (!event__keeps_every_fault(event))
 		return (struct event_role){};
 	switch (event->attr.config) {
 	case PERF_COUNT_SW_PAGE_FAULTS:

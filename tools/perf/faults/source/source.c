@@ -3,6 +3,9 @@
 
 #include "host/tracepoint_names.h"
 
+/* This is a prime, so that the sample does not keep step with a loop. */
+#define STACK_PERIOD 31
+
 const struct fault_source *fault_source__at(size_t index)
 {
 	static const struct fault_source *const sources[] = { &tracepoint_source,
@@ -11,13 +14,21 @@ const struct fault_source *fault_source__at(size_t index)
 	return index < ARRAY_SIZE(sources) ? sources[index] : NULL;
 }
 
-struct event_request *fault_plan__add_stacks(struct fault_plan *plan, u32 type, u64 config,
-					     u64 fields, const char *name)
+struct event_request *fault_plan__add_stacks(struct fault_plan *plan, enum stack_choice choice,
+					     u32 type, u64 config, u64 fields, const char *name)
 {
 	struct event_request *request =
 		requests__add_traced(&plan->requests, type, config, fields, name);
+	u64 bit = 1ULL << request->event->index;
 
-	plan->capture.stack_events |= 1ULL << request->event->index;
+	if (choice == STACKS_OF_ALL || !plan->fair_stacks)
+		plan->capture.stack_events |= bit;
+	else
+		plan->capture.fair_stack_events |= bit;
+	if (choice == STACKS_OF_SAMPLE) {
+		request->event->attr.sample_period = STACK_PERIOD;
+		plan->capture.storm_event = plan->every_stack ? request->event : NULL;
+	}
 	return request;
 }
 

@@ -19,6 +19,8 @@ struct fault_source;
 /* This is what a source is asked to watch for, and what it plans to open. */
 struct fault_plan {
 	struct call_graph stacks;
+	/* These say which stacks to take: of every fault, and of major ones and a fair sample. */
+	bool every_stack, fair_stacks;
 	u64 threshold_ns; /* quicker faults are of no interest, and the source may drop them */
 	bool ignores_memory; /* nobody will ask what memory a fault touched, or for its cause */
 
@@ -62,8 +64,11 @@ struct fault_counts {
 	u64 first_time, last_time;
 	u64 timed; /* faults whose duration is known */
 	u64 resolved; /* those of them that rusage counts too */
+	u64 major;
+	u64 in_children; /* those of the resolved ones in processes that began during the run */
 	u64 quick, quick_ns; /* those of them below the threshold */
 	u64 stackless; /* those of the rest that should have had a stack */
+	u64 estimated; /* those that were given the stack of another */
 	u64 unended; /* entries without an end, and with no loss to blame */
 	u64 unpaired; /* ends without an entry that can be trusted */
 	u64 lost_records;
@@ -81,9 +86,26 @@ struct fault_coverage {
 	u64 lost; /* ended, but their records were lost */
 	u64 unfinished; /* only one end happened while we watched */
 	u64 invisible; /* counted by rusage, but fired no event that we had */
-	u64 stacks_dropped;
-	bool lost_is_estimate, invisible_is_known;
+	u64 stacks_dropped, stacks_estimated;
+	u64 unseen_major; /* the major faults that rusage counted, and that were not timed */
+	bool lost_is_estimate, unseen_major_is_known;
+	bool invisible_is_known; /* if not, that figure is the least that there were */
+
+	/* The kernel stops watching a program that is set-ID or cannot be read, at its exec. */
+	u64 hidden_programs;
+	const char *hidden_name; /* of the first */
 };
+
+/* Returns how long the run would have taken if nobody had watched it. */
+static inline u64 fault_coverage__run_ns(const struct fault_coverage *coverage)
+{
+	return coverage->elapsed_ns - coverage->overhead_ns;
+}
+
+static inline u64 fault_coverage__missing(const struct fault_coverage *coverage)
+{
+	return coverage->lost + coverage->unfinished + coverage->invisible;
+}
 
 struct fault_source {
 	const char *name; /* for --source and for JSON */
@@ -116,13 +138,19 @@ void fault_roles__exit(struct fault_roles *roles);
 
 /* The rest are helpers for the sources. */
 
+enum stack_choice {
+	STACKS_OF_RARE, /* of every fault that fires the event, which the source knows to be few */
+	STACKS_OF_SAMPLE, /* of one in every few */
+	STACKS_OF_ALL, /* of every one, except in a storm if there is a sample too */
+};
+
 /*
  * Adds the event for a fault's stack. That is a second sample of the fault's end, in another ring,
  * so that stacks can be lost alone. Of the events that one fault fires, the last opened comes first.
  * So add these before the others, and the time that a stack takes is not counted as the fault's.
  */
-struct event_request *fault_plan__add_stacks(struct fault_plan *plan, u32 type, u64 config,
-					     u64 fields, const char *name);
+struct event_request *fault_plan__add_stacks(struct fault_plan *plan, enum stack_choice choice,
+					     u32 type, u64 config, u64 fields, const char *name);
 
 /* Adds the event that every fault fires once. It also brings mappings, tasks and switches. */
 struct event_request *fault_plan__add_main(struct fault_plan *plan, u32 type, u64 config,
@@ -144,6 +172,11 @@ static inline bool event__has_fields(const struct event *event, u64 fields)
 static inline bool event__has_stack(const struct event *event)
 {
 	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+static inline bool event__samples_stacks(const struct event *event)
+{
+	return !event->attr.freq && event->attr.sample_period > 1 && event__has_stack(event);
 }
 
 static inline bool event__keeps_every_fault(const struct event *event)

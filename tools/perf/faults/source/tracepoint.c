@@ -7,6 +7,9 @@
 
 #include "faults/source/meter.h"
 
+/* A fault that takes this long keeps its own stack even in a storm. */
+#define SLOW_FAULT NSEC_PER_MSEC
+
 static bool probe(void)
 {
 	return !access(PERF_FAULT_SYSFS_DIR, F_OK);
@@ -35,8 +38,14 @@ static int plan_events(struct fault_plan *plan, struct error *err)
 	if (requests__find_tracepoint(&plan->requests, name, &exit, err) ||
 	    requests__find_tracepoint(&plan->requests, FAULT_ENTRY_TRACEPOINT, &entry, err))
 		return -1;
-	if (call_graph__is_on(&plan->stacks))
-		set_threshold(fault_plan__add_stacks(plan, type, exit, fields, name),
+	if (plan->fair_stacks) {
+		fault_plan__add_stacks(plan, STACKS_OF_RARE, type, exit, fields, name)->filter =
+			xasprintf("result == %d || duration >= %llu", PERF_FAULT_RESULT_MAJOR,
+				  SLOW_FAULT);
+		fault_plan__add_stacks(plan, STACKS_OF_SAMPLE, type, exit, fields, name);
+	}
+	if (plan->every_stack)
+		set_threshold(fault_plan__add_stacks(plan, STACKS_OF_ALL, type, exit, fields, name),
 			      plan->threshold_ns);
 	set_threshold(fault_plan__add_main(plan, type, exit, fields | PERF_SAMPLE_RAW, name),
 		      plan->threshold_ns);
@@ -73,6 +82,8 @@ static struct event_role role_of(const struct event *event)
 		return (struct event_role){ .role = ROLE_ENTRY_COUNT };
 	if (!event->attr.sample_period && is_exit)
 		return (struct event_role){ .role = ROLE_EXIT_COUNT };
+	if (is_exit && event__samples_stacks(event))
+		return (struct event_role){ .role = ROLE_STACK };
 	if (!event__keeps_every_fault(event) || !(is_exit || is_time))
 		return (struct event_role){};
 	if (event__has_fields(event, PERF_SAMPLE_RAW))

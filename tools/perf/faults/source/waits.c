@@ -100,9 +100,14 @@ const struct stall_edge *wait_events__edge(const struct wait_events *shown,
 	return &shown->edges.items[event->index];
 }
 
-void waits__switch(struct waits *waits, u64 time, const struct switch_record *change)
+void waits__switch(struct waits *waits, u64 time, const struct switch_record *change,
+		   u64 recorder_ns)
 {
-	spells__add(&waits->off_cpu, time, change);
+	struct spells *spells = &waits->off_cpu;
+
+	spells__add(spells, time, change);
+	if (!change->out && spells->list.count && vec__last(&spells->list)->preempted)
+		vec__last(&spells->list)->recorder_ns = recorder_ns;
 }
 
 /* A stall keeps a thread from its own work, so it is noted as a spell of being blocked. */
@@ -136,6 +141,16 @@ static void add_stall(const struct waits *waits, enum stall_kind kind, u64 now, 
 	}
 }
 
+static void remove_recorder(const struct spells *spells, struct fault *fault)
+{
+	for (size_t i = spells->list.count; i-- && spells->list.items[i].from >= fault->start;) {
+		u64 ns = min_u64(spells->list.items[i].recorder_ns, fault->off_cpu.preempted_ns);
+
+		fault->off_cpu.preempted_ns -= ns;
+		fault->duration_ns -= ns;
+	}
+}
+
 void waits__measure(const struct waits *waits, const struct wait_events *shown, u64 now,
 		    struct fault *fault)
 {
@@ -143,6 +158,8 @@ void waits__measure(const struct waits *waits, const struct wait_events *shown, 
 
 	if (shown->has_switches)
 		fault->off_cpu = spells__measure(&waits->off_cpu, fault->start, now);
+	if (off->preempted_ns)
+		remove_recorder(&waits->off_cpu, fault);
 	if (off->known) {
 		fault->wait_ns[WAIT_UNKNOWN] = 0;
 		fault->wait_ns[WAIT_BLOCKED] = off->blocked_ns;

@@ -11,6 +11,7 @@
 
 struct spell {
 	u64 from, to; /* @to is 0 while it lasts */
+	u64 recorder_ns; /* the part of it in which the recorder had the CPU that the thread left */
 	bool preempted;
 };
 
@@ -46,10 +47,15 @@ void wait_events__exit(struct wait_events *shown);
 const struct stall_edge *wait_events__edge(const struct wait_events *shown,
 					   const struct event *event);
 
-void waits__switch(struct waits *waits, u64 time, const struct switch_record *change);
+/* @recorder_ns is for the spell that a switch ends. */
+void waits__switch(struct waits *waits, u64 time, const struct switch_record *change,
+		   u64 recorder_ns);
 void waits__stall(struct waits *waits, u64 time, const struct stall_edge *edge);
 
-/* Fills in the waits of a fault that ends now, as far as the recording shows them. */
+/*
+ * Fills in the waits of a fault that ends now, as far as the recording shows them. The time for which
+ * the recorder itself had preempted the fault is taken out of its duration.
+ */
 void waits__measure(const struct waits *waits, const struct wait_events *shown, u64 now,
 		    struct fault *fault);
 

@@ -15,10 +15,10 @@ class ExchangeCase(harness.TestCase):
     def program(self):
         return harness.workload("inlined_spin.c")
 
-    def read_with_both(self, *options):
+    def read_with_both(self, *options, status=0):
         """Gives the text, which must be the same, with no complaint from perf."""
         theirs = self.perf("script", "-i", "perf.data", *options)
-        ours = self.faultline("script", "-i", "perf.data", *options)
+        ours = self.faultline("script", "-i", "perf.data", *options, status=status)
         self.assertEqual(theirs.stderr, "")
         self.assertEqual(ours.stdout.split("\n"), theirs.stdout.split("\n"))
         return ours.stdout
@@ -87,7 +87,7 @@ class BadEnds(ExchangeCase):
             self.wait_for(self.has_samples)
             recorder.kill()
             self.assertEqual(recorder.wait(), -signal.SIGKILL)
-            self.assertGreater(self.read_with_both("-S", "leaf").count(" leaf+"), 50)
+            self.assertGreater(self.read_with_both("-S", "leaf", status=3).count(" leaf+"), 50)
 
     def test_what_a_killed_perf_wrote_is_recovered(self):
         recorder = self.start_recording("perf", "--no-bpf-event", "-m", "2")
@@ -105,4 +105,4 @@ class BadEnds(ExchangeCase):
         result = self.faultline("record", "-e", "cpu-clock:u", "--call-graph", "dwarf", "-N", "-o",
                                 "perf.data", self.program(), 600_000, preexec_fn=limit, status=1)
         self.assertIn("cannot write perf.data: File too large", result.stderr)
-        self.assertGreater(self.read_with_both(*FIELDS, "-G").count("\n"), 25)
+        self.assertGreater(self.read_with_both(*FIELDS, "-G", status=3).count("\n"), 25)

@@ -112,7 +112,7 @@ class KnownAnswers(faulting.TestCase):
         report = self.scenario("touches", 20000)
         lines = report["text"].splitlines()
         self.assertLessEqual(len(lines), 75)
-        share = 100 * report["total_ns"] / report["elapsed_ns"]
+        share = 100 * report["total_ns"] / (report["elapsed_ns"] - report["overhead_ns"])
         self.assertRegex(lines[0], rf"^{report['faults']:,} page faults took .*, {share:.1f}% of")
         self.assertEqual(re.findall(r"\b(LATENCY|FUNCTION|MAPPING|CAUSE|CALL STACK|SLOWEST)\b",
                                     report["text"]),
@@ -178,8 +178,8 @@ class Pressure(faulting.TestCase):
         report = self.starved(5000, "-m", "1M", "--call-graph=dwarf")
         self.assert_function(report, "first_touch", 6000, "first-touch")
         self.assertEqual(report["lost"], 0)
-        self.assertGreater(report["stacks_dropped"], 4000)
-        self.assertIn("had their stacks dropped", report["text"])
+        self.assertGreater(report["stacks_estimated"], 4000)
+        self.assertIn("have stacks that are estimates", report["text"])
 
     def test_every_lost_fault_is_counted(self):
         report = self.starved(20000, "-m", "16")

@@ -53,8 +53,10 @@ class Deaths(TestCase):
             self.wait_for_faults(70)
             tool.kill()
             tool.wait()
-            self.assertEqual([self.faults_in_touch(each) for each in (FAULTLINE, "perf")], [70, 70])
-        rows = self.report("-i", "perf.data")["by_function"]
+            self.assertEqual(self.faults_in_touch(FAULTLINE, status=3), 70)
+            self.assertEqual(self.faults_in_touch("perf"), 70)
+            self.assertIn("never finished", self.faultline("report", "-q", status=3).stderr)
+        rows = self.report("-i", "perf.data", status=3)["by_function"]
         self.assertEqual([row["faults"] for row in rows if row["name"] == "touch"], [70])
 
     def test_a_size_limit_is_an_error_that_says_so(self):
@@ -72,11 +74,15 @@ class Deaths(TestCase):
         def limit():
             resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-        self.assertIn("cannot write perf.data: File too large", self.refusal(
-            "faults", "--call-graph=fp", "-o", "perf.data", counted(), "now", 3000,
-            preexec_fn=limit))
+        result = self.faultline(
+            "faults", "--json=-", "--call-graph=fp", "-o", "perf.data", "sh", "-c",
+            '"$0" now 3000; sleep 1; "$0" now 7', counted(), preexec_fn=limit, status=1)
+        self.assertIn("cannot write perf.data: File too large", result.stderr)
+        # The job has gone on, and the report is of all of it.
+        rows = json.loads(result.stdout)["by_function"]
+        self.assertEqual([row["faults"] for row in rows if row["name"] == "touch"], [3007])
         self.assertGreater(self.faults_in_touch("perf"), 100)
-        self.assertEqual(self.faults_in_touch(FAULTLINE), self.faults_in_touch("perf"))
+        self.assertEqual(self.faults_in_touch(FAULTLINE, status=3), self.faults_in_touch("perf"))
 
 
 class Cuts(TestCase):
@@ -222,7 +228,7 @@ class Endings(TestCase):
             tool = self.stepping(command, "echo $$; kill -STOP $$")
             self.wait_for(lambda: self.state(int(tool.first_line)) == "T")
             tool.terminate()
-            self.finish(tool)
+            self.finish(tool, 143)
             self.assertFalse(watching.is_running(int(tool.first_line)))
 
     def test_a_workload_goes_on_when_we_are_killed(self):

@@ -157,7 +157,7 @@ class Output(watching.TestCase):
                           f"{counted()} now 60; echo; exec sleep 600")
         tool.stdout.readline()
         tool.send_signal(signal.SIGINT)
-        self.finish(tool)
+        self.finish(tool, 130)
         self.assertEqual(self.touches(), 60)
 
     def test_the_build_id_cache_can_be_left_alone(self):

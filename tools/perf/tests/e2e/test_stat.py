@@ -156,7 +156,7 @@ class Workload(watching.TestCase):
             pid = int(tool.stdout.readline())
             os.kill(pid, signal.SIGSTOP)
             tool.send_signal(number)
-            self.assertIn("seconds time elapsed", self.finish(tool).stderr)
+            self.assertIn("seconds time elapsed", self.finish(tool, 128 + number).stderr)
             self.assertFalse(watching.is_running(pid))
 
     def test_it_does_not_run_if_an_event_fails(self):

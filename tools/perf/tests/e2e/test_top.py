@@ -79,7 +79,7 @@ class Text(TestCase):
                 if max(counts) > 200 and counts[-1] < 50:
                     break
         tool.terminate()
-        self.finish(tool)
+        self.finish(tool, 143)
         self.assertAlmostEqual(counts[-1], counts[-2] * 7 / 8, delta=1)
 
     def test_stops_after_some_refreshes_and_passes_a_status_on(self):

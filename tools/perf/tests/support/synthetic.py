@@ -75,8 +75,8 @@ class Recording:
     def record(self, kind, body=b"", misc=0):
         return self.pack("IHH", kind, misc, 8 + len(body)) + body
 
-    def stamped(self, kind, body, time=0, tid=7, misc=0):
-        trailer = self.pack("IIQQII", 7, tid, time, self.events[0].id if time else 0, 1, 0)
+    def stamped(self, kind, body, time=0, tid=7, misc=0, pid=7):
+        trailer = self.pack("IIQQII", pid, tid, time, self.events[0].id if time else 0, 1, 0)
         return self.record(kind, padded(body) + trailer, misc)
 
     def comm(self, name, tid=7, time=0):

@@ -144,7 +144,7 @@ static size_t measure(struct story *story)
 
 	notes__init(&notes, NULL);
 	resolver = resolver__new(&story->source, &(struct resolver_options){}, &notes);
-	meter = fault_meter__new(resolver, &story->recording, 0, true, &err);
+	meter = fault_meter__new(resolver, &story->recording, 0, METER_OWN_STACKS, &err);
 	while (resolver__next(resolver, &item, &err) > 0)
 		fault_meter__take(meter, &item);
 	fault_meter__finish(meter);

@@ -721,7 +721,7 @@ START_TEST(a_tight_ring_is_emptied_without_a_pass)
 	struct machine machine __cleanup(machine__exit);
 
 	start_simply(&machine, WITH_STACKS, false);
-	ck_assert(ring_set__is_tight(&machine.rings.list.items[0]));
+	ck_assert(ring_set__is_tight(&machine.rings, &machine.rings.list.items[0]));
 	new_drain(&machine, NEVER_MS, do_nothing);
 	ck_assert_int_eq(write(machine.pipes[0], "12345678", 8), 8);
 	for (u64 time = 1; time <= 20; time++) {
