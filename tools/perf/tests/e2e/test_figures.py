@@ -31,16 +31,20 @@ class Stacks(faulting.TestCase):
                 if stack["frames"][0] == "touch"}
 
     def test_bursts_keep_their_share(self):
+        # Linux grants some locked memory to each user, and other tests may have taken this one's.
+        alone = {"root": True, "user": harness.NOBODY - 1} if os.geteuid() == 0 else {}
+        self.dir.chmod(0o777)
         for limit in None, little_locked_memory:
-            report = self.faults("-o", "f.data", "--", uneven(), "turns", 10, preexec_fn=limit)
+            report = self.faults("-o", "f.data", "--", uneven(), "turns", 10, preexec_fn=limit,
+                                 **alone)
             callers = self.callers(report)
             self.assertEqual(sum(callers.values()),
                              self.row(report, "by_function", "touch")["faults"])
             # A busy machine can lose faults too, and those will be in the bursts.
             self.assertAlmostEqual(callers["in_drops"], 8000, delta=0.03 * 32000 + report["lost"])
             self.assertGreater(report["stacks_estimated"], 0)
-        self.assertIn("estimated from a sample",
-                      self.faultline("export", "--format=svg", "-i", "f.data").stdout)
+        picture = self.faultline("export", "--format=svg", "-i", "f.data", **alone).stdout
+        self.assertIn("estimated from a sample", picture)
 
     def test_a_storm_copies_few_stacks_unless_all_are_asked_for(self):
         def copies(*options):

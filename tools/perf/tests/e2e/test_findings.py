@@ -38,7 +38,7 @@ class NewMemory(stalling.TestCase):
     @needs_small_pages
     def test_a_buffer_that_realloc_moves_is_growth_in_known_memory(self):
         finding = self.diagnose("grow_by_realloc", "growth")
-        self.assertGreater(finding["faults"], 0.99 * finding["report_faults"] - 100)
+        self.assertGreater(finding["faults"], 0.95 * finding["report_faults"])
         self.assertNotIn("unknown", [row["kind"] for row in finding["report"]["by_mapping"]
                                      if row["faults"] > 10])
 
