@@ -152,7 +152,8 @@ static int open_thread(void *context, s32 tid, struct error *err)
 
 	for (int attempt = 1; open_task(opening, tid, err); attempt++) {
 		close_counters(opening->counters, tid);
-		if (err->number == ESRCH || !proc_task__is_alive(tid)) {
+		/* Without a descriptor to spare, /proc would show any thread as gone. */
+		if (err->number == ESRCH || (err->number != EMFILE && !proc_task__is_alive(tid))) {
 			opening->found_gone = true;
 			break;
 		}

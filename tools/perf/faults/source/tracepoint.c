@@ -67,9 +67,8 @@ static struct event_role exit_role(const struct tracepoint *tracepoint)
 		.result = tracepoint__field(tracepoint, "result"),
 	};
 
-	return role.address && role.access && role.duration && role.cause && role.result ?
-		       role :
-		       (struct event_role){};
+	return role.address && role.duration && role.cause && role.result ? role :
+									    (struct event_role){};
 }
 
 static struct event_role role_of(const struct event *event)
@@ -122,7 +121,6 @@ static void take(struct fault_meter *meter, const struct event_role *role, const
 	if (role->role != ROLE_EXIT)
 		return;
 	if (!tracepoint_field__number(role->address, &item->sample, &fault.address) ||
-	    !tracepoint_field__number(role->access, &item->sample, &access) ||
 	    !tracepoint_field__number(role->duration, &item->sample, &fault.duration_ns) ||
 	    !tracepoint_field__number(role->cause, &item->sample, &cause) ||
 	    !tracepoint_field__number(role->result, &item->sample, &result)) {
@@ -132,7 +130,8 @@ static void take(struct fault_meter *meter, const struct event_role *role, const
 	/* A later kernel may know more of them than we do. */
 	fault.result = min_u64(result, PERF_FAULT_RESULT_OTHER);
 	evidence.cause = min_u64(cause, CAUSE_UNKNOWN);
-	evidence.access = access & PERF_FAULT_ACCESS_WRITE ? ACCESS_WRITE : ACCESS_READ;
+	if (role->access && tracepoint_field__number(role->access, &item->sample, &access))
+		evidence.access = access & PERF_FAULT_ACCESS_WRITE ? ACCESS_WRITE : ACCESS_READ;
 	evidence.before = presence_of(evidence.cause);
 	evidence.huge_size = cause == PERF_FAULT_CAUSE_HUGE_PAGE ? SMALLEST_HUGE_PAGE : 0;
 	evidence.major = cause == PERF_FAULT_CAUSE_FILE_READ && result == PERF_FAULT_RESULT_MAJOR;
