@@ -52,7 +52,7 @@ static struct weight fade(struct decay *decay, struct weight weight, u64 total, 
 	if (weight.period > total / MINOR_PART && weight.period > weight.samples) {
 		left.period = scale(decay, weight.period, parts);
 		left.samples = min_u64(left.samples ?: 1, left.period);
-	} else if (left.samples) {
+	} else if (weight.samples) {
 		left.period = (__uint128_t)weight.period * left.samples / weight.samples;
 	}
 	return left;

@@ -59,7 +59,6 @@ struct sort_key {
 	union key_value (*of_site)(struct sites *sites, struct site *site);
 	/* If not NULL, this turns what of_observation() gave into a value, once more is known. */
 	union key_value (*settle)(struct key_store *store, union key_value value);
-	bool splits; /* parts of one observation can have different values */
 
 	/* The bit of sample_type without which it has no value, and the flag of `record` for that. */
 	u64 needs;
@@ -68,6 +67,8 @@ struct sort_key {
 	/* For a tracepoint's field, whose name is the header: the events in which to look for it. */
 	const char *event_name; /* NULL for all */
 	bool is_field, raw;
+
+	bool splits; /* parts of one observation can have different values */
 };
 
 /* Equal places have one address. */

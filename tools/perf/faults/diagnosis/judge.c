@@ -268,43 +268,43 @@ static const struct meaning {
 	u8 asleep; /* what such a fault sleeps for, or 0 if it has no reason to */
 	void (*judge)(const struct fault_case *judged, struct verdict *verdict); /* or NULL */
 } meanings[PATTERNS] = {
-	[PATTERN_UNKNOWN] = { CAUSE_UNKNOWN, FINDING_UNKNOWN },
-	[PATTERN_SPECIAL] = { CAUSE(OTHER), FINDING_UNKNOWN },
-	[PATTERN_REFUSED] = { CAUSE(REFUSED), FINDING_SIGNALS },
-	[PATTERN_USERFAULT] = { CAUSE(USERFAULT), FINDING_USERFAULT, WAIT_USERFAULT },
-	[PATTERN_NUMA] = { CAUSE(NUMA), FINDING_NUMA },
-	[PATTERN_SWAP_IN] = { CAUSE(SWAP_IN), FINDING_SWAP, WAIT_IO },
-	[PATTERN_NEW] = { CAUSE(FIRST_TOUCH), FINDING_GROWTH, 0, judge_new },
-	[PATTERN_NEW_ACCESS] = { CAUSE(FIRST_TOUCH), FINDING_GROWTH, 0, judge_new },
-	[PATTERN_NEW_READ] = { CAUSE(FIRST_TOUCH), FINDING_ZERO_PAGE },
-	[PATTERN_AGAIN] = { CAUSE(FIRST_TOUCH), FINDING_REFAULT, 0, judge_again },
-	[PATTERN_NEW_OR_SWAP] = { CAUSE(SWAP_IN), FINDING_SWAP, WAIT_IO, judge_new_or_swap },
-	[PATTERN_MAJOR_IN_MEMORY] = { CAUSE(SWAP_IN), FINDING_SWAP, WAIT_IO, judge_major_in_memory },
-	[PATTERN_WRITE_AFTER_READ] = { CAUSE(COPY_ON_WRITE), FINDING_ZERO_PAGE },
-	[PATTERN_WRITE_AFTER_READ_AGAIN] = { CAUSE(COPY_ON_WRITE), FINDING_REFAULT },
-	[PATTERN_PARENT_COPY] = { CAUSE(COPY_ON_WRITE), FINDING_FORK_COPY },
-	[PATTERN_CHILD_COPY] = { CAUSE(COPY_ON_WRITE), FINDING_FORK_COPY },
-	[PATTERN_FOUND_COPY] = { CAUSE(COPY_ON_WRITE), FINDING_FORK_COPY, 0, judge_found_copy },
-	[PATTERN_PRESENT] = { CAUSE_UNKNOWN, FINDING_UNKNOWN, 0, judge_present },
-	[PATTERN_FILE_COPY] = { CAUSE(COPY_ON_WRITE), FINDING_GROWTH },
-	[PATTERN_FILE_COPY_OR_READ] = { CAUSE_UNKNOWN, FINDING_UNKNOWN },
-	[PATTERN_MAJOR_IN_COPY] = { CAUSE(FILE_READ), FINDING_COLD_READ, WAIT_IO, judge_major_in_copy },
-	[PATTERN_SHARED_NEW] = { CAUSE(FIRST_TOUCH), FINDING_SHARED_MEMORY },
-	[PATTERN_SHARED_FIRST] = { CAUSE_UNKNOWN, FINDING_SHARED_MEMORY, 0, judge_shared_first },
-	[PATTERN_SHARED_READ] = { CAUSE_UNKNOWN, FINDING_SHARED_MEMORY, 0, judge_shared_read },
-	[PATTERN_SHARED_AGAIN] = { CAUSE(FILE_CACHED), FINDING_SHARED_MEMORY },
-	[PATTERN_CACHED] = { CAUSE(FILE_CACHED), FINDING_MAP_CACHED },
-	[PATTERN_CACHED_AGAIN] = { CAUSE(FILE_CACHED), FINDING_MAP_CACHED },
-	[PATTERN_CACHED_OR_DIRTIED] = { CAUSE(FILE_CACHED), FINDING_UNKNOWN },
-	[PATTERN_CACHED_ASLEEP] = { CAUSE(FILE_CACHED), FINDING_MAP_CACHED, 0, judge_cached_asleep },
-	[PATTERN_READ] = { CAUSE(FILE_READ), FINDING_COLD_READ, WAIT_IO },
-	[PATTERN_READ_AHEAD] = { CAUSE(FILE_CACHED), FINDING_COLD_READ, WAIT_IO, judge_read_ahead },
-	[PATTERN_REREAD] = { CAUSE(FILE_READ), FINDING_THRASHING, WAIT_IO },
-	[PATTERN_REREAD_AHEAD] = { CAUSE(FILE_CACHED), FINDING_THRASHING, WAIT_IO, judge_read_ahead },
-	[PATTERN_DIRTIED] = { CAUSE(FILE_CACHED), FINDING_WRITEBACK, WAIT_WRITEBACK },
-	[PATTERN_DIRTIED_AGAIN] = { CAUSE(FILE_CACHED), FINDING_WRITEBACK, WAIT_WRITEBACK },
-	[PATTERN_PROTECTED] = { CAUSE(OTHER), FINDING_WRITEBACK, WAIT_WRITEBACK },
-	[PATTERN_PROTECTED_AGAIN] = { CAUSE(OTHER), FINDING_WRITEBACK, WAIT_WRITEBACK },
+	[PATTERN_UNKNOWN] = { CAUSE_UNKNOWN, .finding = FINDING_UNKNOWN },
+	[PATTERN_SPECIAL] = { CAUSE(OTHER), .finding = FINDING_UNKNOWN },
+	[PATTERN_REFUSED] = { CAUSE(REFUSED), .finding = FINDING_SIGNALS },
+	[PATTERN_USERFAULT] = { CAUSE(USERFAULT), .finding = FINDING_USERFAULT, WAIT_USERFAULT },
+	[PATTERN_NUMA] = { CAUSE(NUMA), .finding = FINDING_NUMA },
+	[PATTERN_SWAP_IN] = { CAUSE(SWAP_IN), .finding = FINDING_SWAP, WAIT_IO },
+	[PATTERN_NEW] = { CAUSE(FIRST_TOUCH), .finding = FINDING_GROWTH, 0, judge_new },
+	[PATTERN_NEW_ACCESS] = { CAUSE(FIRST_TOUCH), .finding = FINDING_GROWTH, 0, judge_new },
+	[PATTERN_NEW_READ] = { CAUSE(FIRST_TOUCH), .finding = FINDING_ZERO_PAGE },
+	[PATTERN_AGAIN] = { CAUSE(FIRST_TOUCH), .finding = FINDING_REFAULT, 0, judge_again },
+	[PATTERN_NEW_OR_SWAP] = { CAUSE(SWAP_IN), .finding = FINDING_SWAP, WAIT_IO, judge_new_or_swap },
+	[PATTERN_MAJOR_IN_MEMORY] = { CAUSE(SWAP_IN), .finding = FINDING_SWAP, WAIT_IO, judge_major_in_memory },
+	[PATTERN_WRITE_AFTER_READ] = { CAUSE(COPY_ON_WRITE), .finding = FINDING_ZERO_PAGE },
+	[PATTERN_WRITE_AFTER_READ_AGAIN] = { CAUSE(COPY_ON_WRITE), .finding = FINDING_REFAULT },
+	[PATTERN_PARENT_COPY] = { CAUSE(COPY_ON_WRITE), .finding = FINDING_FORK_COPY },
+	[PATTERN_CHILD_COPY] = { CAUSE(COPY_ON_WRITE), .finding = FINDING_FORK_COPY },
+	[PATTERN_FOUND_COPY] = { CAUSE(COPY_ON_WRITE), .finding = FINDING_FORK_COPY, 0, judge_found_copy },
+	[PATTERN_PRESENT] = { CAUSE_UNKNOWN, .finding = FINDING_UNKNOWN, 0, judge_present },
+	[PATTERN_FILE_COPY] = { CAUSE(COPY_ON_WRITE), .finding = FINDING_GROWTH },
+	[PATTERN_FILE_COPY_OR_READ] = { CAUSE_UNKNOWN, .finding = FINDING_UNKNOWN },
+	[PATTERN_MAJOR_IN_COPY] = { CAUSE(FILE_READ), .finding = FINDING_COLD_READ, WAIT_IO, judge_major_in_copy },
+	[PATTERN_SHARED_NEW] = { CAUSE(FIRST_TOUCH), .finding = FINDING_SHARED_MEMORY },
+	[PATTERN_SHARED_FIRST] = { CAUSE_UNKNOWN, .finding = FINDING_SHARED_MEMORY, 0, judge_shared_first },
+	[PATTERN_SHARED_READ] = { CAUSE_UNKNOWN, .finding = FINDING_SHARED_MEMORY, 0, judge_shared_read },
+	[PATTERN_SHARED_AGAIN] = { CAUSE(FILE_CACHED), .finding = FINDING_SHARED_MEMORY },
+	[PATTERN_CACHED] = { CAUSE(FILE_CACHED), .finding = FINDING_MAP_CACHED },
+	[PATTERN_CACHED_AGAIN] = { CAUSE(FILE_CACHED), .finding = FINDING_MAP_CACHED },
+	[PATTERN_CACHED_OR_DIRTIED] = { CAUSE(FILE_CACHED), .finding = FINDING_UNKNOWN },
+	[PATTERN_CACHED_ASLEEP] = { CAUSE(FILE_CACHED), .finding = FINDING_MAP_CACHED, 0, judge_cached_asleep },
+	[PATTERN_READ] = { CAUSE(FILE_READ), .finding = FINDING_COLD_READ, WAIT_IO },
+	[PATTERN_READ_AHEAD] = { CAUSE(FILE_CACHED), .finding = FINDING_COLD_READ, WAIT_IO, judge_read_ahead },
+	[PATTERN_REREAD] = { CAUSE(FILE_READ), .finding = FINDING_THRASHING, WAIT_IO },
+	[PATTERN_REREAD_AHEAD] = { CAUSE(FILE_CACHED), .finding = FINDING_THRASHING, WAIT_IO, judge_read_ahead },
+	[PATTERN_DIRTIED] = { CAUSE(FILE_CACHED), .finding = FINDING_WRITEBACK, WAIT_WRITEBACK },
+	[PATTERN_DIRTIED_AGAIN] = { CAUSE(FILE_CACHED), .finding = FINDING_WRITEBACK, WAIT_WRITEBACK },
+	[PATTERN_PROTECTED] = { CAUSE(OTHER), .finding = FINDING_WRITEBACK, WAIT_WRITEBACK },
+	[PATTERN_PROTECTED_AGAIN] = { CAUSE(OTHER), .finding = FINDING_WRITEBACK, WAIT_WRITEBACK },
 };
 /* clang-format on */
 
@@ -328,6 +328,16 @@ static bool lacks_userfaultfd(const struct fault_case *judged)
 		program_fact(judged, PROGRAM_LAST_SEARCH, &last) && last >= judged->first_time);
 }
 
+/* A fault with nothing to read must have waited for the lock, if nothing else could hold it up. */
+static bool has_only_the_lock_left(const struct fault_case *judged)
+{
+	u64 sleeps = judged->owner->slept_in_memory;
+
+	return judged->key.flags & CASE_PRIVATE && judged->key.program->threaded &&
+	       blame_shortage(judged, sleeps) == EXPLAINS_FEW &&
+	       blame(judged, FACT_MIGRATIONS, sleeps) == EXPLAINS_FEW;
+}
+
 /*
  * A fault with nothing to read sleeps only for a userfaultfd, for the lock on the mappings, for
  * memory, or for a page that is being migrated. Not every holder of that lock leaves a record.
@@ -335,24 +345,20 @@ static bool lacks_userfaultfd(const struct fault_case *judged)
 static void judge_sleep(const struct fault_case *judged, struct verdict *verdict)
 {
 	const struct program *program = judged->key.program;
-	u64 sleeps = judged->owner->slept_in_memory;
-	bool has_userfaultfd =
-		judged->key.cause == CAUSE_UNKNOWN && program_has(judged, PROGRAM_USERFAULTFD);
+	bool is_contended = judged->key.flags & CASE_CONTENDED;
 
-	/* A handler's wait is long, so now and then it will overlap a change of the mappings. */
-	if (judged->key.flags & CASE_CONTENDED && !has_userfaultfd) {
-		verdict->asleep = WAIT_LOCK;
-	} else if (has_userfaultfd && program->contended_sleeps > program->sleeps / 2) {
-		give_up(verdict);
-	} else if (has_userfaultfd) {
+	if (judged->key.cause == CAUSE_UNKNOWN && program_has(judged, PROGRAM_USERFAULTFD)) {
+		/* A handler's wait is long, so now and then it overlaps a change of the mappings. */
+		if (program->contended_sleeps > program->sleeps / 2) {
+			give_up(verdict);
+			return;
+		}
 		verdict->cause = PERF_FAULT_CAUSE_USERFAULT;
 		verdict->finding = FINDING_USERFAULT;
 		verdict->asleep = WAIT_USERFAULT;
-	} else if (!lacks_userfaultfd(judged)) {
+	} else if (!is_contended && !lacks_userfaultfd(judged)) {
 		give_up(verdict);
-	} else if (judged->key.flags & CASE_PRIVATE && program->threaded &&
-		   blame_shortage(judged, sleeps) == EXPLAINS_FEW &&
-		   blame(judged, FACT_MIGRATIONS, sleeps) == EXPLAINS_FEW) {
+	} else if (is_contended || has_only_the_lock_left(judged)) {
 		verdict->asleep = WAIT_LOCK;
 	}
 }

@@ -6,16 +6,16 @@ static const struct {
 	bool is_own_work; /* it goes to the finding of the fault itself */
 	enum finding_id finding;
 } waits[WAITS] = {
-	[WAIT_RUNNING] = { "running", true },
-	[WAIT_PREEMPTED] = { "preempted", false, FINDING_PREEMPTED },
-	[WAIT_IO] = { "io", true },
-	[WAIT_LOCK] = { "lock", false, FINDING_LOCK },
-	[WAIT_USERFAULT] = { "userfault", false, FINDING_USERFAULT },
-	[WAIT_RECLAIM] = { "reclaim", false, FINDING_RECLAIM },
-	[WAIT_COMPACTION] = { "compaction", false, FINDING_COMPACTION },
-	[WAIT_WRITEBACK] = { "writeback", false, FINDING_WRITEBACK },
-	[WAIT_BLOCKED] = { "blocked", false, FINDING_UNKNOWN },
-	[WAIT_UNKNOWN] = { "unknown", true },
+	[WAIT_RUNNING] = { "running", .is_own_work = true },
+	[WAIT_PREEMPTED] = { "preempted", .finding = FINDING_PREEMPTED },
+	[WAIT_IO] = { "io", .is_own_work = true },
+	[WAIT_LOCK] = { "lock", .finding = FINDING_LOCK },
+	[WAIT_USERFAULT] = { "userfault", .finding = FINDING_USERFAULT },
+	[WAIT_RECLAIM] = { "reclaim", .finding = FINDING_RECLAIM },
+	[WAIT_COMPACTION] = { "compaction", .finding = FINDING_COMPACTION },
+	[WAIT_WRITEBACK] = { "writeback", .finding = FINDING_WRITEBACK },
+	[WAIT_BLOCKED] = { "blocked", .finding = FINDING_UNKNOWN },
+	[WAIT_UNKNOWN] = { "unknown", .is_own_work = true },
 };
 
 enum wait verdict__wait(const struct verdict *verdict, enum wait measured)

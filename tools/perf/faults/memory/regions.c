@@ -259,11 +259,12 @@ void regions__apply(struct regions *regions, const struct item *item)
 
 static struct region *new_file_region(struct regions *regions, struct file_key key)
 {
-	struct region *region = arena__alloc(&regions->pool.arena, sizeof(*region));
+	struct region *region;
 
+	regions->others++;
+	region = arena__alloc(&regions->pool.arena, sizeof(*region));
 	*region = (struct region){ key.name[0] == '[' ? REGION_SPECIAL : REGION_FILE, key.name,
 				   .offset = key.offset };
-	regions->others++;
 	return *(struct region **)table__get(&regions->files, &key, NULL) = region;
 }
 

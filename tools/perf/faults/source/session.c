@@ -134,14 +134,14 @@ struct capture *fault_session__open(struct recording *recording,
 	if (options->source)
 		return open_source(session, err);
 	for (size_t i = 0; (session.options.source = fault_source__at(i)); i++) {
-		char *instead __autofree = xasprintf("using the %s", session.options.source->title);
 		struct capture *opened;
 
 		if (!session.options.source->probe())
 			continue;
 		opened = open_source(session, err);
 		if (opened && refusal.status)
-			notes__add_error(notes, &refusal, instead);
+			notes__add_error(notes, &refusal, "using the %s",
+					 session.options.source->title);
 		if (opened)
 			return opened;
 		refusal = *err;

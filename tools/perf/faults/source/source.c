@@ -106,8 +106,8 @@ int fault_roles__init(struct fault_roles *roles, const struct events *events, st
 
 	for (size_t i = 0; (source = fault_source__at(i)); i++) {
 		*roles = (struct fault_roles){ .source = source };
-		for (size_t index = 0; index < events->list.count; index++)
-			vec__push(&roles->list, { .role = ROLE_NONE });
+		roles->list.count = roles->list.capacity = events->list.count;
+		roles->list.items = xcalloc(roles->list.count, sizeof(*roles->list.items));
 		roles->timed_modes = source->recognise(roles, events);
 		if (roles->timed_modes)
 			return 0;

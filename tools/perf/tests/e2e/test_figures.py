@@ -114,8 +114,8 @@ class Gaps(faulting.TestCase):
         self.assertIn("unreadable: secret.", self.faults("--", "sh", "-c", f"{path}; :")["text"])
 
     def test_children_leave_the_invisible_faults_unknown(self):
-        process = self.stepping("sh", "-c", 'echo ready=1; read _; "$0" populate; echo done=1; read _',
-                                stalling.program())
+        script = 'echo ready=1; read _; "$0" populate; echo done=1; read _'
+        process = self.stepping("sh", "-c", script, stalling.program())
         self.expect(process, "ready")
         tool = self.attach(process, "faults", "--json=out.json")
         os.write(process.stdin.fileno(), b"\n")
@@ -157,7 +157,8 @@ class Gaps(faulting.TestCase):
 class Bias(faulting.TestCase):
     def test_the_cost_of_the_samples_and_the_recorders_turns_are_left_out(self):
         flags = (synthetic.SAMPLE_ID_ALL, 26)  # The second asks for context switches.
-        made = Made([Event(1 + i, config=config, flags=flags) for i, config in enumerate((2, 5, 6))])
+        made = Made([Event(1 + i, config=config, flags=flags)
+                     for i, config in enumerate((2, 5, 6))])
         made.features = {250: seed_recordings.facts(
             made, plain_fault_ns=3 * MS, sampled_fault_ns=4 * MS, cost_ns=2 * MS, recorder_pid=9)}
 

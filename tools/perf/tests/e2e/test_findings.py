@@ -65,10 +65,11 @@ class NewMemory(stalling.TestCase):
 
     @needs_small_pages
     def test_refault_through_jemalloc_names_its_settings(self):
-        env = {"LD_PRELOAD": JEMALLOC}
-        finding = self.diagnose("free_large_blocks", "refault", "MALLOC_CONF", env=env)
-        self.assert_cured(finding, self.stall("free_large_blocks",
-                                              env={**env, **stalling.settings(finding["advice"])}))
+        command = ("--", "env", f"LD_PRELOAD={JEMALLOC}", stalling.program(), "free_large_blocks")
+        report = self.faults(*command)
+        finding = {**self.leading(report, "refault", "MALLOC_CONF"),
+                   "report_faults": report["faults"]}
+        self.assert_cured(finding, self.faults(*command, env=stalling.settings(finding["advice"])))
 
     @needs_small_pages
     def test_refault_through_python_names_its_settings(self):
@@ -175,7 +176,8 @@ class WholeRuns(stalling.TestCase):
         self.assertEqual(report["text"].count("Finding:"), 1)
 
     def test_signals_leave_a_run_incomplete(self):
-        finding = self.leading(self.stall("trap_writes", options=["--source=software"]), "incomplete")
+        report = self.stall("trap_writes", options=["--source=software"])
+        finding = self.leading(report, "incomplete")
         self.assertIn("1,568 began but never ended", finding["evidence"])
 
     def test_a_trivial_cost_gets_no_advice(self):

@@ -94,7 +94,10 @@ static void grow(void)
 
 static void grow_by_malloc(void)
 {
-	write_pages(malloc(size), size);
+	char *buffer = malloc(size);
+
+	write_pages(buffer, size);
+	free(buffer);
 }
 
 /* Each step may move the buffer, often to addresses that it has had before. */
