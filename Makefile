@@ -26,6 +26,7 @@ demo:
 TOOL_SUITES := lint unit tool sanitized once runner
 CHECK_SUITES := $(TOOL_SUITES) debian kernel guest stress
 SERIES_SUITES := series each-patch
+BPF_SUITES := debian-6.12 debian-5.10 debian-arm64 crowds
 
 check:
 	@scripts/install-packages tool check kernel
@@ -33,7 +34,7 @@ check:
 
 check-all:
 	@scripts/install-packages tool check kernel $(PORTS)
-	@scripts/run-tests $(CHECK_SUITES) $(PORTS) $(SERIES_SUITES)
+	@scripts/run-tests $(CHECK_SUITES) $(BPF_SUITES) $(PORTS) $(SERIES_SUITES)
 
 check-tool:
 	@scripts/install-packages tool check

@@ -37,6 +37,12 @@ class Run:
         return Run(int(timed[1]), *((int(touches[1]), int(touches[2])) if touches else (0, 0)))
 
 
+def count_in_guest(tools: Tools, lines: list[str]) -> None:
+    (tools.folder / "watch.sh").write_text("\n".join(lines) + "\n")
+    host.run([host.CHECKOUT / "scripts/vm", "--variant", "debian", "--accel", "icount", "--share",
+              tools.folder, "--timeout", "1200", "--", "cd /share && sh -e watch.sh"])
+
+
 def run_in_guest(tools: Tools) -> None:
     """Each command runs twice, so that the second time finds its files in memory."""
     tools.compiled("watched")
@@ -45,12 +51,10 @@ def run_in_guest(tools: Tools) -> None:
     compiler = tools.run("gcc", "-print-prog-name=cc1").strip()
     lines = [f"cp faultline watched timed watched.i {compiler} /tmp", "cd /tmp"]
     for name, program in PROGRAMS.items():
-        watcher = "./faultline faults --json=report"
+        watcher = "./faultline faults --source=software --json=report"
         lines += [f"./timed {program} >alone; ./timed {watcher} -- {program} >under"] * 2
         lines += [f"cp {file} '/share/{name}.{file}'" for file in ("alone", "under", "report")]
-    (tools.folder / "watch.sh").write_text("\n".join(lines) + "\n")
-    host.run([host.CHECKOUT / "scripts/vm", "--variant", "debian", "--accel", "icount", "--share",
-              tools.folder, "--timeout", "1200", "--", "cd /share && sh -e watch.sh"])
+    count_in_guest(tools, lines)
 
 
 def runs_of(tools: Tools, name: str) -> tuple[Run, Run]:

@@ -13,10 +13,19 @@ from .arch import Arch
 from .host import Failure, run, say
 
 
+def _mirror() -> str:
+    """The host's own mirror of Debian has the other releases too."""
+    found = run(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)",
+                 "Release: bookworm"]).split()
+    if not found:
+        raise Failure("apt's sources do not include Debian 12, so there is no mirror to ask.")
+    return found[0]
+
+
 class Apt:
     """Use `open_apt` to get one. The archives that it fetches last until it is closed."""
 
-    def __init__(self, arch: Arch, state: Path) -> None:
+    def __init__(self, arch: Arch, state: Path, release: str | None) -> None:
         self._arch, self._archives = arch, state / "archives"
         for folder in ("lists/partial", "archives/partial"):
             (state / folder).mkdir(parents=True)
@@ -31,6 +40,10 @@ class Apt:
             "Acquire::Languages": "none",
             "Acquire::Retries": 3,
         }
+        if release:
+            (state / "sources.list").write_text(f"deb {_mirror()} {release} main\n")
+            settings |= {"Dir::Etc::SourceList": state / "sources.list",
+                         "Dir::Etc::SourceParts": "/dev/null"}
         # The host's hooks would act on the host's own state.
         (state / "no-hooks").write_text(
             "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
@@ -66,9 +79,10 @@ class Apt:
 
 
 @contextmanager
-def open_apt(arch: Arch) -> Iterator[Apt]:
+def open_apt(arch: Arch, release: str | None = None) -> Iterator[Apt]:
+    """With `release`, it offers that release of Debian in place of the host's sources."""
     with tempfile.TemporaryDirectory(prefix="faultline-apt-") as state:
-        yield Apt(arch, Path(state))
+        yield Apt(arch, Path(state), release)
 
 
 def unpack(archive: Path, tree: Path) -> None:

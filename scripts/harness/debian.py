@@ -11,10 +11,12 @@ from . import apt, cache
 from .arch import Arch
 from .host import Failure, say
 
-# For each variant, a pattern for the names of its packages. It must match the generic flavour
-# alone, since the cloud flavour has no 9p.
-VARIANTS = {
-    "debian": r"linux-image-6\.1\.\d+-\d+-amd64",
+# For each variant, a pattern for the versions in the names of its packages, and the release that has
+# them if that is not Debian 12. Only the generic flavour matches, since the cloud one has no 9p.
+VARIANTS: dict[str, tuple[str, str | None]] = {
+    "debian": (r"6\.1\.\d+-\d+", None),
+    "debian-6.12": (r"6\.12\.\d+\+deb12", None),
+    "debian-5.10": (r"5\.10\.\d+-\d+", "bullseye"),
 }
 
 # In the order of loading. ext4 asks for crc32c only when it mounts, and does not depend on it.
@@ -66,17 +68,19 @@ def _copy_modules(tree: Path, folder: Path) -> None:
 
 def image(arch: Arch, variant: str) -> Path:
     """Fetch the newest image unless the cache has one. `config` and `modules/` lie beside it."""
-    if arch.is_foreign:
-        raise Failure(f"VARIANT={variant} is for ARCH=x86_64 only.")
+    if arch.name == "ppc64le":
+        raise Failure(f"VARIANT={variant} is for ARCH=x86_64 and ARCH=arm64 only.")
+    version, release = VARIANTS[variant]
+    pattern = f"linux-image-{version}-{arch.debian_name}"
 
     def fill(folder: Path) -> None:
-        with apt.open_apt(arch) as archive, tempfile.TemporaryDirectory() as scratch:
-            package, tree = _newest(archive, VARIANTS[variant]), Path(scratch)
+        with apt.open_apt(arch, release) as archive, tempfile.TemporaryDirectory() as scratch:
+            package, tree = _newest(archive, pattern), Path(scratch)
             say(f"Fetching Debian's {package}")
             apt.unpack(archive.download(package), tree)
             for name in ("vmlinuz", "config"):
                 shutil.copy(next(tree.glob(f"boot/{name}-*")), folder / name)
             _copy_modules(tree, folder / "modules")
 
-    name = f"{variant}-{cache.key(VARIANTS[variant], *_MODULES)}"
+    name = f"{variant}-{cache.key(pattern, *_MODULES)}"
     return cache.directory(cache.root() / "debian-kernels" / name, fill) / "vmlinuz"

@@ -2,7 +2,7 @@
 # The profiler and its unit tests, built twice: plainly in build/, with sanitizers in build/sanitize/.
 
 TOOL := tools/perf
-TOOL_SOURCES := $(sort $(shell find $(TOOL) -name '*.c' -not -path '$(TOOL)/tests/*'))
+TOOL_SOURCES := $(sort $(shell find $(TOOL) -name '*.c' -not -name '*.bpf.c' -not -path '$(TOOL)/tests/*'))
 TOOL_LIBRARY := $(filter-out $(TOOL)/cmd/main.c,$(TOOL_SOURCES))
 UNIT_TESTS := $(patsubst $(TOOL)/tests/unit/%.c,%,$(wildcard $(TOOL)/tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard $(TOOL)/tests/unit/*.c))
@@ -19,12 +19,24 @@ SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover
 # The optional libraries, each as NAME:HEADER. They are loaded at run time; see base/library.h.
 OPTIONAL_LIBRARIES := NCURSES:curses.h
 
+# The BPF programs also need clang. They are for x86-64 and arm64.
+CLANG ?= clang
+BPF_ARCH_x86_64 := x86
+BPF_ARCH_aarch64 := arm64
+BPF_ARCH = $(BPF_ARCH_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
+BPF_FLAGS = -target bpf -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror \
+	-D__TARGET_ARCH_$(or $(BPF_ARCH),x86) -I$(TOOL) -Iinclude/uapi \
+	-idirafter /usr/include/$(shell cc -print-multiarch)
+BUILDS_BPF := $(and $(shell $(CLANG) -target bpf -print-target-triple 2>/dev/null), \
+	$(shell pkg-config --exists 'libbpf >= 1' 2>/dev/null && echo yes))
+
 # Defines HAVE_NAME for each. The file is written only if it changes, so that nothing is rebuilt
 # otherwise.
 define find_libraries
 found=$$(for each in $(OPTIONAL_LIBRARIES); do \
 	$(CC) $(CPPFLAGS) -M -include $${each#*:} -xc /dev/null >/dev/null 2>&1; \
-	echo "#define HAVE_$${each%:*} $$((!$$?))"; done); \
+	echo "#define HAVE_$${each%:*} $$((!$$?))"; done; \
+	echo "#define HAVE_BPF $(if $(and $(BUILDS_BPF),$(BPF_ARCH)),1,0)"); \
 [ "$$found" = "$$(cat $@ 2>/dev/null)" ] || { mkdir -p $(@D) && echo "$$found" >$@; }
 endef
 
@@ -40,6 +52,13 @@ $(1)/obj/%.o: $(TOOL)/%.c $(TOOL)/tool.mk | $(1)/include/faultline/libraries.h
 
 # The compiler does not list what the assembler embeds.
 $(1)/obj/export/page.o: $(wildcard $(TOOL)/export/page/*)
+
+$(1)/obj/faults/source/bpf/loader.o: $(if $(BUILDS_BPF),$(1)/include/faultline/faults.bpf.o)
+
+$(1)/include/faultline/faults.bpf.o: $(TOOL)/faults/source/bpf/faults.bpf.c $(TOOL)/tool.mk \
+		$(wildcard $(TOOL)/faults/source/bpf/*.h)
+	@mkdir -p $$(@D)
+	$$(call quietly,BPF,$$@)$$(CLANG) $$(BPF_FLAGS) -fdebug-prefix-map=$$(CURDIR)=. -c $$< -o $$@
 
 $(1)/libfaultline.a: $(TOOL_LIBRARY:$(TOOL)/%.c=$(1)/obj/%.o)
 	@rm -f $$@ && $$(AR) rcsT $$@ $$^
@@ -59,12 +78,15 @@ $(eval $(call tool_build,build,,tool-libraries))
 $(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS),tool-libraries))
 .SECONDARY:
 
-.PHONY: always tool-libraries tool-flags test-programs
+.PHONY: always tool-libraries tool-flags bpf-flags test-programs
 tool-libraries:
 	@pkg-config --exists libdw libelf libtraceevent libzstd liblzma libxxhash zlib || { \
 		echo 'Libraries are missing. `scripts/install-packages tool` installs them.' >&2; exit 1; }
 
 tool-flags: build/include/faultline/libraries.h
 	@echo $(TOOL_FLAGS) -Ibuild/include
+
+bpf-flags:
+	@echo $(BPF_FLAGS)
 
 test-programs: build/faultline build/sanitize/faultline $(UNIT_TESTS:%=build/sanitize/unit/%)

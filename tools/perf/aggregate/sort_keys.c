@@ -84,6 +84,13 @@ READER(read_context)
 	return TEXT(sites__intern(store->sites, context__name(context)));
 }
 
+READER(read_cgroup)
+{
+	return TEXT(
+		sites__intern(store->sites, resolver__cgroup(sites__resolver(store->sites),
+							     observation->item->sample.cgroup)));
+}
+
 READER(read_weight)
 {
 	return NUMBER(observation->item->sample.weight);
@@ -213,6 +220,7 @@ static const struct sort_key keys[] = {
 	RECORD_KEY("data_page_size", "Data Page Size", size_values, read_page_size,
 		   .width = 22, NEEDS(DATA_PAGE_SIZE, "--data-page-size")),
 	RECORD_KEY("context", "Context", name_values, read_context),
+	RECORD_KEY("cgroup", "Cgroup", name_values, read_cgroup, NEEDS(CGROUP, "--all-cgroups")),
 	SITE_KEY("dso_from", "Source Shared Object", branch_binary_values, KEY_BRANCH_FROM,
 		 site_binary, 0),
 	SITE_KEY("dso_to", "Target Shared Object", branch_binary_values, KEY_BRANCH_TO,

@@ -13,6 +13,14 @@ const struct library libraries[LIBRARY_COUNT] = {
 		.package = "libncursesw6",
 		.build_package = "libncurses-dev",
 	},
+	[LIBRARY_BPF] = {
+		.name = "libbpf",
+		.purpose = "the BPF source of faults",
+		.is_built = HAVE_BPF,
+		.soname = "libbpf.so.1",
+		.package = "libbpf1",
+		.build_package = "libbpf-dev and clang",
+	},
 };
 
 static int refuse(const struct library *library, struct error *err)

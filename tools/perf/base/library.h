@@ -20,6 +20,7 @@
 
 enum library_id {
 	LIBRARY_NCURSES,
+	LIBRARY_BPF,
 	LIBRARY_COUNT,
 };
 

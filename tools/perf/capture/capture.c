@@ -114,17 +114,29 @@ static void complete_attrs(struct capture *capture, struct events *events)
 	}
 }
 
+/* Tracking running processes would take descriptors for each of their threads. */
+static bool filters_sideband(const struct capture *capture)
+{
+	return capture->options.on_cpus && target__is_attached(capture->options.target);
+}
+
 static int open_events(struct capture *capture, struct requests *requests, struct error *err)
 {
 	const struct target *target = capture->options.target;
+	/* A BPF program cannot write to an event that is inherited. */
+	const struct target cpus = { .system_wide = true,
+				     .no_inherit = true,
+				     .cpus = target->cpus };
+	const struct target *sampled = capture->options.on_cpus ? &cpus : target;
+	const struct target *tracked = filters_sideband(capture) ? &cpus : target;
 	s32 pid = workload__pid(capture->workload);
 	int failed;
 
 	requests->deferred = capture->options.delay_ns;
 	sideband__init(&capture->sideband, requests->events);
-	failed = counters__open(&capture->samplers, requests, target, pid, true, capture->notes,
+	failed = counters__open(&capture->samplers, requests, sampled, pid, true, capture->notes,
 				err) ||
-		 sideband__open(&capture->sideband, requests->events, target, pid,
+		 sideband__open(&capture->sideband, requests->events, tracked, pid,
 				capture->rings.sizes[LANE_SIDEBAND] / WAKEUP_FRACTION,
 				capture->notes, err);
 	if (!failed && capture->options.shows_own_switches) {
@@ -148,7 +160,15 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 		if (event == capture->options.storm_event)
 			capture->storm.event = counter->event;
 	}
-	return ring_set__map(&capture->rings, capture->options.ring_pages, err);
+	if (ring_set__map(&capture->rings, capture->options.ring_pages, err))
+		return -1;
+	capture_hooks__for_each(capture->options.hooks, hook, mapped) {
+		if (hook->mapped(hook,
+				 &(struct capture_parts){ &capture->samplers, capture->live, pid },
+				 err))
+			return -1;
+	}
+	return 0;
 }
 
 static int open_live_events(struct capture *capture, struct requests *requests, struct error *err)
@@ -173,7 +193,7 @@ static void add_stages(struct capture *capture)
 	const struct capture_options *options = &capture->options;
 	/* Stacks are unwound by the files that run, which --symfs would hide. */
 	bool shared = options->binaries && !options->binaries->symfs;
-	bool needed = capture->live;
+	bool needed = capture->live || filters_sideband(capture);
 
 	capture_hooks__for_each(options->hooks, hook, inspect)
 		needed = true;
@@ -185,6 +205,8 @@ static void add_stages(struct capture *capture)
 		.hooks = options->hooks,
 		.live = capture->live,
 		.stacks_apart = options->stack_events,
+		.only = filters_sideband(capture) ? options->target : NULL,
+		.collector = filters_sideband(capture) ? capture->collector : NULL,
 		.notes = capture->notes,
 	});
 	if (shared)
@@ -222,7 +244,7 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		.events = capture->live ? &capture->live->events : &recording->events,
 		.rings = &capture->rings,
 		.sideband_size = sideband_size(capture),
-		.collector = capture->collector,
+		.collector = filters_sideband(capture) ? NULL : capture->collector,
 		.mark_blind_spells = options->needs_every_sample,
 		.notes = capture->notes,
 	});
@@ -247,6 +269,8 @@ static int describe_present(struct capture *capture, struct error *err)
 
 	if (sees_kernel(&capture->source.recording->events))
 		synthesize__kernel(&records, &stamp, capture->notes);
+	if (owner->attr.cgroup)
+		synthesize__cgroups(&records, &stamp);
 	if (!target__is_command(capture->options.target))
 		synthesize__tasks(&records, &stamp, capture->options.target, owner->attr.mmap_data,
 				  capture->notes);

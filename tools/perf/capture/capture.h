@@ -36,6 +36,11 @@ struct capture_options {
 	u64 stack_events, fair_stack_events;
 	/* If not NULL, LANE_STACKS is turned off while this event fires at a high rate. */
 	const struct event *storm_event;
+	/*
+	 * The events are opened on each CPU, since what writes to them keeps to the target by itself. The
+	 * records of mappings and threads still are the target's alone.
+	 */
+	bool on_cpus;
 	bool shows_own_switches; /* the records tell when our own threads had a CPU */
 	bool outlives_output; /* a failure to write the file does not end the run; see the summary */
 };

@@ -13,12 +13,22 @@
 #include "process/thread.h"
 
 struct capture;
+struct live_events;
+
+struct capture_parts {
+	const struct counters *counters;
+	const struct live_events *live; /* or NULL */
+	s32 command_pid; /* or -1 */
+};
 
 struct capture_hook {
 	struct capture_hook *next;
 
 	/* The events are open, and the rings have not yet taken the memory that may be locked. */
 	void (*opened)(struct capture_hook *hook, const struct requests *opened);
+	/* The events have their rings. A failure here is that of capture__open(). */
+	int (*mapped)(struct capture_hook *hook, const struct capture_parts *parts,
+		      struct error *err);
 	/* The target is about to run. */
 	void (*starting)(struct capture_hook *hook);
 	/* Sees each record in time order, and adds to @out any that belong just before it. */

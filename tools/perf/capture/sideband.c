@@ -20,6 +20,7 @@ static void copy_tracking(struct perf_event_attr *to, const struct perf_event_at
 	to->comm = from->comm;
 	to->comm_exec = from->comm_exec;
 	to->task = from->task;
+	to->cgroup = from->cgroup;
 }
 
 void sideband__clear_bits(struct perf_event_attr *attr)

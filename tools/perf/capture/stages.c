@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/stages.h"
 
+#include <sys/mman.h>
+
 #include "capture/live_unwind.h"
 
 struct stages {
@@ -9,6 +11,7 @@ struct stages {
 	struct machine machine;
 	struct live_unwind *unwind;
 	u64 sweep_time;
+	struct table family; /* the processes of plan.only, and their children */
 
 	/* These are the records that hooks made up, and the one that they go before. */
 	struct out inserted;
@@ -26,6 +29,7 @@ struct stages *stages__new(const struct stages_plan *plan)
 	stages->binaries =
 		binaries__new(plan->recording, plan->binaries ?: &(struct binaries_options){},
 			      plan->live || plan->binaries, plan->notes);
+	table__init(&stages->family, sizeof(u64), sizeof(bool));
 	machine__init(&stages->machine, stages->binaries);
 	if (plan->live)
 		stages->unwind = live_unwind__new(plan->live, plan->stacks_apart);
@@ -37,6 +41,7 @@ void stages__delete(struct stages *stages)
 	if (!stages)
 		return;
 	live_unwind__delete(stages->unwind);
+	table__exit(&stages->family);
 	machine__exit(&stages->machine);
 	binaries__delete(stages->binaries);
 	out__exit(&stages->inserted);
@@ -60,12 +65,48 @@ static void give_inserted(struct stages *stages, struct record *record,
 	machine__apply(&stages->machine, record, thread);
 }
 
+static bool *membership(struct stages *stages, s32 pid)
+{
+	return table__get(&stages->family, &(u64){ pid }, NULL);
+}
+
+/* The records that describe the start have no time, and are all of the target. */
+static bool is_of_target(struct stages *stages, const struct record *record)
+{
+	u32 type = record->header->type;
+	const bool *is_member;
+	struct task_record task;
+	struct mmap_record mmap;
+
+	if (type == PERF_RECORD_FORK && record__task(record, &task) && task.pid == task.tid) {
+		is_member = table__find(&stages->family, &(u64){ task.ppid });
+		if (!record->time || (is_member && !stages->plan.only->no_inherit))
+			return *membership(stages, task.pid) = true;
+		table__remove(&stages->family, &(u64){ task.pid });
+		return false;
+	}
+	if (type != PERF_RECORD_MMAP2 && type != PERF_RECORD_MMAP && type != PERF_RECORD_COMM &&
+	    type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT)
+		return true;
+	if (!record->time && record->pid > 0)
+		*membership(stages, record->pid) = true;
+	if (record->time && !table__find(&stages->family, &(u64){ record->pid }))
+		return false;
+	if (stages->plan.collector && (type == PERF_RECORD_MMAP2 || type == PERF_RECORD_MMAP) &&
+	    record__mmap(record, &mmap) && mmap.prot & PROT_EXEC)
+		collector__add(stages->plan.collector, &mmap, record__cpumode(record),
+			       record->time);
+	return true;
+}
+
 static bool take(struct stages *stages, struct merge *merge, struct record *record,
 		 const struct thread **thread)
 {
 	do {
-		if (!merge__next(merge, record))
-			return false;
+		do {
+			if (!merge__next(merge, record))
+				return false;
+		} while (stages->plan.only && !is_of_target(stages, record));
 		machine__apply(&stages->machine, record, thread);
 	} while (stages->unwind && !live_unwind__convert(stages->unwind, record, *thread));
 	capture_hooks__for_each(stages->plan.hooks, hook, inspect)

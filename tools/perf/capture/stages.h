@@ -18,6 +18,9 @@ struct stages_plan {
 	struct capture_hook *hooks;
 	struct live_events *live; /* NULL unless stacks are to be unwound */
 	bool stacks_apart; /* the stacks come in LANE_STACKS */
+	/* If not NULL, the side-band records are of all processes, and only this target's are to pass. */
+	const struct target *only;
+	struct collector *collector; /* for the mappings among those, or NULL */
 	struct notes *notes;
 };
 

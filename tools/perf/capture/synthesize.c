@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "host/cgroups.h"
 #include "host/proc_maps.h"
 #include "host/proc_task.h"
 #include "event/encode.h"
@@ -124,6 +125,18 @@ void synthesize__kernel(struct out *out, const struct record *stamp, struct note
 	add_kernel_mapping(out, stamp, name, start, add_modules(&modules, stamp, start) - start,
 			   start);
 	out__bytes(out, modules.bytes, modules.size);
+}
+
+static void add_cgroup(void *context, u64 id, const char *path)
+{
+	struct synthesis *synthesis = context;
+
+	encode__cgroup(synthesis->out, &synthesis->stamp, id, path);
+}
+
+void synthesize__cgroups(struct out *out, const struct record *stamp)
+{
+	cgroups__visit(add_cgroup, &(struct synthesis){ .out = out, .stamp = *stamp });
 }
 
 static void add_mapping(void *context, const struct mmap_record *found)

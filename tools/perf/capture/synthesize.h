@@ -15,6 +15,9 @@ void synthesize__header(struct recording *recording, char *const *command_line);
 /* The mappings of the kernel and its modules. Records are laid out for @stamp, as in encode.h. */
 void synthesize__kernel(struct out *out, const struct record *stamp, struct notes *notes);
 
+/* The path of each cgroup. */
+void synthesize__cgroups(struct out *out, const struct record *stamp);
+
 /* Names, threads and mappings of an attached or system-wide target; @data adds those of data. */
 void synthesize__tasks(struct out *out, const struct record *stamp, const struct target *target,
 		       bool data, struct notes *notes);

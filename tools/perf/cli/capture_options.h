@@ -28,6 +28,7 @@ int option__parse_call_graph(void *graph, const char *text, struct error *err);
 	OPT_STRING('p', "pid", &(target)->pids, "PID,...", "watch running processes"), \
 	OPT_STRING('t', "tid", &(target)->tids, "TID,...", "watch running threads"), \
 	OPT_FLAG('a', "all-cpus", &(target)->system_wide, "watch the whole system"), \
+	OPT_STRING('G', "cgroup", &(target)->cgroup, "CGROUP", "watch a cgroup, with those below it"), \
 	OPT_STRING('C', "cpu", &(target)->cpu_list, "LIST", "watch only these CPUs, such as 0,2-3")
 
 #define OPT_EVENTS(requests) \

@@ -54,7 +54,7 @@ int pipeline__choose(struct pipeline *pipeline, struct invocation *run)
 	const struct capture_options *capture = &pipeline->capturing;
 	struct target *target = &pipeline->target;
 	bool has_target = run->argc || target->pids || target->tids || target->cpu_list ||
-			  target->system_wide;
+			  target->system_wide || target->cgroup;
 
 	if (!pipeline->file && !has_target)
 		return error__usage(

@@ -43,7 +43,7 @@ int pipeline__parse_call_graph(void *stacks, const char *value, struct error *er
 	OPT_MILLISECONDS('D', "delay", &(pipeline)->capturing.delay_ns, \
 			 "start watching after this long"), \
 	OPT_CALL(0, "source", &(pipeline)->faults.source, "KIND", \
-		 "software or tracepoint; by default the best there is", pipeline__parse_source), \
+		 "software, bpf or tracepoint; by default the best there is", pipeline__parse_source), \
 	OPT_CALL(0, "call-graph", &(pipeline)->faults.stacks, "MODE", \
 		 "live[,BYTES], fp[,DEPTH], dwarf[,BYTES] or no", pipeline__parse_call_graph), \
 	OPT_RING_PAGES(&(pipeline)->capturing.ring_pages), \

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/pipeline.h"
+#include "faults/text.h"
 #include "report/comparison.h"
 
 #define DEFAULT_SORT "dso,symbol"
@@ -230,7 +231,8 @@ static void print_fault_totals(struct out *out, struct side *side, const struct 
 		out__format(out, " (%+.1f%%)", percent_of(time, base_time) - 100);
 	out__format(out, ", %s major, p99 %s; the run took %s\n", units__count(faults->major).text,
 		    units__time(latency__percentile(&faults->all, 99)).text,
-		    units__time(faults->coverage.elapsed_ns).text);
+		    units__time(fault_coverage__run_ns(&faults->coverage)).text);
+	fault_text__print_other_stalls(out, &faults->findings, "#   and outside faults: ", "\n");
 }
 
 static int read_faults(struct side *side, struct aggregator_options options, struct invocation *run)

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "capture/open/context_markers.h"
 #include "capture/open/permission.h"
+#include "faults/source/bpf/loader.h"
 #include "capture/ring/ring_set.h"
 #include "cli/command.h"
 #include "host/own_tracepoints.h"
@@ -66,6 +67,23 @@ static int check_kernel_symbols(struct error *err)
 	return error__set(
 		err, "/proc/kallsyms hides addresses from this user.\n"
 		     "Show them: sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
+}
+
+/* This loads the programs, but attaches none of them. */
+static int check_bpf(struct error *err)
+{
+	const struct target nothing = {};
+	struct capture_hook *loader;
+
+	if (!permission__has_bpf())
+		return error__set(err, "it takes privilege.\nRun as root.");
+	if (!bpf_loader__may_work())
+		return error__set(
+			err,
+			"this kernel has no BTF.\nBoot one that is built with CONFIG_DEBUG_INFO_BTF=y.");
+	loader = bpf_loader__new(&(struct fault_plan){ .capture.target = &nothing }, err);
+	capture_hooks__destroy(loader);
+	return loader ? permission__event(user_clock(), "cpu-clock:u", true, err) : -1;
 }
 
 static int check_whole_system(struct error *err)
@@ -149,6 +167,7 @@ static const struct ability {
 } abilities[] = {
 	{ "your own programs", "faults, record, stat, top, trace -F", check_own_programs },
 	{ "exact fault causes", "faults, from the fault tracepoints", check_fault_tracepoints },
+	{ "BPF", "faults, with exact causes and waits on any kernel", check_bpf },
 	{ "kernel mode", "faults in system calls, kernel stacks, :k", permission__kernel_mode },
 	{ "kernel symbols", "names for kernel code", check_kernel_symbols },
 	{ "the whole system", "-a, -C", check_whole_system },

@@ -135,6 +135,7 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_FLAG('P', "period", &sampling->with_period, "record each sample's period"),
 		OPT_FLAG('R', "raw-samples", &sampling->with_raw, "record raw data for all events"),
 		OPT_FLAG(0, "sample-cpu", &sampling->with_cpu, "record each sample's CPU"),
+		OPT_FLAG(0, "all-cgroups", &sampling->with_cgroup, "record each sample's cgroup"),
 		OPT_FLAG(0, "sample-identifier", &sampling->with_identifier,
 			 "record each sample's event ID"),
 		OPT_CALL('T', "timestamp", NULL, NULL, "record times (always done)", already_so),
@@ -287,8 +288,8 @@ const struct command record_command = {
 		"  faultline record -e exceptions:page_fault_exit --filter 'duration > 1000000' -a\n"
 		"  faultline record -e swtrace/@samples/u --filter 'filter parse_row @ ./app' ./app\n",
 	.refused =
-		"-G,--cgroup -I,--intr-regs -n,--no-samples -r,--realtime -S,--snapshot -u,--uid "
-		"-v,--verbose --affinity --aio --all-cgroups --aux-sample --buildid-all "
+		"-I,--intr-regs -n,--no-samples -r,--realtime -S,--snapshot -u,--uid "
+		"-v,--verbose --affinity --aio --aux-sample --buildid-all "
 		"--buildid-mmap --clang-opt --clang-path --control --debuginfod --group "
 		"--kcore --max-size --mmap-flush --namespaces --no-buffering "
 		"--num-thread-synthesize --off-cpu --overwrite --per-thread --proc-map-timeout "

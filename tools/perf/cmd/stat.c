@@ -248,7 +248,7 @@ const struct command stat_command = {
 		    "  faultline stat -I 1000 -x, -e page-faults -p 1234\n"
 		    "  faultline stat -e exceptions:page_fault_time -- ./server\n",
 	.refused =
-		"-b,--bpf-prog -G,--cgroup -g,--group -M,--metrics -S,--sync -T,--transaction "
+		"-b,--bpf-prog -g,--group -M,--metrics -S,--sync -T,--transaction "
 		"-v,--verbose --all-kernel --all-user --bpf-attr-map --bpf-counters --control --cputype "
 		"--for-each-cgroup --hybrid-merge --interval-clear --iostat --metric-no-group "
 		"--metric-no-merge --metric-no-threshold --metric-only --no-csv-summary --no-merge --per-cache "

@@ -77,7 +77,7 @@ static int parse_options(struct invocation *run, struct top_job *job)
 		OPT_EVENTS(&job->requests),
 		OPT_FLAG(0, "faults", &job->faults, "rank by time in page faults; adds the keys cause and mapping"),
 		OPT_CALL(0, "source", &pipeline->faults.source, "KIND",
-			 "with --faults: software or tracepoint", pipeline__parse_source),
+			 "with --faults: software, bpf or tracepoint", pipeline__parse_source),
 		OPT_TARGET(&pipeline->target),
 		OPT_FLAG('i', "no-inherit", &pipeline->target.no_inherit,
 			 "do not follow new threads and children"),
@@ -223,7 +223,7 @@ const struct command top_command = {
 		    "  faultline top --faults -a -s comm,sym      who loses time to faults\n"
 		    "  faultline top --stdio -z -d 10 -p 4242     a table of each 10 seconds\n",
 	.refused =
-		"-b,--branch-any -D,--dump-symtab -f,--count-filter -G,--cgroup -j,--branch-filter "
+		"-b,--branch-any -D,--dump-symtab -f,--count-filter -j,--branch-filter "
 		"-M,--disassembler-style -r,--realtime -u,--uid -v,--verbose -w,--column-widths "
 		"--all-cgroups --asm-raw --demangle-kernel --group-sort-idx --hierarchy "
 		"--ignore-callees --ignore-vmlinux --namespaces --num-thread-synthesize --objdump "

@@ -242,7 +242,7 @@ const struct command trace_command = {
 		    "  sudo faultline trace -s -p 4242 -- sleep 10\n"
 		    "  faultline trace -F all --no-syscalls --duration 1 -p 4242\n",
 	.refused =
-		"-G,--cgroup -u,--uid -v,--verbose --filter --filter-pids --kernel-syscall-graph "
+		"-u,--uid -v,--verbose --filter --filter-pids --kernel-syscall-graph "
 		"--libtraceevent_print --map-dump --min-stack --print-sample --proc-map-timeout "
 		"--sched --show-on-off-events --sort-events --switch-off --switch-on --tool_stats",
 	.run = run_trace,

@@ -74,6 +74,15 @@ void encode__comm(struct out *out, const struct record *stamp, const struct comm
 	end_with_stamp(out, start, stamp);
 }
 
+void encode__cgroup(struct out *out, const struct record *stamp, u64 id, const char *path)
+{
+	size_t start = put__begin_record(out, PERF_RECORD_CGROUP, 0);
+
+	put__u64(out, id);
+	put__padded(out, path, sizeof(u64));
+	end_with_stamp(out, start, stamp);
+}
+
 void encode__task(struct out *out, const struct record *stamp, u32 type, u16 misc,
 		  const struct task_record *task)
 {

@@ -14,6 +14,7 @@
 void encode__mmap(struct out *out, const struct record *stamp, u16 misc,
 		  const struct mmap_record *mmap);
 void encode__comm(struct out *out, const struct record *stamp, const struct comm_record *comm);
+void encode__cgroup(struct out *out, const struct record *stamp, u64 id, const char *path);
 
 /* @type is PERF_RECORD_FORK or PERF_RECORD_EXIT. */
 void encode__task(struct out *out, const struct record *stamp, u32 type, u16 misc,

@@ -51,6 +51,25 @@ static bool is_most(const struct finding *finding, struct amount part)
 	return part.ns > finding->all.ns / 2;
 }
 
+/* This ends a sentence. */
+static void name_culprit(struct wording *words)
+{
+	if (words->finding->culprit_code.binary) {
+		evidence(", from ");
+		function__print_with_binary(&words->evidence, words->finding->culprit_code);
+	}
+	evidence(".");
+}
+
+static void name_limit(struct wording *words)
+{
+	if (!words->finding->limited_cgroup)
+		return;
+	evidence(" The cgroup ");
+	out__text(&words->evidence, words->finding->limited_cgroup);
+	evidence(" is at its limit.");
+}
+
 static void advise_huge_pages(struct wording *words)
 {
 	static const char *const settings[ALLOCATORS] = {
@@ -113,6 +132,11 @@ static void explain_refault(struct wording *words, const struct finding *finding
 	else
 		evidence("%s for %s, beyond the most that the program held at once.",
 			 FAULTS(finding->all), SIZE(finding->all.bytes));
+	if (finding->culprit) {
+		evidence(" Most of it is given back with %s()",
+			 incident_kind__name(finding->culprit->kind));
+		name_culprit(words);
+	}
 	advise("%s The process will stay nearer to its peak size.", remedies[finding->allocator]);
 }
 
@@ -209,6 +233,7 @@ static void explain_thrashing(struct wording *words, const struct finding *findi
 {
 	evidence("File pages are evicted and read again: %s for %s, on %s of distinct pages.",
 		 FAULTS(finding->all), SIZE(finding->all.bytes), SIZE(finding->all.distinct_bytes));
+	name_limit(words);
 	advise("The files in use do not fit in memory. Raise the cgroup's memory.max or add memory, or finish with each part of a file before going on to the next.");
 }
 
@@ -216,6 +241,7 @@ static void explain_swap(struct wording *words, const struct finding *finding)
 {
 	evidence("Memory has been swapped out and is needed again: %s for %s.",
 		 FAULTS(finding->all), SIZE(finding->all.bytes));
+	name_limit(words);
 	advise("Raise the cgroup's memory.max or add memory, or use less.");
 }
 
@@ -236,7 +262,14 @@ static void explain_lock(struct wording *words, const struct finding *finding)
 {
 	evidence("Faults wait for the lock on the process's mappings: %s slept",
 		 FAULTS(finding->all));
-	if (finding->holder.tid) {
+	if (finding->culprit) {
+		evidence(", most of all for ");
+		out__text(&words->evidence, finding->culprit->comm);
+		evidence("/%d", finding->culprit->tid);
+		if (finding->culprit->system_call)
+			evidence(", which held it in %s()", finding->culprit->system_call);
+		name_culprit(words);
+	} else if (finding->holder.tid) {
 		evidence(", while threads such as ");
 		out__text(&words->evidence, finding->holder.comm);
 		evidence("/%d changed them.", finding->holder.tid);
@@ -257,6 +290,7 @@ static void explain_reclaim(struct wording *words, const struct finding *finding
 {
 	evidence("Faults must free memory before they can have any: %s did direct reclaim.",
 		 FAULTS(finding->all));
+	name_limit(words);
 	advise("Raise the cgroup's memory.max or add memory, or use less.");
 }
 
@@ -292,6 +326,35 @@ static void explain_signals(struct wording *words, const struct finding *finding
 {
 	evidence("Accesses are refused: %s ended in a signal or in EFAULT.", FAULTS(finding->all));
 	advise("If the program protects pages to learn of accesses, have its handler unprotect more pages at a time. Otherwise, find the bad pointer.");
+}
+
+#define CALLS counted(finding->stalls, "call", "calls").text
+
+static void explain_populate(struct wording *words, const struct finding *finding)
+{
+	evidence(
+		"Memory is filled in advance, by MAP_POPULATE, mlock() or MADV_POPULATE: %s for %s, taking up to %s each",
+		CALLS, counted(finding->all.faults, "page", "pages").text,
+		units__time(finding->max_ns).text);
+	name_culprit(words);
+	advise("Populate only what will be used, or get it in huge pages: call `madvise(MADV_HUGEPAGE)` first, and then populate with MADV_POPULATE_WRITE.");
+}
+
+static void explain_fork(struct wording *words, const struct finding *finding)
+{
+	evidence("fork() copies the process's page tables: %s, taking up to %s each", CALLS,
+		 units__time(finding->max_ns).text);
+	name_culprit(words);
+	advise("Fork less often, or use posix_spawn() for children that call exec. `madvise(MADV_DONTFORK)` spares memory that the child does not need.");
+}
+
+static void explain_throttled(struct wording *words, const struct finding *finding)
+{
+	evidence(
+		"The kernel holds the program back for being over memory.high: %s, for up to %s each",
+		counted(finding->stalls, "time", "times").text, units__time(finding->max_ns).text);
+	name_culprit(words);
+	advise("Raise the cgroup's memory.high, or use less memory.");
 }
 
 static void explain_unknown(struct wording *words, const struct finding *finding)
@@ -336,7 +399,7 @@ static void explain_incomplete(struct wording *words, const struct finding *find
 
 static void explain_negligible(struct wording *words, const struct finding *finding)
 {
-	evidence("All faults together took %s of the run, and the slowest took %s.",
+	evidence("All stalls together took %s of the run, and the slowest took %s.",
 		 units__share(finding->all.ns, fault_coverage__run_ns(words->coverage)).text,
 		 units__time(finding->max_ns).text);
 	advise("Page faults are not what slows this run, so nothing needs to change.");
@@ -365,6 +428,9 @@ static const struct {
 	[FINDING_NUMA] = { "numa", explain_numa },
 	[FINDING_HUGE_PAGE] = { "huge-page", explain_huge_page },
 	[FINDING_SIGNALS] = { "signals", explain_signals },
+	[FINDING_POPULATE] = { "populate", explain_populate },
+	[FINDING_FORK] = { "fork", explain_fork },
+	[FINDING_THROTTLED] = { "throttled", explain_throttled },
 	[FINDING_INCOMPLETE] = { "incomplete", explain_incomplete },
 	[FINDING_NEGLIGIBLE] = { "negligible", explain_negligible },
 };

@@ -69,7 +69,9 @@ bool function__is_runtime(struct function function)
 		"alloc::", "core::", "<alloc::", "<core::", "<std::", "hashbrown::", NULL,
 	};
 	static const char *const words[] = {
-		"malloc", "calloc", "realloc", "free", "sysmalloc", "memset", "memcpy", "memmove", NULL,
+		"malloc", "calloc", "realloc", "free", "sysmalloc", "memset", "memcpy", "memmove",
+		"mmap", "mmap64", "munmap", "munmap_chunk", "madvise", "mprotect", "mlock", "brk", "sbrk",
+		"systrim", "fork", "_Fork", NULL,
 	};
 	/* clang-format on */
 	const char *name = function__symbol_name(function);

@@ -49,6 +49,7 @@ void findings__exit(struct findings *findings)
 	}
 	vec__exit(&findings->list);
 	vec__exit(&findings->waits);
+	vec__exit(&findings->incidents);
 	table__exit(&findings->by_case);
 	table__exit(&findings->by_code);
 	table__exit(&findings->by_region);
@@ -90,6 +91,7 @@ void findings__add(struct findings *findings, const struct fault *fault)
 				 fault->is_first ? fault->bytes : 0 };
 	u64 waits = 0;
 
+	findings->limited_cgroup = fault->limited_cgroup ?: findings->limited_cgroup;
 	amount__add(&sums->all, amount);
 	sums->max_ns = max_u64(sums->max_ns, fault->duration_ns);
 	for (u64 wait = 0, left = fault->duration_ns; left && wait < WAITS; wait++) {
@@ -305,6 +307,41 @@ static void name_allocator(struct finding *finding, const u64 by_code[], const u
 	}
 }
 
+static int compare_incidents(const void *left, const void *right)
+{
+	const struct incident_sum *a = left, *b = right;
+
+	return compare_u64(b->ns, a->ns)		     ?:
+		       compare_u64(b->refaults, a->refaults) ?:
+		       compare_u64(b->bytes, a->bytes)	     ?:
+							       compare_u64(a->stack, b->stack);
+}
+
+static void add_incidents(struct findings *findings, struct resolver *resolver,
+			  const struct incidents *incidents)
+{
+	vec__for_each(&incidents->list, sum)
+		vec__push(&findings->incidents, *sum);
+	vec__sort(&findings->incidents, compare_incidents);
+	vec__for_each(&findings->incidents, sum) {
+		enum finding_id id = sum->kind < STALL_INCIDENTS  ? FINDING_POPULATE + sum->kind :
+				     sum->kind == INCIDENT_HOLDER ? FINDING_LOCK :
+								    FINDING_REFAULT;
+		struct finding *finding = &findings->list.items[id];
+
+		if (sum->kind < STALL_INCIDENTS) {
+			finding->all.ns += sum->ns;
+			finding->max_ns = max_u64(finding->max_ns, sum->max_ns);
+			finding->stalls += sum->count;
+		}
+		if (finding->culprit)
+			continue;
+		finding->culprit = sum;
+		finding->culprit_code = own_code(resolver, (u64)sum->stack << 32 | sum->frame);
+	}
+	findings->list.items[FINDING_POPULATE].all.faults = incidents->faults;
+}
+
 static int compare_waits(const void *left, const void *right)
 {
 	const struct wait_row *a = left, *b = right;
@@ -339,11 +376,17 @@ static enum finding_id judge_run(struct findings *findings, const struct fault_c
 		amount__add(&negligible->all, sums->all);
 		negligible->max_ns = max_u64(negligible->max_ns, sums->max_ns);
 	}
+	for (int id = FINDING_POPULATE; id <= FINDING_THROTTLED; id++) {
+		negligible->all.ns += findings->list.items[id].all.ns;
+		negligible->max_ns = max_u64(negligible->max_ns, findings->list.items[id].max_ns);
+	}
 	incomplete->all.faults = missing;
 	/* Where a program was hidden, there may be no count of its faults to go by. */
 	findings->is_incomplete =
 		(missing > MISSING_FAULTS &&
-		 missing > (missing + negligible->all.faults + coverage->quick) / MISSING_PART) ||
+		 missing > (missing + negligible->all.faults + coverage->quick +
+			    (coverage->incidents ? coverage->incidents->faults : 0)) /
+				   MISSING_PART) ||
 		(coverage->hidden_programs &&
 		 (!negligible->all.faults || !coverage->invisible_is_known));
 	if (findings->is_incomplete)
@@ -373,11 +416,16 @@ void findings__conclude(struct findings *findings, struct resolver *resolver,
 	add_programs(findings);
 	add_code(findings, resolver, by_code);
 	add_regions(findings, resolver, by_region);
+	if (coverage->incidents)
+		add_incidents(findings, resolver, coverage->incidents);
 	of_run = judge_run(findings, coverage);
 	total_ns = findings->list.items[FINDING_NEGLIGIBLE].all.ns;
 	vec__for_each(&findings->list, finding) {
 		if (finding->id >= FINDING_INCOMPLETE ? finding->id != of_run : !finding->all.ns)
 			continue;
+		if (findings->limited_cgroup)
+			finding->limited_cgroup =
+				resolver__cgroup(resolver, findings->limited_cgroup);
 		name_allocator(finding, by_code[finding->id], by_region[finding->id]);
 		finding->is_trivial =
 			finding->id < FINDING_INCOMPLETE &&

@@ -24,6 +24,11 @@ struct finding {
 	bool is_trivial; /* it is negligible by itself, and so gets no advice */
 	u64 programs, forks; /* those that had its faults, and how often they forked */
 	u64 children, execs; /* the forks that it involves, and how many of them soon called exec */
+	const struct incident_sum
+		*culprit; /* the largest stall, holder or release behind it, or NULL */
+	struct function culprit_code;
+	u64 stalls; /* how many there were, if it is about stalls outside faults */
+	const char *limited_cgroup; /* the one that reclaim was last for, or NULL */
 	struct map_change holder; /* a thread that held the lock, or zeroes */
 
 	/* These took more of its time than any other. The code is the innermost of the program's own. */
@@ -48,6 +53,8 @@ struct findings {
 	/* findings__conclude() fills in the rest. */
 	VEC(struct finding) list; /* in the order of the report */
 	VEC(struct wait_row) waits; /* those that took any time, the longest first */
+	VEC(struct incident_sum) incidents; /* those that cost the most first */
+	u64 limited_cgroup;
 	bool is_incomplete;
 	u64 page_size;
 };

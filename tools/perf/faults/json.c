@@ -164,8 +164,6 @@ static void put_finding(struct json *json, const struct fault_summary *faults,
 
 static void put_findings(struct json *json, const struct fault_summary *faults)
 {
-	static const char *const untold[] = { "by_cgroup", "other_stalls", "lock_holders",
-					      "releases" };
 	const struct findings *findings = &faults->findings;
 
 	json__text(json, "advice", findings->list.count ? findings->list.items[0].advice : NULL);
@@ -173,9 +171,6 @@ static void put_findings(struct json *json, const struct fault_summary *faults)
 	vec__for_each(&findings->list, finding)
 		put_finding(json, faults, finding);
 	json__close(json, ']');
-	/* No source can tell these. */
-	for (size_t i = 0; i < ARRAY_SIZE(untold); i++)
-		json__text(json, untold[i], NULL);
 }
 
 static void put_histogram(struct json *json, const struct fault_summary *faults)
@@ -202,6 +197,82 @@ static void put_frames(struct json *json, struct resolver *resolver, u32 id)
 		id = stack.callers;
 	}
 	json__close(json, ']');
+}
+
+static void put_cgroups(struct json *json, const struct fault_summary *faults)
+{
+	json__open(json, "by_cgroup", '[');
+	vec__for_each(&faults->by_cgroup, row) {
+		json__open(json, NULL, '{');
+		put_sum(json, resolver__cgroup(faults->resolver, row->id), row->faults,
+			row->total_ns);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static void put_other_stalls(struct json *json, const struct findings *findings)
+{
+	json__open(json, "other_stalls", '[');
+	vec__for_each(&findings->list, finding) {
+		if (!finding->stalls)
+			continue;
+		json__open(json, NULL, '{');
+		json__text(json, "name", finding__name(finding->id));
+		put_number(json, "count", finding->stalls);
+		put_number(json, "total_ns", finding->all.ns);
+		json__close(json, '}');
+	}
+	json__close(json, ']');
+}
+
+static void put_culprit(struct json *json, struct resolver *resolver,
+			const struct incident_sum *sum)
+{
+	json__open(json, NULL, '{');
+	if (sum->kind == INCIDENT_HOLDER) {
+		json__text(json, "comm", sum->comm);
+		json__raw(json, "tid", "%d", sum->tid);
+		json__text(json, "call", sum->system_call);
+		put_number(json, "total_ns", sum->ns);
+	} else {
+		json__text(json, "how", incident_kind__name(sum->kind));
+		put_number(json, "bytes", sum->bytes);
+		put_number(json, "refaults", sum->refaults);
+	}
+	put_frames(json, resolver, sum->stack);
+	json__close(json, '}');
+}
+
+static void put_culprits(struct json *json, const char *key, const struct fault_summary *faults,
+			 enum incident_kind first, enum incident_kind last)
+{
+	size_t left = faults->most_slowest;
+
+	json__open(json, key, '[');
+	vec__for_each(&faults->findings.incidents, sum) {
+		if (left && sum->kind >= first && sum->kind <= last) {
+			put_culprit(json, faults->resolver, sum);
+			left--;
+		}
+	}
+	json__close(json, ']');
+}
+
+static void put_incidents(struct json *json, const struct fault_summary *faults)
+{
+	static const char *const keys[] = { "by_cgroup", "other_stalls", "lock_holders",
+					    "releases" };
+
+	if (!faults->coverage.incidents) {
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			json__text(json, keys[i], NULL);
+		return;
+	}
+	put_cgroups(json, faults);
+	put_other_stalls(json, &faults->findings);
+	put_culprits(json, "lock_holders", faults, INCIDENT_HOLDER, INCIDENT_HOLDER);
+	put_culprits(json, "releases", faults, INCIDENT_MUNMAP, INCIDENT_BRK);
 }
 
 static void put_stacks(struct json *json, const struct fault_summary *faults, size_t most)
@@ -292,6 +363,7 @@ void fault_json__print(struct out *out, struct fault_summary *faults, size_t sta
 	put_causes(&json, faults);
 	put_waits(&json, faults);
 	put_processes(&json, faults);
+	put_incidents(&json, faults);
 	put_histogram(&json, faults);
 	put_stacks(&json, faults, stacks);
 	json__open(&json, "slowest", '[');

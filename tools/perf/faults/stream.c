@@ -31,6 +31,14 @@ static union key_value settle_cause(struct key_store *store, union key_value val
 	return named(store, fault_cause__name(fault_case__judge(value.unsettled).cause));
 }
 
+static union key_value read_cgroup(struct key_store *store,
+				   const struct sort_key *key __maybe_unused,
+				   const struct observation *observation)
+{
+	return named(store,
+		     resolver__cgroup(sites__resolver(store->sites), observation->fault->cgroup));
+}
+
 static union key_value read_part(struct key_store *store __maybe_unused,
 				 const struct sort_key *key __maybe_unused,
 				 const struct observation *observation)
@@ -80,6 +88,7 @@ static const struct sort_key keys[] = {
 	  .settle = settle_cause },
 	{ "mapping", "Mapping", &name_values, KEY_OBSERVATION, .of_observation = read_region,
 	  .settle = settle_region },
+	{ "cgroup", "Cgroup", &name_values, KEY_OBSERVATION, .of_observation = read_cgroup },
 	{ "wait", "Wait", &name_values, KEY_OBSERVATION, .of_observation = read_part,
 	  .settle = settle_wait, .splits = true },
 	{ "finding", "Finding", &name_values, KEY_OBSERVATION, .of_observation = read_part,

@@ -134,6 +134,14 @@ static void add_to_cause(struct fault_summary *faults, const struct fault *fault
 	latency__add(&row->latency, fault->duration_ns);
 }
 
+static void add_to_cgroup(struct fault_summary *faults, const struct fault *fault)
+{
+	struct cgroup_row *row = table__get(&faults->cgroups, &fault->cgroup, NULL);
+
+	*row = (struct cgroup_row){ fault->cgroup, row->faults + 1,
+				    row->total_ns + fault->duration_ns };
+}
+
 /* Names wait for the end, so that reading symbols does not compete with the program. */
 static void add_fault(struct fault_summary *faults, const struct fault *fault)
 {
@@ -145,6 +153,8 @@ static void add_fault(struct fault_summary *faults, const struct fault *fault)
 		     fault->duration_ns);
 	add_to_cause(faults, fault);
 	findings__add(&faults->findings, fault);
+	if (fault->cgroup)
+		add_to_cgroup(faults, fault);
 	add_if_slow(faults, fault);
 	add_to_totals(faults, fault);
 	if (faults->keeps_timeline)
@@ -161,6 +171,7 @@ void fault_summary__init(struct fault_summary *faults, size_t most_slowest, bool
 	table__init(&faults->threads, sizeof(u64), sizeof(u64));
 	table__init(&faults->processes, sizeof(u64), sizeof(u64));
 	table__init(&faults->programs, sizeof(u64), sizeof(struct process_row));
+	table__init(&faults->cgroups, sizeof(u64), sizeof(struct cgroup_row));
 	findings__init(&faults->findings);
 	grid__init(&faults->latencies, TIME_AXIS, LATENCY_AXIS);
 	table__init(&faults->places, sizeof(u64), sizeof(struct grid));
@@ -180,6 +191,8 @@ void fault_summary__exit(struct fault_summary *faults)
 	table__exit(&faults->processes);
 	table__exit(&faults->programs);
 	vec__exit(&faults->by_process);
+	table__exit(&faults->cgroups);
+	vec__exit(&faults->by_cgroup);
 	findings__exit(&faults->findings);
 	table__for_each(&faults->places, grid)
 		grid__exit(grid);
@@ -248,6 +261,22 @@ static void merge_programs(struct fault_summary *faults)
 		++*(u64 *)table__get(&faults->processes, &program->process_number, NULL);
 	}
 	vec__sort(&faults->by_process, compare_processes);
+}
+
+static int compare_cgroups(const void *left, const void *right)
+{
+	const struct cgroup_row *a = left, *b = right;
+
+	return compare_u64(b->total_ns, a->total_ns) ?: compare_u64(a->id, b->id);
+}
+
+static void rank_cgroups(struct fault_summary *faults)
+{
+	const struct cgroup_row *row;
+
+	table__for_each(&faults->cgroups, row)
+		vec__push(&faults->by_cgroup, *row);
+	vec__sort(&faults->by_cgroup, compare_cgroups);
 }
 
 static void add_cause_of_frame(void *context, u32 frame, u8 cause, u64 ns)
@@ -344,6 +373,7 @@ int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggr
 	merge_frames(faults);
 	merge_causes(faults);
 	merge_programs(faults);
+	rank_cgroups(faults);
 	findings__visit_frames(&faults->findings, add_cause_of_frame, faults);
 	findings__visit_regions(&faults->findings, add_cause_of_region, faults);
 	merge_stacks(faults, aggregator->series.items);

@@ -41,6 +41,10 @@ struct process_row {
 	u64 faults, total_ns;
 };
 
+struct cgroup_row {
+	u64 id, faults, total_ns;
+};
+
 struct fault_stack {
 	u32 stack; /* one of those that pass through these functions */
 	u64 faults, total_ns;
@@ -58,10 +62,12 @@ struct fault_summary {
 	struct fault_bucket buckets[FAULT_BUCKETS];
 	struct fault_rows by_function, by_mapping, by_cause;
 	VEC(struct process_row) by_process; /* largest total first */
+	VEC(struct cgroup_row) by_cgroup; /* the same; it is empty if the source cannot tell */
 	struct findings findings;
 	VEC(struct fault_stack) stacks; /* in the end, largest total first */
 	VEC(struct fault) slowest; /* slowest first */
 	struct table threads, processes; /* those that faulted */
+	struct table cgroups; /* to a struct cgroup_row */
 	struct table programs; /* to a struct process_row */
 	u64 least_slow_ns; /* a quicker fault cannot be among the slowest */
 	struct fault_coverage coverage;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/text.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "faults/advice.h"
 #include "faults/names.h"
@@ -96,6 +97,8 @@ static void print_finding(struct out *out, const struct fault_summary *faults,
 		out__format(out, "%s, %s, %s of the time in faults",
 			    finding__is_inferred(finding) ? " (inferred)" : "",
 			    units__time(ns).text, units__share(ns, faults->all.total_ns).text);
+	if (finding->stalls)
+		out__format(out, ", %s outside faults", units__time(ns).text);
 	out__char(out, '\n');
 	print_paragraph(out, "What:", finding->evidence);
 	if (finding->region) {
@@ -288,6 +291,53 @@ static void print_processes(struct out *out, const struct fault_summary *faults,
 	}
 }
 
+static void print_cgroups(struct out *out, const struct fault_summary *faults, size_t most)
+{
+	size_t shown = min_u64(most, faults->by_cgroup.count);
+
+	if (faults->by_cgroup.count < 2)
+		return;
+	out__format(out, "\n%8s %6s %9s", "total", "share", "faults");
+	print_heading(out, "CGROUP", shown, faults->by_cgroup.count);
+	for (size_t i = 0; i < shown; i++) {
+		const struct cgroup_row *row = &faults->by_cgroup.items[i];
+
+		print_sum(out, row->total_ns, row->faults, faults->all.total_ns);
+		out__string(out, "  ");
+		out__text(out, resolver__cgroup(faults->resolver, row->id));
+		out__char(out, '\n');
+	}
+}
+
+static void print_lacks(struct out *out, const struct recording *recording)
+{
+	const char *before = "This kernel has no hook to tell of: ";
+
+	vec__for_each(&recording->facts, fact) {
+		if (!text__after(fact->name, FACT_LACKS))
+			continue;
+		out__string(out, before);
+		out__text(out, text__after(fact->name, FACT_LACKS));
+		before = ", ";
+	}
+	out__string(out, *before == ',' ? ".\n" : "");
+}
+
+void fault_text__print_other_stalls(struct out *out, const struct findings *findings,
+				    const char *before, const char *after)
+{
+	bool any = false;
+
+	vec__for_each(&findings->list, finding) {
+		if (!finding->stalls)
+			continue;
+		out__format(out, "%s%s %s", any ? ", " : before, units__time(finding->all.ns).text,
+			    finding__name(finding->id));
+		any = true;
+	}
+	out__string(out, any ? after : "");
+}
+
 static void print_stacks(struct out *out, const struct fault_summary *faults, size_t most)
 {
 	size_t shown = min_u64(most, faults->stacks.count);
@@ -346,7 +396,9 @@ void fault_text__print(struct out *out, struct fault_summary *faults, size_t row
 	print_headline(out, faults);
 	print_findings(out, faults);
 	print_waits(out, faults);
+	fault_text__print_other_stalls(out, &faults->findings, "Outside faults: ", ".\n");
 	print_coverage(out, &faults->coverage);
+	print_lacks(out, faults->coverage.recording);
 	if (!faults->all.count)
 		return;
 	print_histogram(out, faults);
@@ -354,6 +406,7 @@ void fault_text__print(struct out *out, struct fault_summary *faults, size_t row
 	print_table(out, faults, &faults->by_mapping, rows, "MAPPING", name_mapping);
 	print_table(out, faults, &faults->by_cause, CAUSES, "CAUSE", name_cause);
 	print_processes(out, faults, rows);
+	print_cgroups(out, faults, rows);
 	print_stacks(out, faults, rows);
 
 	out__format(out, "\n%8s %8s %8s %9s  %-13s  SLOWEST FAULTS\n", "total", "running",

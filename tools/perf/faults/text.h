@@ -9,4 +9,8 @@
 /* Each table gets at most @rows rows. */
 void fault_text__print(struct out *out, struct fault_summary *faults, size_t rows);
 
+/* If there were stalls outside faults, this lists them between @before and @after. */
+void fault_text__print_other_stalls(struct out *out, const struct findings *findings,
+				    const char *before, const char *after);
+
 #endif /* FAULTLINE_FAULTS_TEXT_H */

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "host/cgroups.h"
 #include "host/proc_task.h"
 
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
@@ -89,11 +90,17 @@ int target__resolve(struct target *target, struct error *err)
 			"Give a command after --, a process with -p PID, or -a for the whole system.");
 	if (resolve_tasks(target, true, err) || resolve_tasks(target, false, err))
 		return -1;
+	if (target->cgroup && target__is_attached(target))
+		return error__usage(err, "-G watches a cgroup, so it goes with no -p or -t.");
+	if (target->cgroup && (target->cgroup_fd = cgroups__open(target->cgroup, err)) < 0)
+		return -1;
 	return resolve_cpus(target, err);
 }
 
 void target__exit(struct target *target)
 {
+	if (target->cgroup_fd > 0)
+		close(target->cgroup_fd);
 	id_list__exit(&target->processes);
 	id_list__exit(&target->threads);
 	id_list__exit(&target->cpus);
@@ -111,7 +118,8 @@ bool target__has_chosen_cpus(const struct target *target)
 
 bool target__is_cpus(const struct target *target)
 {
-	return !target__is_attached(target) && (target->system_wide || target->cpu_list);
+	return !target__is_attached(target) &&
+	       (target->system_wide || target->cpu_list || target->cgroup);
 }
 
 bool target__is_command(const struct target *target)

@@ -8,6 +8,7 @@
 struct target {
 	/* As the user gave them. */
 	const char *pids, *tids, *cpu_list;
+	const char *cgroup; /* it narrows -a or -C, and implies the former */
 	bool system_wide;
 	bool no_inherit;
 	/* NULL if there is none. With any of the above it only sets the time. */
@@ -16,6 +17,7 @@ struct target {
 	/* From target__resolve(). */
 	struct id_list processes;
 	struct id_list threads;
+	int cgroup_fd; /* above 0 if there is a cgroup */
 	struct id_list cpus; /* those asked for, or all that are online */
 };
 

@@ -57,6 +57,14 @@
 #define FACT_RECORDER_PID "recorder_pid"
 /* The CPU time that the recorder used during the run. */
 #define FACT_OWN_CPU "own_cpu_ns"
+/* The BPF programs count these themselves. */
+#define FACT_QUICK_FAULTS "quick_faults"
+#define FACT_QUICK_TIME "quick_ns"
+#define FACT_LOST_FAULTS "lost_faults"
+#define FACT_LOST_REPORTS "lost_reports"
+#define FACT_UNFINISHED_FAULTS "unfinished_faults"
+/* The name goes on with a detail for which the kernel had no hook. */
+#define FACT_LACKS "lacks "
 /* The kernel kept only the faults that took at least this many nanoseconds. */
 #define FACT_THRESHOLD "threshold_ns"
 

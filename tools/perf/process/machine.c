@@ -10,10 +10,16 @@ void machine__init(struct machine *machine, struct binaries *binaries)
 	*machine = (struct machine){ .binaries = binaries };
 	machine->threads = threads__new(&machine->generations);
 	machine->kernel = space__new(&machine->generations);
+	table__init(&machine->cgroups, sizeof(u64), sizeof(char *));
 }
 
 void machine__exit(struct machine *machine)
 {
+	char **path;
+
+	table__for_each(&machine->cgroups, path)
+		free(*path);
+	table__exit(&machine->cgroups);
 	threads__delete(machine->threads);
 	space__delete(machine->kernel);
 	if (machine->guest_kernel)
@@ -138,6 +144,24 @@ static struct thread *apply_namespaces(struct machine *machine, const struct rec
 	return body.overrun ? NULL : threads__get(machine->threads, pid, tid);
 }
 
+/* An ID is never used again, and a cgroup cannot be renamed. */
+static void apply_cgroup(struct machine *machine, const struct record *record)
+{
+	struct cursor body = record__body(record);
+	u64 id = cursor__u64(&body);
+	const char *path = cursor__string(&body);
+
+	if (path && !table__find(&machine->cgroups, &id))
+		*(char **)table__get(&machine->cgroups, &id, NULL) = xstrdup(path);
+}
+
+const char *machine__cgroup(struct machine *machine, u64 id)
+{
+	char **path = table__get(&machine->cgroups, &id, NULL);
+
+	return *path = *path ?: id ? xasprintf("[cgroup %llu]", id) : xstrdup("[unknown]");
+}
+
 static struct thread *apply_sample(struct machine *machine, const struct record *record)
 {
 	struct thread *thread = threads__get(machine->threads, record->pid, record->tid);
@@ -173,6 +197,8 @@ bool machine__apply(struct machine *machine, const struct record *record,
 		*thread = threads__get(machine->threads, record->pid, record->tid);
 		break;
 	default:
+		if (record->header->type == PERF_RECORD_CGROUP)
+			apply_cgroup(machine, record);
 		*thread = record->tid == -1 ?
 				  NULL :
 				  threads__get(machine->threads, record->pid, record->tid);

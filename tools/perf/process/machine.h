@@ -12,6 +12,7 @@ struct machine {
 	struct space *guest_kernel; /* one for all guests; NULL unless it is assumed */
 	struct binaries *binaries; /* the caller's */
 	struct names mapping_names;
+	struct table cgroups; /* from an ID to its path */
 	u64 generations;
 };
 
@@ -31,6 +32,9 @@ void machine__assume_guest_kernel(struct machine *machine);
  */
 bool machine__apply(struct machine *machine, const struct record *record,
 		    const struct thread **thread);
+
+/* Returns the cgroup's path, or a stand-in if no record has given it. It lives as the machine does. */
+const char *machine__cgroup(struct machine *machine, u64 id);
 
 /*
  * Forgets the names and the binaries that nothing maps any more, but for those that binary__keep()

@@ -186,6 +186,7 @@ static u64 chosen_fields(const struct sampling *sampling, const struct perf_even
 	return PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 	       (sampling->with_raw || is_tracepoint ? PERF_SAMPLE_RAW | PERF_SAMPLE_CPU : 0) |
 	       (sampling->with_cpu || target__is_cpus(target) ? PERF_SAMPLE_CPU : 0) |
+	       (sampling->with_cgroup ? PERF_SAMPLE_CGROUP : 0) |
 	       (sampling->with_identifier ? PERF_SAMPLE_IDENTIFIER : 0) |
 	       (sampling->with_weight ? weight : 0) |
 	       (sampling->with_address ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
@@ -246,6 +247,7 @@ static void ask_for_tracking(const struct sampling *sampling, struct requests *r
 	sideband__set_bits(attr);
 	attr->build_id = !sampling->no_build_ids;
 	attr->context_switch = sampling->switch_events;
+	attr->cgroup = sampling->with_cgroup;
 	/* perf's unwinder finds a binary's tables through its mappings of data. */
 	vec__for_each(&requests->list, request)
 		attr->mmap_data |= !!(request->event->attr.sample_type &

@@ -16,7 +16,7 @@ struct sampling {
 	u64 branch_types; /* a branch_sample_type, or 0 */
 	bool has_clock;
 	s32 clock;
-	bool with_period, with_raw, with_cpu, with_identifier, with_weight;
+	bool with_period, with_raw, with_cpu, with_identifier, with_weight, with_cgroup;
 	bool with_address, with_physical_address, with_data_page_size, with_code_page_size;
 	bool all_user, all_kernel, user_callchains, kernel_callchains;
 	bool switch_events, thread_counts, no_build_ids;

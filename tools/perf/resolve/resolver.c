@@ -181,6 +181,11 @@ struct stack resolver__stack(const struct resolver *resolver, u32 stack)
 	return resolver->stacks.list.items[stack];
 }
 
+const char *resolver__cgroup(const struct resolver *resolver, u64 id)
+{
+	return machine__cgroup(resolver->machine, id);
+}
+
 const struct symbol *resolver__symbol(struct resolver *resolver, u32 frame)
 {
 	return frames__symbol(&resolver->frames, frame);

@@ -128,6 +128,9 @@ static inline u64 frame__listed_offset(const struct frame *frame)
 struct frame resolver__frame(const struct resolver *resolver, u32 frame);
 struct stack resolver__stack(const struct resolver *resolver, u32 stack);
 
+/* The path of the cgroup with this ID. It lives as the resolver does. */
+const char *resolver__cgroup(const struct resolver *resolver, u64 id);
+
 /* NULL if the frame has no symbol. */
 const struct symbol *resolver__symbol(struct resolver *resolver, u32 frame);
 const char *resolver__symbol_name(struct resolver *resolver, u32 frame);

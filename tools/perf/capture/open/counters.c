@@ -230,7 +230,9 @@ int counters__open(struct counters *counters, struct requests *requests,
 	}
 	if (target__is_attached(target) ?
 		    open_attached(&opening, notes, err) :
-		    open_task(&opening, target__is_cpus(target) ? -1 : command_pid, err)) {
+		    open_task(&opening,
+			      target__is_cpus(target) ? CGROUP_TID(target->cgroup_fd) : command_pid,
+			      err)) {
 		counters__close(counters);
 		return -1;
 	}

@@ -20,6 +20,9 @@
 int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group)
 {
 	attr->size = sizeof(*attr);
+	if (tid < -1)
+		return syscall(SYS_perf_event_open, attr, CGROUP_TID(tid), cpu, group,
+			       PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
 	return syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
 }
 

@@ -6,6 +6,9 @@
 #include "request/request.h"
 
 /* The system call. Gives a descriptor that closes on exec, or -1 and errno. */
+/* In place of a thread, this stands for all the threads of the cgroup whose folder is open as @fd. */
+#define CGROUP_TID(fd) (-1 - (fd))
+
 int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group);
 
 /* The same for an event's first descriptor, settling for less as counters__open() describes. */

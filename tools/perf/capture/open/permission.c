@@ -2,6 +2,7 @@
 #include "capture/open/permission.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <sched.h>
 
 #include "base/file.h"
@@ -47,4 +48,10 @@ int permission__tracepoint(const char *name, u64 sample_type, bool user_only, st
 	if (requests__find_tracepoint(&requests, name, &attr.config, err))
 		return -1;
 	return permission__event(attr, name, false, err);
+}
+
+bool permission__has_bpf(void)
+{
+	return refusal__has_capability(CAP_SYS_ADMIN) ||
+	       (refusal__has_capability(CAP_BPF) && refusal__has_capability(CAP_PERFMON));
 }

@@ -17,4 +17,7 @@ int permission__kernel_mode(struct error *err);
 /* Samples of "SYSTEM:NAME" with these fields, in kernel mode too unless @user_only. */
 int permission__tracepoint(const char *name, u64 sample_type, bool user_only, struct error *err);
 
+/* Returns true if we have the capabilities that tracing with BPF takes. */
+bool permission__has_bpf(void);
+
 #endif /* FAULTLINE_CAPTURE_OPEN_PERMISSION_H */

@@ -21,14 +21,20 @@ static s64 read_sysctl(const char *path, s64 otherwise)
 	return file__read_number(path, &value) ? otherwise : value;
 }
 
-static bool is_privileged(void)
+bool refusal__has_capability(int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
 	syscall(SYS_capget, &header, sets);
-	return sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN) ||
-	       sets[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON);
+	return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+/* Level 3 is Debian's own, and it heeds only CAP_SYS_ADMIN. */
+static bool is_privileged(s64 level)
+{
+	return refusal__has_capability(CAP_SYS_ADMIN) ||
+	       (level <= 2 && refusal__has_capability(CAP_PERFMON));
 }
 
 /* The kernel finds fault with unknown flags before anything else, if the call reaches it. */
@@ -40,11 +46,10 @@ static bool call_is_filtered(void)
 
 static int blame_paranoia(s64 level, const char *what, int needed, struct error *err)
 {
-	return error__set(
-		err,
-		"kernel.perf_event_paranoid is %lld, which keeps users from %s.\n"
-		"Run as root or with CAP_PERFMON, or allow it: sudo sysctl kernel.perf_event_paranoid=%d",
-		level, what, needed);
+	return error__set(err,
+			  "kernel.perf_event_paranoid is %lld, which keeps users from %s.\n"
+			  "Run as root%s, or allow it: sudo sysctl kernel.perf_event_paranoid=%d",
+			  level, what, level > 2 ? "" : " or with CAP_PERFMON", needed);
 }
 
 /* False if the thread is one that we may watch. */
@@ -73,7 +78,7 @@ static int explain_denial(const struct perf_event_attr *attr, s32 tid, struct er
 {
 	s64 level = read_sysctl(SYSCTL_DIR "perf_event_paranoid", 2);
 
-	if (is_privileged())
+	if (is_privileged(level))
 		return error__set(
 			err,
 			"permission denied, in spite of our privilege.\n"

@@ -247,6 +247,7 @@ static enum pattern match_read(struct matching *fault, struct page page)
 	/* Two faults can wait for the same read. */
 	bool reread = page__set(page, FILE_MAPPED) && page.chunk->time < fault->evidence->start;
 
+	reread |= fault->evidence->was_evicted;
 	page__set(page, FILE_FAULTED);
 	page.chunk->time = fault->evidence->end;
 	fault->match.is_first = !reread || !page__set(page, FILE_AGAIN);
@@ -263,7 +264,7 @@ static enum pattern match_read_ahead(struct matching *fault, struct page page)
 	const struct fault_evidence *evidence = fault->evidence;
 	struct window window = find_window(fault);
 	bool is_same_read = evidence->slept && page.chunk->time > evidence->start;
-	bool is_again = window.reread && page__has(page, FILE_MAPPED);
+	bool is_again = evidence->was_evicted || (window.reread && page__has(page, FILE_MAPPED));
 	struct page around = page;
 
 	if (!window.generation ||
@@ -293,7 +294,8 @@ static enum pattern match_cached(struct matching *fault, struct page page)
 	page__set(page, FILE_MAPPED);
 	if (pattern != PATTERN_UNKNOWN)
 		return pattern;
-	if (fault->evidence->cause == PERF_FAULT_CAUSE_FILE_READ)
+	if (fault->evidence->cause == PERF_FAULT_CAUSE_FILE_READ || fault->evidence->was_evicted ||
+	    (fault->evidence->reads_ahead && fault->evidence->slept))
 		return match_read(fault, page);
 	if (fault->evidence->slept)
 		return PATTERN_CACHED_ASLEEP;

@@ -83,7 +83,9 @@ struct fault_evidence {
 	enum presence before; /* whether a page was mapped as the fault began */
 	u64 huge_size; /* of the page that was mapped at its end, if that is a huge one */
 	bool major;
+	bool reads_ahead, was_evicted; /* both are false if the source cannot tell */
 	bool slept, may_have_slept;
+	bool has_exact_waits;
 	bool slow; /* it ran for so long that it may have done reclaim, which was not measured */
 	bool in_memory; /* its mapping's file system has no storage */
 };

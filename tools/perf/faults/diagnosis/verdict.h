@@ -53,6 +53,11 @@ enum finding_id {
 	FINDING_HUGE_PAGE,
 	FINDING_SIGNALS,
 
+	/* These are stalls outside faults, in the order of enum incident_kind. */
+	FINDING_POPULATE,
+	FINDING_FORK,
+	FINDING_THROTTLED,
+
 	/* These are about the whole run, and take no fault's time. */
 	FINDING_INCOMPLETE,
 	FINDING_NEGLIGIBLE,

@@ -14,6 +14,7 @@ struct process {
 	bool has_mapped;
 
 	struct extents stale; /* mappings that are known to have given way to moved memory */
+	struct extents released;
 	struct region *moved; /* or NULL */
 	u64 sweep_ip, sweep_page; /* of the last fault, if that was in anonymous memory */
 };
@@ -52,6 +53,7 @@ static void process__exit(struct process *process)
 		pages__exit(&process->anon_map.program->pages);
 	anon_map__exit(&process->anon_map);
 	extents__exit(&process->stale);
+	extents__exit(&process->released);
 }
 
 static void regions__exit(struct regions *regions)
@@ -404,6 +406,22 @@ struct place regions__find(struct regions *regions, const struct touch *touch)
 		region__is_anonymous(place.region) && !place.region->shared ? touch->ip : 0;
 	process->sweep_page = touch->address & -touch->page_size;
 	return place;
+}
+
+void regions__release(struct regions *regions, const struct thread *thread, u64 start, u64 size,
+		      u32 number)
+{
+	extents__set(&process_of(regions, thread)->released, start, start + size, number);
+}
+
+bool regions__find_release(struct regions *regions, const struct thread *thread, u64 address,
+			   u32 *number)
+{
+	const struct extent *extent =
+		extents__find(&process_of(regions, thread)->released, address);
+
+	*number = extent ? extent->value : 0;
+	return extent;
 }
 
 u64 regions__hidden_programs(const struct regions *regions, const char **name)

@@ -36,6 +36,12 @@ struct place {
 /* Finds what was touched. The program and the region live as long as @regions. */
 struct place regions__find(struct regions *regions, const struct touch *touch);
 
+/* These remember a number for the last release of each address. */
+void regions__release(struct regions *regions, const struct thread *thread, u64 start, u64 size,
+		      u32 number);
+bool regions__find_release(struct regions *regions, const struct thread *thread, u64 address,
+			   u32 *number);
+
 /* Returns how many programs ended at their exec before they had mapped anything, and names the first. */
 u64 regions__hidden_programs(const struct regions *regions, const char **name);
 

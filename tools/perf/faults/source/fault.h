@@ -34,6 +34,8 @@ struct fault {
 	struct thread thread; /* as it was then; it has no space */
 	u64 thread_number; /* unlike a thread's ID, this is never used again */
 	u64 address, stack_pointer;
+	u64 cgroup,
+		limited_cgroup; /* its own, and the one that it reclaimed from; 0 if not known */
 	u32 frame;
 	struct fault_stack_id stack;
 	u8 result; /* enum perf_fault_result */

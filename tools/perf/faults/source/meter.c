@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#include "arch/arch.h"
+#include "arch/syscalls.h"
 #include "binary/cfi.h"
 #include "faults/source/estimates.h"
 #include "faults/source/overhead.h"
@@ -64,6 +64,8 @@ struct fault_meter {
 	struct table threads; /* struct watched, by tid */
 	struct watched *thread; /* of the sample that the source is taking */
 	struct fault_counts counts;
+	struct incidents incidents;
+	struct syscall_names system_calls;
 	struct overhead overhead;
 	s64 bias_ns; /* what pairing adds to each duration */
 	struct stack_estimates *estimates; /* or NULL */
@@ -87,6 +89,8 @@ struct fault_meter *fault_meter__new(struct resolver *resolver, const struct rec
 	meter->arch = recording->arch ? arch__find(recording->arch) : NULL;
 	meter->threshold_ns = threshold_ns;
 	meter->regions = regions__new();
+	incidents__init(&meter->incidents);
+	syscall_names__init(&meter->system_calls, meter->arch);
 	meter->cases = cases__new(recording,
 				  !recording__fact(recording, FACT_THRESHOLD, &filter) || !filter);
 	vec__for_each(&recording->events.list, event)
@@ -122,6 +126,7 @@ void fault_meter__delete(struct fault_meter *meter)
 	cases__delete(meter->cases);
 	regions__delete(meter->regions);
 	vec__exit(&meter->accesses);
+	incidents__exit(&meter->incidents);
 	overhead__exit(&meter->overhead);
 	wait_events__exit(&meter->wait_events);
 	vec__exit(&meter->complete);
@@ -157,6 +162,8 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 	const struct fault_roles *roles = &meter->roles;
 	struct fault_coverage coverage = {
 		.source = roles->source,
+		.recording = recording,
+		.incidents = roles->source->measures_waits ? &meter->incidents : NULL,
 		.sees_user = roles->timed_modes & MODE_USER,
 		.sees_kernel = roles->timed_modes & MODE_KERNEL,
 		.first_time = counts->first_time,
@@ -180,7 +187,7 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 	if (meter->has_all_mappings)
 		coverage.hidden_programs =
 			regions__hidden_programs(meter->regions, &coverage.hidden_name);
-	count_invisible(meter, &coverage, seen);
+	count_invisible(meter, &coverage, seen + meter->incidents.faults);
 	return coverage;
 }
 
@@ -264,7 +271,7 @@ static bool same_end(struct end_key a, struct end_key b)
 	return a.ip == b.ip && a.address == b.address && a.weight == b.weight;
 }
 
-static struct fault_stack_id own_stack(struct fault_meter *meter, const struct item *item)
+struct fault_stack_id fault_meter__stack(struct fault_meter *meter, const struct item *item)
 {
 	struct chain chain;
 
@@ -278,12 +285,12 @@ static struct fault_stack_id own_stack(struct fault_meter *meter, const struct i
 static void take_stack(struct fault_meter *meter, struct watched *thread, const struct item *item)
 {
 	if (thread->holds && same_end(thread->held_key, end_key(item))) {
-		thread->held.stack = own_stack(meter, item);
+		thread->held.stack = fault_meter__stack(meter, item);
 		release_held(meter, thread);
 	} else if (thread->entry.open || !pairs_ends(meter)) {
 		thread->early_key = end_key(item);
 		thread->early_time = item->record.time;
-		thread->early_stack = own_stack(meter, item);
+		thread->early_stack = fault_meter__stack(meter, item);
 	}
 }
 
@@ -343,9 +350,14 @@ static void describe(struct fault_meter *meter, const struct item *item, struct 
 	fault->start = excess(item->record.time, fault->duration_ns);
 	fault->thread = (struct thread){ thread->pid, thread->tid, thread->comm, NULL };
 	fault->thread_number = meter->thread->number;
-	fault->stack_pointer = meter->thread->stack_pointer;
 	fault->in_kernel = record__cpumode(&item->record) == PERF_RECORD_MISC_KERNEL;
 	fault->frame = resolver__sample_frame(meter->resolver, item);
+	if (meter->roles.source->measures_waits) {
+		if (fault->stack_pointer)
+			regions__claim_stack(meter->regions, thread, fault->stack_pointer);
+		return;
+	}
+	fault->stack_pointer = meter->thread->stack_pointer;
 	fault->wait_ns[WAIT_UNKNOWN] = fault->duration_ns;
 	/* A pair has been checked for losses already. */
 	if (pairs_ends(meter) || !any_loss_since(meter, fault->start))
@@ -379,6 +391,17 @@ static struct place locate(struct fault_meter *meter, const struct item *item, s
 	return place;
 }
 
+static void count_refault(struct fault_meter *meter, const struct item *item,
+			  const struct fault *fault)
+{
+	u32 position;
+
+	/* The sums may have been forgotten since. */
+	if (regions__find_release(meter->regions, item->thread, fault->address, &position) &&
+	    position < meter->incidents.list.count)
+		meter->incidents.list.items[position].refaults++;
+}
+
 static void diagnose(struct fault_meter *meter, const struct item *item, struct fault *fault,
 		     struct fault_evidence *evidence)
 {
@@ -391,7 +414,8 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	evidence->start = fault->start;
 	evidence->end = item->record.time;
 	evidence->tid = fault->thread.tid;
-	evidence->slept = fault->wait_ns[WAIT_BLOCKED];
+	evidence->slept = fault->wait_ns[WAIT_BLOCKED] || fault->wait_ns[WAIT_IO];
+	evidence->has_exact_waits = meter->roles.source->measures_waits;
 	evidence->may_have_slept = evidence->slept || !fault->off_cpu.known;
 	evidence->slow = fault->wait_ns[WAIT_RUNNING] >= SLOW_RUNNING && !evidence->huge_size &&
 			 region__is_anonymous(fault->region) && !fault->stalls.known[STALL_RECLAIM];
@@ -400,6 +424,8 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	fault->fault_case = cases__add(meter->cases, evidence, &match);
 	fault->bytes = match.bytes;
 	fault->is_first = match.is_first;
+	if (match.pattern == PATTERN_AGAIN && meter->incidents.list.count)
+		count_refault(meter, item, fault);
 }
 
 /*
@@ -436,8 +462,8 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 		meter->counts.quick_ns += fault->duration_ns;
 		return;
 	}
-	if (!fault->stack.id)
-		fault->stack = own_stack(meter, item);
+	if (!fault->stack.id && !meter->roles.source->measures_waits)
+		fault->stack = fault_meter__stack(meter, item);
 	if (!fault->stack.id && thread->early_time >= fault->start &&
 	    same_end(thread->early_key, end_key(item)))
 		fault->stack = thread->early_stack;
@@ -448,6 +474,27 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 	thread->held = *fault;
 	thread->held_key = end_key(item);
 	thread->holds = true;
+}
+
+void fault_meter__note(struct fault_meter *meter, const struct item *item,
+		       const struct incident *incident)
+{
+	const struct mapping *mapping = space__find(item->thread->space, incident->start);
+	bool is_release = incident->kind > INCIDENT_HOLDER;
+	struct incident_sum model = { .tid = item->thread->tid };
+	u32 position;
+
+	if (is_release && (!incident->size || incident->start + incident->size < incident->start ||
+			   (mapping && mapping->inode && incident->kind == INCIDENT_MUNMAP)))
+		return;
+	model.frame =
+		resolver__address_frame(meter->resolver, item, PERF_RECORD_MISC_USER, incident->ip);
+	model.stack = fault_meter__stack(meter, item).id;
+	model.system_call = syscall_names__find(&meter->system_calls, incident->system_call);
+	position = incidents__add(&meter->incidents, incident, model);
+	if (is_release)
+		regions__release(meter->regions, item->thread, incident->start, incident->size,
+				 position);
 }
 
 void fault_meter__discard(struct fault_meter *meter)
@@ -464,7 +511,7 @@ void fault_meter__begin(struct fault_meter *meter, const struct item *item)
 		.address = item->sample.address,
 		.page_size = item->sample.data_page_size,
 		.cpu = item->record.cpu,
-		.stack = own_stack(meter, item),
+		.stack = fault_meter__stack(meter, item),
 		.open = true,
 	};
 	if (meter->arch && meter->arch->destination_register &&
@@ -545,9 +592,12 @@ static void take_switch(struct fault_meter *meter, const struct item *item)
 static u64 take_loss(struct fault_meter *meter, const struct record *record)
 {
 	struct lost_record lost;
+	enum fault_role role;
 
-	if (!record__lost(record, &lost) ||
-	    role_of(meter, events__by_id(&meter->recording->events, lost.id))->role == ROLE_STACK)
+	if (!record__lost(record, &lost))
+		return 0;
+	role = role_of(meter, events__by_id(&meter->recording->events, lost.id))->role;
+	if (role == ROLE_STACK || role == ROLE_REPORT_WITH_STACK)
 		return 0;
 	meter->loss_time = max_u64(record->time ?: meter->counts.last_time, 1);
 	if (lost.count)
@@ -659,6 +709,8 @@ void fault_meter__forget(struct fault_meter *meter)
 	}
 	table__exit(&old);
 	meter->accesses.count = 0;
+	incidents__exit(&meter->incidents);
+	incidents__init(&meter->incidents);
 	if (meter->estimates)
 		stack_estimates__forget(meter->estimates);
 	if (regions__forget(meter->regions))

@@ -6,7 +6,7 @@
 #ifndef FAULTLINE_FAULTS_SOURCE_METER_H
 #define FAULTLINE_FAULTS_SOURCE_METER_H
 
-#include "faults/source/fault.h"
+#include "faults/source/incidents.h"
 #include "faults/source/source.h"
 
 enum meter_stacks {
@@ -64,6 +64,12 @@ bool fault_meter__pair(struct fault_meter *meter, const struct item *item, struc
  */
 void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault,
 		      struct fault_evidence *evidence);
+
+/* Returns the sample's own stack, if it has one and stacks are wanted. */
+struct fault_stack_id fault_meter__stack(struct fault_meter *meter, const struct item *item);
+
+void fault_meter__note(struct fault_meter *meter, const struct item *item,
+		       const struct incident *incident);
 
 /* Counts a record that cannot be read as one that was lost. */
 void fault_meter__discard(struct fault_meter *meter);

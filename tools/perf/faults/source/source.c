@@ -3,12 +3,9 @@
 
 #include "host/tracepoint_names.h"
 
-/* This is a prime, so that the sample does not keep step with a loop. */
-#define STACK_PERIOD 31
-
 const struct fault_source *fault_source__at(size_t index)
 {
-	static const struct fault_source *const sources[] = { &tracepoint_source,
+	static const struct fault_source *const sources[] = { &tracepoint_source, &bpf_source,
 							      &software_source };
 
 	return index < ARRAY_SIZE(sources) ? sources[index] : NULL;

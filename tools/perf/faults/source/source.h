@@ -15,6 +15,7 @@
 
 struct fault_meter;
 struct fault_source;
+struct incidents;
 
 /* This is what a source is asked to watch for, and what it plans to open. */
 struct fault_plan {
@@ -39,6 +40,8 @@ enum fault_role {
 	ROLE_ENTRY_COUNT,
 	ROLE_EXIT_COUNT, /* counts all exits, where ROLE_EXIT has a threshold */
 	ROLE_STACK, /* a second sample of a fault's end, for its call chain */
+	ROLE_REPORT, /* its raw data tells of faults or of incidents */
+	ROLE_REPORT_WITH_STACK, /* the same; one that is lost here is sent again without its stack */
 	ROLES
 };
 
@@ -77,6 +80,8 @@ struct fault_counts {
 /* The coverage says what a run could see, and accounts for the faults that are in no table. */
 struct fault_coverage {
 	const struct fault_source *source;
+	const struct recording *recording;
+	const struct incidents *incidents; /* NULL if the source tells of none */
 	bool sees_user, sees_kernel;
 	u64 first_time, elapsed_ns;
 	u64 threshold_ns;
@@ -111,6 +116,7 @@ struct fault_source {
 	const char *name; /* for --source and for JSON */
 	const char *title; /* for the text of the report */
 	const char *to_learn_more; /* the advice for time that it cannot explain */
+	bool measures_waits; /* it fills in each fault's waits, and tells of incidents and cgroups */
 	bool sees_mremap; /* its kernel sends a record for memory that mremap() moves */
 
 	/* Returns false if the running kernel certainly lacks the source. */
@@ -127,7 +133,7 @@ struct fault_source {
 		     const struct fault_roles *roles, const struct recording *recording);
 };
 
-extern const struct fault_source tracepoint_source, software_source;
+extern const struct fault_source tracepoint_source, bpf_source, software_source;
 
 /* Lists the sources, the best first. It returns NULL after the last. */
 const struct fault_source *fault_source__at(size_t index);
@@ -137,6 +143,9 @@ int fault_roles__init(struct fault_roles *roles, const struct events *events, st
 void fault_roles__exit(struct fault_roles *roles);
 
 /* The rest are helpers for the sources. */
+
+/* In a storm, one fault in so many has a stack. It is a prime, so as not to keep step with a loop. */
+#define STACK_PERIOD 31
 
 enum stack_choice {
 	STACKS_OF_RARE, /* of every fault that fires the event, which the source knows to be few */

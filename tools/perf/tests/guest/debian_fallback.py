@@ -2,22 +2,22 @@
 """The tool on Debian's own kernel, which lacks the series. The tests run as root in the guest."""
 
 import os
-import shutil
+import unittest
 from pathlib import Path
 
 import faulting
 import harness
+from privileged import DISKS, MAKE_FAULT, function
 
-MAKE_FAULT = shutil.which("make_fault")
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 
 # make_fault's scenarios, with how many faults of each to take.
 SCENARIOS = {"first-touch": 300, "copy-on-write": 200, "file-read": 12, "file-in-flight": 3,
              "swap-in": 30, "userfault": 5}
 
-
-def function(scenario):
-    return "fault_" + scenario.replace("-", "_")
+# Linux 5.10 takes no BPF programs of ours, and lacks the advice that prepares the other scenarios.
+IS_OLD = os.uname().release.startswith("5.")
+SCENARIOS = {"first-touch": 300} if IS_OLD else SCENARIOS
 
 
 class Kernel(harness.TestCase):
@@ -29,11 +29,10 @@ class Kernel(harness.TestCase):
 
 
 class Faults(faulting.TestCase):
-    def check_counts(self, root):
+    def check_counts(self, *options, root):
         script = " && ".join(f"{MAKE_FAULT} {name} {count}" for name, count in SCENARIOS.items())
-        report = self.faults("--call-graph=no", "--", "sh", "-c", script, root=root,
-                             env={"PERF_FAULT_DIR": "/mnt/disk",
-                                  "PERF_FAULT_SLOW_DISK": "/dev/slow"})
+        report = self.faults("--call-graph=no", *options, "--", "sh", "-c", script, root=root,
+                             env=DISKS)
         self.assertEqual((report["source"], report["lost"], report["unfinished"]),
                          ("software", 0, 0))
         counts = {name: self.row(report, "by_function", function(name))["faults"]
@@ -45,13 +44,18 @@ class Faults(faulting.TestCase):
         self.assertIsNone(self.check_counts(root=False)["kernel_mode"])
 
     def test_root_gets_them_in_kernel_mode_too(self):
-        self.assertGreater(self.check_counts(root=True)["kernel_mode"], 0)
+        self.assertGreater(self.check_counts("--source=software", root=True)["kernel_mode"], 0)
 
     def test_kernel_stacks_have_names_although_the_kernel_is_relocated(self):
-        report = self.faults("--", MAKE_FAULT, "kernel-read", 40, root=True)
+        report = self.faults("--source=software", "--", MAKE_FAULT, "kernel-read", 40, root=True)
         inside = [stack for stack in report["stacks"]
                   if {"ksys_read", function("kernel-read")} <= set(stack["frames"])]
         self.assertEqual(sum(stack["faults"] for stack in inside), 40, report["text"])
+
+    @unittest.skipUnless(IS_OLD, "this kernel takes the BPF programs")
+    def test_root_is_told_in_one_line_why_bpf_does_not_load(self):
+        report = self.check_counts(root=True)
+        self.assertRegex(report["notes"], r"^faultline: .*need Linux 6.1.*software events.*\n$")
 
     def test_the_tracepoint_source_is_refused(self):
         for root in (False, True):
@@ -85,8 +89,9 @@ class ParanoidLevel3(faulting.TestCase):
         self.addCleanup(PARANOID.write_text, PARANOID.read_text())
         PARANOID.write_text("3")
 
-    def count(self, **options):
-        report = self.faults("--call-graph=no", "--", MAKE_FAULT, "first-touch", 20, **options)
+    def count(self, *flags, **options):
+        report = self.faults("--call-graph=no", *flags, "--", MAKE_FAULT, "first-touch", 20,
+                             **options)
         return self.row(report, "by_function", function("first-touch"))["faults"]
 
     def test_a_user_is_told_a_setting_that_works(self):
@@ -95,8 +100,16 @@ class ParanoidLevel3(faulting.TestCase):
             self.assertIn("perf_event_paranoid is 3, which keeps users from all perf events",
                           refusal)
             self.assertIn("sudo sysctl kernel.perf_event_paranoid=2", refusal)
+            self.assertNotIn("CAP_PERFMON", refusal)
         PARANOID.write_text("2")
         self.assertEqual(self.count(), 20)
 
+    def test_cap_perfmon_is_not_taken_for_enough(self):
+        refusal = self.command("setpriv", "--reuid=65534", "--inh-caps=+perfmon",
+                               "--ambient-caps=+perfmon", harness.FAULTLINE, "faults", "true",
+                               root=True, status=1).stderr
+        self.assertIn("perf_event_paranoid is 3", refusal)
+        self.assertNotIn("namespace", refusal)
+
     def test_root_is_not_held_back(self):
-        self.assertEqual(self.count(root=True), 20)
+        self.assertEqual(self.count("--source=software", root=True), 20)

@@ -2,60 +2,34 @@
 """The findings that need root to arrange, from both sources. They run as root in the guest."""
 
 import json
-import shutil
-import tempfile
 from collections import Counter
 from pathlib import Path
 
 import harness
+import privileged
 import stalling
+from privileged import SIZE
 
 SOURCES = ("tracepoint", "software")
-SCALE = 16
-SIZE = stalling.SIZE // SCALE
 
 
-class TestCase(stalling.TestCase):
-    def setUp(self):
-        super().setUp()
-        disk = Path(tempfile.mkdtemp(dir="/mnt/disk"))
-        self.addCleanup(shutil.rmtree, disk)
-        disk.chmod(0o777)
-        self.data = disk / "data"
-        self.env = {"SCALE": str(SCALE), "DATA": str(self.data)}
+class TestCase(privileged.TestCase):
+    def run_from(self, source, script):
+        return self.run_script(script, f"--source={source}", "--call-graph=no")
 
-    def run_script(self, script, source, **options):
-        return self.faults(f"--source={source}", "--call-graph=no", "--", "sh", "-c", script,
-                           env=self.env, **{"root": True, **options})
-
-    def run_scenario(self, words, source="tracepoint", **options):
-        return self.run_script(f"exec {stalling.program()} {words}", source, **options)
-
-    def mount(self, kind):
-        folder = self.dir / kind
-        folder.mkdir()
-        self.command("mount", "-t", kind, "none", folder, root=True)
-        self.addCleanup(self.command, "umount", folder, root=True)
-        return folder
-
-    def set_sysctl(self, path, value):
-        self.addCleanup(Path(path).write_text, Path(path).read_text())
-        Path(path).write_text(value)
+    def run_scenario(self, words, source="tracepoint"):
+        return self.run_from(source, f"exec {stalling.program()} {words}")
 
 
 class Shortage(TestCase):
     def assert_cured_by_a_higher_limit(self, scenario, expected, limit):
-        root = self.mount("cgroup2")
-        (root / "cgroup.subtree_control").write_text("+memory")
-        (root / "small").mkdir()
-        self.addCleanup((root / "small").rmdir)
-        script = f"echo 0 > {root}/small/cgroup.procs; exec {stalling.program()} {scenario}"
-        (root / "small/memory.max").write_text(limit)
+        small = self.cgroup("small", max=limit)
+        script = f"echo 0 > {small}/cgroup.procs; exec {stalling.program()} {scenario}"
         for source in SOURCES:
             self.make_data(cold=True, path=self.data, size=stalling.SIZE // int(self.env["SCALE"]))
-            self.leading(self.run_script(script, source), expected, "memory.max")
-        (root / "small/memory.max").write_text("max")
-        self.assertEqual(stalling.faults_of(self.run_script(script, "tracepoint"), expected), 0)
+            self.leading(self.run_from(source, script), expected, "memory.max")
+        (small / "memory.max").write_text("max")
+        self.assertEqual(stalling.faults_of(self.run_from("tracepoint", script), expected), 0)
 
     def test_thrashing(self):
         self.env["SCALE"] = "4"

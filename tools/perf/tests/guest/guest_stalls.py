@@ -1,18 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A fault's time in direct reclaim and in compaction. They run as root in the guest."""
 
-import shutil
-from pathlib import Path
-
-import faulting
 import harness
+import privileged
 
 
 def program():
     return harness.workload("compacting.c", "-O0")
 
 
-class Stalls(faulting.TestCase):
+class Stalls(privileged.TestCase):
     def assert_stalled(self, report, key, function):
         for fault in report["slowest"]:
             self.assertLessEqual(fault["reclaim_ns"] + fault["compaction_ns"], fault["duration_ns"])
@@ -20,20 +17,9 @@ class Stalls(faulting.TestCase):
         self.assertIn(function, [fault["function"] for fault in faults], report["text"])
         self.assertGreaterEqual(report[key], sum(fault[key] for fault in faults))
 
-    def limited_cgroup(self):
-        root = self.dir / "cgroups"
-        root.mkdir()
-        self.command("mount", "-t", "cgroup2", "none", root, root=True)
-        self.addCleanup(self.command, "umount", root, root=True)
-        (root / "cgroup.subtree_control").write_text("+memory")
-        (root / "small").mkdir()
-        self.addCleanup((root / "small").rmdir)
-        (root / "small/memory.max").write_text("2M")
-        return root / "small"
-
     def test_reclaim_at_a_cgroups_limit(self):
-        touch = f"{shutil.which('make_fault')} first-touch 700"
-        script = f"echo 0 > {self.limited_cgroup()}/cgroup.procs; exec {touch}"
+        touch = f"{privileged.MAKE_FAULT} first-touch 700"
+        script = f"echo 0 > {self.cgroup('small', max='2M')}/cgroup.procs; exec {touch}"
         for source in ("tracepoint", "software"):
             report = self.faults(f"--source={source}", "--call-graph=no", "-o", "f.data", "--",
                                  "sh", "-c", script, root=True)
@@ -44,9 +30,7 @@ class Stalls(faulting.TestCase):
 
     def test_compaction_for_huge_pages(self):
         # Otherwise the kernel's own thread may be first to compact.
-        proactive = Path("/proc/sys/vm/compaction_proactiveness")
-        self.addCleanup(proactive.write_text, proactive.read_text())
-        proactive.write_text("0")
+        self.set_sysctl("/proc/sys/vm/compaction_proactiveness", "0")
         report = self.faults("--call-graph=no", "--top=100", "--", program(), root=True)
         self.assert_stalled(report, "compaction_ns", "stall")
         self.assertRegex(report["text"], r" stall at .*\n +of which .* in compaction\n")

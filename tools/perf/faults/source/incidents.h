@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An incident is something other than a fault that bears on faults: a stall outside them, a thread
+ * letting go of a lock that they waited for, or memory being given back. They are summed by kind and
+ * by stack.
+ */
+#ifndef FAULTLINE_FAULTS_SOURCE_INCIDENTS_H
+#define FAULTLINE_FAULTS_SOURCE_INCIDENTS_H
+
+#include "base/names.h"
+#include "faults/source/fault.h"
+
+enum incident_kind {
+	INCIDENT_POPULATE,
+	INCIDENT_FORK,
+	INCIDENT_THROTTLED,
+	INCIDENT_HOLDER,
+
+	/* The rest are releases. */
+	INCIDENT_MUNMAP,
+	INCIDENT_MADVISE,
+	INCIDENT_BRK,
+	INCIDENT_KINDS
+};
+
+#define STALL_INCIDENTS INCIDENT_HOLDER
+
+struct incident {
+	enum incident_kind kind;
+	u64 ip; /* in user mode, or 0 */
+	u64 ns; /* of a stall, or of the wait for a holder */
+	u64 faults; /* that getrusage() counts for a stall */
+	u64 start, size; /* of what is released */
+	s64 system_call; /* a holder's, or -1 */
+	const char *comm;
+};
+
+struct incident_sum {
+	enum incident_kind kind;
+	u32 frame, stack;
+	s32 tid; /* of a holder */
+	const char *comm, *system_call; /* of a holder; the latter may be NULL */
+	u64 count, ns, max_ns;
+	u64 bytes, refaults; /* of a release */
+};
+
+struct incidents {
+	VEC(struct incident_sum) list;
+	struct table positions;
+	struct table stacks; /* the last that was seen at each frame */
+	struct names names;
+	u64 faults; /* those of the stalls */
+};
+
+void incidents__init(struct incidents *incidents);
+void incidents__exit(struct incidents *incidents);
+
+/* @model has the frame, the stack and the thread. The result is the sum's position in the list. */
+u32 incidents__add(struct incidents *incidents, const struct incident *incident,
+		   struct incident_sum model);
+
+const char *incident_kind__name(enum incident_kind kind);
+
+#endif /* FAULTLINE_FAULTS_SOURCE_INCIDENTS_H */
