@@ -363,7 +363,7 @@ int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggr
 
 	faults->resolver = aggregator->stream->resolver;
 	while ((step = aggregator__next(aggregator, &observation, err)) > 0) {
-		if (step == STREAM_OBSERVATION)
+		if (step == STREAM_OBSERVATION && !observation.continues)
 			add_fault(faults, observation.fault);
 	}
 	if (step < 0)

@@ -26,7 +26,7 @@ class Doctor(harness.TestCase):
 
     def test_whatever_is_missing_has_a_reason_and_a_step(self):
         found = findings(self.faultline("doctor").stdout)
-        self.assertEqual(len(found), 11)
+        self.assertEqual(len(found), 12)
         for advice in filter(None, found.values()):
             self.assertEqual(len(advice.splitlines()), 2, advice)
 

@@ -49,6 +49,8 @@ class Views(faulting.TestCase):
         waits = sorted((row["name"], row["faults"], row["total_ns"]) for row in whole["by_wait"])
         self.assertEqual(self.report("wait"), waits)
         self.assertEqual(sum(ns for _, _, ns in waits), whole["total_ns"])
+        self.assertIn(f" in {whole['faults']:,} faults, ",
+                      self.faultline("diff", "-s", "wait", "perf.data", "perf.data").stdout)
         self.assertEqual({name: ns for name, _, ns in self.report("finding")},
                          {row["id"]: row["total_ns"] for row in whole["findings"]
                           if row["id"] not in ("incomplete", "negligible")})

@@ -310,7 +310,7 @@ class Mistakes(faulting.TestCase):
                                    (("-i", "f", "--", "true"), "-i reads a recording"),
                                    (("--duration", "1,5", "true"), "'1,5' is not a time"),
                                    (("--duraton=1", "true"), "Did you mean --duration"),
-                                   (("--source=x", "true"), "software or tracepoint"),
+                                   (("--source=x", "true"), "software, bpf or tracepoint"),
                                    (("-m", "0", "true"), "not a number of pages"),
                                    (("--top",), "needs a value")):
             self.assertIn(message, self.refusal(*arguments, status=2))

@@ -106,7 +106,7 @@ class Faults(TestCase):
                          ("madvise", stalling.SIZE, 15 * 512))
         self.assertIn("give_back", release["frames"])
         for words, text in (("trace -F all --no-syscalls -i f.data", "write_pages"),
-                            ("export --faults --format folded -i f.data", "give_back;write_pages"),
+                            ("export --format folded -i f.data", "give_back;write_pages"),
                             ("diff -s cause f.data f.data", "first-touch"),
                             ("report --faults -s cgroup -i f.data", " /")):
             result = self.faultline(*words.split(), root=True)
@@ -217,7 +217,7 @@ class Refusals(privileged.TestCase):
         report = self.results(self.command("unshare", "--map-root-user", harness.FAULTLINE,
                                            "faults", "--json=out.json", "true"))
         self.assertEqual(report["source"], "software")
-        self.assertRegex(report["notes"], r"^faultline: .*BPF.*software events.*\n$")
+        self.assertRegex(report["notes"], r"^faultline: using the software events: .*BPF.*\n$")
 
 
 class Sampling(TestCase):
