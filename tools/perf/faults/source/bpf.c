@@ -64,7 +64,8 @@ static u8 cause_of(u32 notes, u32 result, bool waited_for_io)
 		return PERF_FAULT_CAUSE_USERFAULT;
 	if (notes & NOTE_SWAP)
 		return PERF_FAULT_CAUSE_SWAP_IN;
-	if (notes & NOTE_MAJOR || (waited_for_io && !(notes & (NOTE_ANONYMOUS | NOTE_PROTECTED))))
+	if (notes & (NOTE_MAJOR | NOTE_READ_AHEAD) ||
+	    (waited_for_io && !(notes & (NOTE_ANONYMOUS | NOTE_PROTECTED))))
 		return PERF_FAULT_CAUSE_FILE_READ;
 	if (notes & NOTE_NUMA)
 		return PERF_FAULT_CAUSE_NUMA;

@@ -15,9 +15,9 @@
 #include "faults/source/bpf/kernel.h"
 #include "faults/source/bpf/records.h"
 
-/* Each CPU takes a stack for every fault as long as they come this far apart, or in a short burst. */
+/* Each CPU takes a stack for every fault as long as they come this far apart, over a window of time. */
 #define ORDINARY_INTERVAL 100000ULL
-#define LARGEST_BURST 256
+#define WINDOW 50000000ULL
 
 /* Beyond that, a thread still gets a stack for each so many nanoseconds in faults. */
 #define STACK_INTERVAL 1000000ULL
@@ -182,15 +182,17 @@ static __always_inline int flush_current(void *ctx)
 	return 0;
 }
 
+/* A storm lasts through the next window, or else each pause for the recorder would seem to end it. */
 static __always_inline bool may_take_stack(struct cpu_state *cpu, __u64 now)
 {
-	__u64 free_at = cpu->stacks_free_at < now ? now : cpu->stacks_free_at;
-	bool is_ordinary = free_at - now < LARGEST_BURST * ORDINARY_INTERVAL;
-
-	/* In a storm the debt stays at its limit, so that no stacks are taken by this rule at all. */
-	cpu->stacks_free_at = (is_ordinary ? free_at : now + LARGEST_BURST * ORDINARY_INTERVAL) +
-			      ORDINARY_INTERVAL;
-	return is_ordinary || settings.stack_period == 1;
+	if (now - cpu->window_start >= WINDOW) {
+		cpu->in_last_window = now - cpu->window_start < 2 * WINDOW ? cpu->in_window : 0;
+		cpu->window_start = now;
+		cpu->in_window = 0;
+	}
+	return (++cpu->in_window <= WINDOW / ORDINARY_INTERVAL &&
+		cpu->in_last_window <= WINDOW / ORDINARY_INTERVAL) ||
+	       settings.stack_period == 1;
 }
 
 static __always_inline bool wants_stack(struct task_state *state, struct cpu_state *cpu,

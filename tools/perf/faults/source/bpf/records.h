@@ -113,7 +113,8 @@ struct watch_settings {
 struct cpu_state {
 	__u64 active_from; /* 0 on a CPU that is not watched */
 	__u64 quick, quick_ns, lost, lost_reports, unfinished;
-	__u64 stacks_free_at; /* how far the stacks so far have run ahead of the ordinary rate */
+	__u64 window_start;
+	__u32 in_window, in_last_window; /* the faults, which say whether there is a storm */
 };
 
 /* These are kept with a task. All but the first are for the leader of a process. */
