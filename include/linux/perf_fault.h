@@ -2,12 +2,10 @@
 /*
  * Hooks for the page-fault tracepoints.
  *
- * The architecture brackets a fault with perf_fault_begin() and
- * perf_fault_end(). In between, the code that handles it leaves notes in the
- * task, from which perf_fault_end() derives the cause and the result.
- *
- * Notes are taken whether or not the fault is traced. That costs one store, and
- * keeps them complete when the tracepoints go off and on during a long fault.
+ * The architecture brackets a traced fault with perf_fault_begin() and
+ * perf_fault_end(). In between, the task points to the fault, and the code that
+ * handles it leaves notes there, from which perf_fault_end() derives the cause
+ * and the result. While nothing is traced, a note is a patched-out branch.
  */
 #ifndef _LINUX_PERF_FAULT_H
 #define _LINUX_PERF_FAULT_H
@@ -15,11 +13,46 @@
 #include <linux/bits.h>
 #include <linux/jump_label.h>
 #include <linux/mm_types.h>
-#include <linux/perf_fault_types.h>
 #include <linux/sched.h>
 #include <uapi/linux/perf_fault.h>
 
 struct pt_regs;
+
+enum perf_fault_wait {
+	PERF_FAULT_WAIT_NONE,
+	PERF_FAULT_WAIT_PREEMPTED,
+	PERF_FAULT_WAIT_IO,
+	PERF_FAULT_WAIT_LOCK,
+	PERF_FAULT_WAIT_USERFAULT,
+	PERF_FAULT_WAIT_RECLAIM,
+	PERF_FAULT_WAIT_COMPACTION,
+	PERF_FAULT_WAIT_WRITEBACK,
+	PERF_FAULT_WAIT_BLOCKED,
+	PERF_FAULT_WAIT_THROTTLED,
+	PERF_FAULT_WAITS
+};
+
+/**
+ * struct perf_fault_waits - where a fault's time went, apart from running
+ * @ns: the time in each enum perf_fault_wait
+ * @asleep_ns: the part of those in which the task was asleep
+ * @since: when @phase or @off_cpu last changed
+ * @limiting_cgroup: the ID of the cgroup that the fault reclaimed from, or 0
+ * @holder: the global ID of the thread whose lock it waited for, or 0
+ * @phase: the wait that a scoped guard has begun, if any
+ * @off_cpu: the wait for which the task has left its CPU, if it has
+ * @asleep: it left to sleep
+ */
+struct perf_fault_waits {
+	u64 ns[PERF_FAULT_WAITS];
+	u64 asleep_ns;
+	u64 since;
+	u64 limiting_cgroup;
+	pid_t holder;
+	u8 phase;
+	u8 off_cpu;
+	bool asleep;
+};
 
 /**
  * struct perf_fault - a traced page fault, on its handler's stack
@@ -27,29 +60,52 @@ struct pt_regs;
  * @ip: the instruction that faulted, which a fixup does not change
  * @start: when the fault began
  * @duration: how long it took, in nanoseconds
- * @outer: the notes of the fault that this one interrupted, if any
- * @retries: see &struct perf_fault_notes
- * @access: bits of enum perf_fault_access
+ * @outer: the fault that this one interrupted, if any
+ * @retries: how often handle_mm_fault() returned VM_FAULT_RETRY
+ * @pages: how many small pages it has mapped
+ * @causes: one bit for each enum perf_fault_cause that applies
+ * @flags: bits of enum perf_fault_flags
+ * @result: the enum perf_fault_result that holds if nothing more happens
+ * @has_waited: @waits has been initialised, which a quick fault is spared
  * @cause: an enum perf_fault_cause
- * @result: an enum perf_fault_result
+ * @access: bits of enum perf_fault_access
+ * @waits: see perf_fault_waits()
  *
- * @duration, @retries, @cause and @result are set by perf_fault_end().
+ * Only the task itself touches this, and the scheduler as it switches the task.
+ * @duration and @cause are set by perf_fault_end().
  */
 struct perf_fault {
 	unsigned long address;
 	unsigned long ip;
 	u64 start;
 	u64 duration;
-	struct perf_fault_notes outer;
-	u32 retries;
+	struct perf_fault *outer;
+	/* clang-format off */
+	struct_group(notes,
+		u32 retries;
+		u32 pages;
+		u16 causes;
+		u8 flags;
+		u8 result;
+		bool has_waited;
+		u8 cause;
+	);
+	/* clang-format on */
 	u8 access;
-	u8 cause;
-	u8 result;
+	struct perf_fault_waits waits;
 };
+
+extern const struct perf_fault_waits perf_fault_no_waits;
+
+static inline const struct perf_fault_waits *perf_fault_waits(const struct perf_fault *fault)
+{
+	return fault->has_waited ? &fault->waits : &perf_fault_no_waits;
+}
 
 void perf_fault_begin(struct perf_fault *fault, struct pt_regs *regs, unsigned long address,
 		      unsigned int access);
 void perf_fault_end(struct perf_fault *fault, struct pt_regs *regs);
+void perf_fault_note_unusual(vm_fault_t ret);
 
 /* For each tracepoint that needs faults bracketed, as its reg and unreg. */
 int perf_fault_tracing_get(void);
@@ -65,17 +121,16 @@ static __always_inline bool perf_fault_tracing(void)
 	return static_branch_unlikely(&perf_fault_tracing_key);
 }
 
-static inline void perf_fault_note(enum perf_fault_cause cause)
+static __always_inline struct perf_fault *perf_fault_current(void)
 {
-	current->perf_fault.causes |= BIT(cause);
+	return perf_fault_tracing() ? current->perf_fault : NULL;
 }
 
-static inline void perf_fault_note_result(enum perf_fault_result result)
+/* A task that oopses in a fault never ends it, and may reuse that part of its stack. */
+static inline void perf_fault_abandon(void)
 {
-	current->perf_fault.result = result;
+	current->perf_fault = NULL;
 }
-
-void perf_fault_note_unusual(vm_fault_t ret);
 
 #else /* !CONFIG_PERF_FAULT_EVENTS */
 
@@ -84,35 +139,65 @@ static __always_inline bool perf_fault_tracing(void)
 	return false;
 }
 
-static inline void perf_fault_note(enum perf_fault_cause cause)
+static __always_inline struct perf_fault *perf_fault_current(void)
 {
+	return NULL;
 }
 
-static inline void perf_fault_note_result(enum perf_fault_result result)
-{
-}
-
-static inline void perf_fault_note_unusual(vm_fault_t ret)
+static inline void perf_fault_abandon(void)
 {
 }
 
 #endif /* CONFIG_PERF_FAULT_EVENTS */
 
-/* One call of handle_mm_fault() for the fault has returned @ret. */
-static inline void perf_fault_note_attempt(vm_fault_t ret)
+static __always_inline void perf_fault_note(enum perf_fault_cause cause)
 {
-	if (unlikely(ret & (VM_FAULT_MAJOR | VM_FAULT_RETRY | VM_FAULT_ERROR)))
+	struct perf_fault *fault = perf_fault_current();
+
+	if (fault)
+		fault->causes |= BIT(cause);
+}
+
+static __always_inline void perf_fault_note_flag(enum perf_fault_flags flag)
+{
+	struct perf_fault *fault = perf_fault_current();
+
+	if (fault)
+		fault->flags |= flag;
+}
+
+static __always_inline void perf_fault_note_pages(unsigned int pages)
+{
+	struct perf_fault *fault = perf_fault_current();
+
+	if (fault)
+		fault->pages += pages;
+}
+
+static __always_inline void perf_fault_note_result(enum perf_fault_result result)
+{
+	struct perf_fault *fault = perf_fault_current();
+
+	if (fault)
+		fault->result = result;
+}
+
+/* One call of handle_mm_fault() has returned @ret. Without @regs, it was not for the fault. */
+static __always_inline void perf_fault_note_attempt(const struct pt_regs *regs, vm_fault_t ret)
+{
+	if (perf_fault_tracing() &&
+	    unlikely(ret & (VM_FAULT_MAJOR | VM_FAULT_RETRY | VM_FAULT_ERROR)) && regs)
 		perf_fault_note_unusual(ret);
 }
 
 /* The fault is resolved and has been added to the task's rusage. */
-static inline void perf_fault_note_resolved(bool major)
+static __always_inline void perf_fault_note_resolved(bool major)
 {
 	perf_fault_note_result(major ? PERF_FAULT_RESULT_MAJOR : PERF_FAULT_RESULT_MINOR);
 }
 
 /* The architecture turns the access down, in user or in kernel mode. */
-static inline void perf_fault_note_refused(void)
+static __always_inline void perf_fault_note_refused(void)
 {
 	perf_fault_note_result(PERF_FAULT_RESULT_SIGSEGV);
 }

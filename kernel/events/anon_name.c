@@ -5,32 +5,26 @@
 #include <linux/mm.h>
 #include <linux/mm_inline.h>
 #include <linux/perf_event.h>
-#include <linux/slab.h>
 
 #include "internal.h"
 
 /*
- * Returns "[anon:NAME]" as /proc/PID/maps has it, with room to pad it to a u64
- * boundary, for the caller to free. NULL means that the usual name stands.
+ * Fills in "[anon:NAME]" as /proc/PID/maps has it, padded with zeroes to a u64
+ * boundary. A size of 0 means that the usual name stands.
  *
  * Executable memory is left out: tools know a JIT's code by the name "//anon".
+ * This must not allocate, since a stack grows with its anon_vma locked, and
+ * reclaim takes that lock.
  */
-char *perf_anon_vma_name(struct vm_area_struct *vma)
+void perf_anon_name_init(struct perf_anon_name *name, struct vm_area_struct *vma)
 {
-	struct anon_vma_name *anon_name;
-	size_t size;
-	char *name;
+	struct anon_vma_name *given = vma->vm_flags & VM_EXEC ? NULL : anon_vma_name(vma);
+	int length;
 
-	if (vma->vm_flags & VM_EXEC)
-		return NULL;
+	memset(name, 0, sizeof(*name));
+	if (!given)
+		return;
 
-	anon_name = anon_vma_name(vma);
-	if (!anon_name)
-		return NULL;
-
-	size = ALIGN(sizeof("[anon:]") + strlen(anon_name->name), sizeof(u64));
-	name = kmalloc(size, GFP_KERNEL);
-	if (name)
-		snprintf(name, size, "[anon:%s]", anon_name->name);
-	return name;
+	length = scnprintf(name->text, sizeof(name->text), "[anon:%s]", given->name);
+	name->size = ALIGN(length + 1, sizeof(u64));
 }

@@ -5,6 +5,8 @@
 #include <linux/bitops.h>
 #include <linux/init.h>
 #include <linux/kobject.h>
+#include <linux/log2.h>
+#include <linux/mutex.h>
 #include <linux/perf_fault.h>
 #include <linux/ptrace.h>
 #include <linux/sysfs.h>
@@ -15,36 +17,110 @@
 #define CREATE_TRACE_POINTS
 #include <trace/events/page_fault.h>
 
+#define ENTRY_FIELD(field) \
+	ASSERT_SAME_FIELD(page_fault_entry, struct perf_fault_entry_record, field)
+#define EXIT_FIELD(field) ASSERT_SAME_FIELD(page_fault_ended, struct perf_fault_exit_record, field)
+
+ENTRY_FIELD(address);
+ENTRY_FIELD(ip);
+ENTRY_FIELD(access);
+EXIT_FIELD(address);
+EXIT_FIELD(ip);
+EXIT_FIELD(access);
+EXIT_FIELD(retries);
+EXIT_FIELD(duration);
+EXIT_FIELD(cause);
+EXIT_FIELD(result);
+EXIT_FIELD(pages);
+EXIT_FIELD(flags);
+EXIT_FIELD(preempted_ns);
+EXIT_FIELD(io_ns);
+EXIT_FIELD(lock_ns);
+EXIT_FIELD(userfault_ns);
+EXIT_FIELD(reclaim_ns);
+EXIT_FIELD(compaction_ns);
+EXIT_FIELD(writeback_ns);
+EXIT_FIELD(blocked_ns);
+EXIT_FIELD(throttled_ns);
+EXIT_FIELD(asleep_ns);
+EXIT_FIELD(cgroup);
+EXIT_FIELD(limiting_cgroup);
+EXIT_FIELD(holder);
+static_assert(sizeof(struct trace_event_raw_page_fault_ended) ==
+		      sizeof(struct perf_fault_exit_record) ||
+	      !IS_ENABLED(CONFIG_64BIT));
+
 DEFINE_STATIC_KEY_FALSE(perf_fault_tracing_key);
+
+/* Perf's events are fed directly, which spares a quick fault the call of a probe. */
+static DEFINE_STATIC_KEY_FALSE(perf_wants_exit);
+static DEFINE_STATIC_KEY_FALSE(perf_wants_time);
+
+static DEFINE_MUTEX(tracing_mutex);
+static unsigned int tracers;
+
+/* A fault that began before this time has missed its notes for a while. */
+static u64 tracing_since;
+
+const struct perf_fault_waits perf_fault_no_waits;
 
 int perf_fault_tracing_get(void)
 {
-	static_branch_inc(&perf_fault_tracing_key);
+	guard(mutex)(&tracing_mutex);
+	if (!tracers++) {
+		WRITE_ONCE(tracing_since, U64_MAX);
+		static_branch_enable(&perf_fault_tracing_key);
+		WRITE_ONCE(tracing_since, ktime_get_mono_fast_ns());
+	}
 	return 0;
 }
 
 void perf_fault_tracing_put(void)
 {
-	static_branch_dec(&perf_fault_tracing_key);
+	guard(mutex)(&tracing_mutex);
+	if (!--tracers)
+		static_branch_disable(&perf_fault_tracing_key);
 }
 
 void perf_fault_note_unusual(vm_fault_t ret)
 {
+	struct perf_fault *fault = current->perf_fault;
+
+	if (!fault)
+		return;
+
 	/* Any ->fault() that does I/O says so. A swap-in has its own, better note. */
 	if (ret & VM_FAULT_MAJOR)
-		perf_fault_note(PERF_FAULT_CAUSE_FILE_READ);
+		fault->causes |= BIT(PERF_FAULT_CAUSE_FILE_READ);
 
 	if (ret & VM_FAULT_RETRY) {
 		/* Only a signal keeps the next attempt from overwriting this. */
-		perf_fault_note_result(PERF_FAULT_RESULT_INTERRUPTED);
-		current->perf_fault.retries++;
+		fault->result = PERF_FAULT_RESULT_INTERRUPTED;
+		fault->retries++;
 	} else if (ret & VM_FAULT_OOM) {
-		perf_fault_note_result(PERF_FAULT_RESULT_OOM);
+		fault->result = PERF_FAULT_RESULT_OOM;
 	} else if (ret & VM_FAULT_SIGSEGV) {
-		perf_fault_note_result(PERF_FAULT_RESULT_SIGSEGV);
+		fault->result = PERF_FAULT_RESULT_SIGSEGV;
 	} else if (ret & VM_FAULT_ERROR) {
-		perf_fault_note_result(PERF_FAULT_RESULT_SIGBUS);
+		fault->result = PERF_FAULT_RESULT_SIGBUS;
 	}
+}
+
+static __always_inline void perf_fault_start(struct perf_fault *fault)
+{
+	/* The fault may end on another CPU, which rules out local_clock(). */
+	fault->start = ktime_get_mono_fast_ns();
+
+	/* From here on the scheduler adds waits, which thus lie within the duration. */
+	barrier();
+	current->perf_fault = fault;
+}
+
+/* The clock starts last, to leave the entry's consumers out of the duration. */
+static noinline void perf_fault_announce(struct perf_fault *fault, struct pt_regs *regs)
+{
+	trace_page_fault_entry(fault, regs);
+	perf_fault_start(fault);
 }
 
 /**
@@ -62,56 +138,80 @@ void perf_fault_begin(struct perf_fault *fault, struct pt_regs *regs, unsigned l
 	fault->address = address;
 	fault->ip = instruction_pointer(regs);
 	fault->access = access | (user_mode(regs) ? PERF_FAULT_ACCESS_USER : 0);
+	fault->notes = (typeof(fault->notes)){ .result = PERF_FAULT_RESULT_OTHER };
 
-	/* A task's faults nest strictly, so its stack can keep the outer notes. */
+	/* A task's faults nest strictly. */
 	fault->outer = current->perf_fault;
 
-	trace_page_fault_entry(fault, regs);
-
-	current->perf_fault = (struct perf_fault_notes){
-		.causes = BIT(PERF_FAULT_CAUSE_OTHER),
-		.result = PERF_FAULT_RESULT_OTHER,
-	};
-
-	/*
-	 * Last, to leave the entry's consumers out of the duration. The fault
-	 * may end on another CPU, which rules out local_clock().
-	 */
-	fault->start = ktime_get_mono_fast_ns();
+	if (trace_page_fault_entry_enabled())
+		perf_fault_announce(fault, regs);
+	else
+		perf_fault_start(fault);
 }
 
-static void perf_fault_conclude(struct perf_fault *fault, const struct perf_fault_notes *notes)
+static enum perf_fault_cause perf_fault_main_cause(unsigned int causes)
 {
-	bool refused = notes->result == PERF_FAULT_RESULT_SIGSEGV ||
-		       notes->result == PERF_FAULT_RESULT_SIGBUS;
+	static const u8 by_rank[] = {
+		PERF_FAULT_CAUSE_USERFAULT,	PERF_FAULT_CAUSE_SWAP_IN,
+		PERF_FAULT_CAUSE_FILE_READ,	PERF_FAULT_CAUSE_NUMA,
+		PERF_FAULT_CAUSE_COPY_ON_WRITE, PERF_FAULT_CAUSE_HUGE_PAGE,
+		PERF_FAULT_CAUSE_FILE_CACHED,	PERF_FAULT_CAUSE_FIRST_TOUCH,
+	};
 
-	fault->retries = notes->retries;
-	fault->result = notes->result;
+	if (is_power_of_2(causes))
+		return __ffs(causes);
+	for (int rank = 0; rank < ARRAY_SIZE(by_rank); rank++) {
+		if (causes & BIT(by_rank[rank]))
+			return by_rank[rank];
+	}
+	return PERF_FAULT_CAUSE_OTHER;
+}
+
+static void perf_fault_conclude(struct perf_fault *fault)
+{
+	bool refused = fault->result == PERF_FAULT_RESULT_SIGSEGV ||
+		       fault->result == PERF_FAULT_RESULT_SIGBUS;
 
 	/* The kernel takes no signal and does not wait for the OOM killer. */
 	if (!(fault->access & PERF_FAULT_ACCESS_USER) &&
-	    (refused || notes->result == PERF_FAULT_RESULT_OOM)) {
+	    (refused || fault->result == PERF_FAULT_RESULT_OOM)) {
 		fault->result = PERF_FAULT_RESULT_FIXUP;
 		refused = true;
 	}
 
-	fault->cause = refused ? PERF_FAULT_CAUSE_REFUSED : __ffs(notes->causes);
+	fault->cause = refused ? PERF_FAULT_CAUSE_REFUSED : perf_fault_main_cause(fault->causes);
 }
 
-static __always_inline void perf_fault_report(const struct perf_fault *fault, struct pt_regs *regs)
+static __always_inline void perf_fault_deliver(const struct perf_fault *fault, struct pt_regs *regs)
 {
+	if (static_branch_likely(&perf_wants_exit))
+		perf_fault_sample_exit(&event_page_fault_exit, fault, regs, 1);
+	if (static_branch_unlikely(&perf_wants_time))
+		perf_fault_sample_exit(&event_page_fault_time, fault, regs, fault->duration);
 	trace_page_fault_exit(fault, regs);
 	trace_page_fault_time(fault, regs);
 }
 
 /* A fixup or an emulation has moved on. Samples belong to the instruction that faulted. */
-static noinline void perf_fault_report_rewound(const struct perf_fault *fault,
-					       const struct pt_regs *regs)
+static noinline void perf_fault_deliver_rewound(const struct perf_fault *fault,
+						const struct pt_regs *regs)
 {
 	struct pt_regs rewound = *regs;
 
 	instruction_pointer_set(&rewound, fault->ip);
-	perf_fault_report(fault, &rewound);
+	perf_fault_deliver(fault, &rewound);
+}
+
+static noinline void perf_fault_report(struct perf_fault *fault, struct pt_regs *regs)
+{
+	if (unlikely(fault->start < READ_ONCE(tracing_since)))
+		return;
+
+	perf_fault_conclude(fault);
+	if (likely(instruction_pointer(regs) == fault->ip))
+		perf_fault_deliver(fault, regs);
+	else
+		perf_fault_deliver_rewound(fault, regs);
 }
 
 /**
@@ -121,27 +221,27 @@ static noinline void perf_fault_report_rewound(const struct perf_fault *fault,
  */
 void perf_fault_end(struct perf_fault *fault, struct pt_regs *regs)
 {
-	s64 duration = ktime_get_mono_fast_ns() - fault->start;
-
-	/* The fast clock can step back a little across a timekeeping update. */
-	fault->duration = max_t(s64, duration, 0);
-	perf_fault_conclude(fault, &current->perf_fault);
-
-	if (likely(instruction_pointer(regs) == fault->ip))
-		perf_fault_report(fault, regs);
-	else
-		perf_fault_report_rewound(fault, regs);
+	bool user, wanted;
+	u64 duration;
 
 	current->perf_fault = fault->outer;
-}
+	barrier();
 
-/* Users cannot open tracefs, so they find the IDs in sysfs and the layouts in the uapi header. */
-#define PERF_FAULT_ID_ATTR(name)                                                                 \
-	static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf) \
-	{                                                                                        \
-		return sysfs_emit(buf, "%d\n", event_##name.event.type);                         \
-	}                                                                                        \
-	static struct kobj_attribute name##_attr = __ATTR_RO(name)
+	/* The fast clock can step back a little across a timekeeping update. */
+	duration = max_t(s64, ktime_get_mono_fast_ns() - fault->start, 0);
+	fault->duration = duration;
+	user = fault->access & PERF_FAULT_ACCESS_USER;
+
+	/* As for a probe, this keeps the lists of events from being freed. */
+	preempt_disable_notrace();
+	wanted = static_branch_likely(&perf_wants_exit) &&
+		 perf_fault_count_quick(&event_page_fault_exit, duration, user, 1);
+	if (static_branch_unlikely(&perf_wants_time))
+		wanted |= perf_fault_count_quick(&event_page_fault_time, duration, user, duration);
+	if (wanted || trace_page_fault_exit_enabled() || trace_page_fault_time_enabled())
+		perf_fault_report(fault, regs);
+	preempt_enable_notrace();
+}
 
 PERF_FAULT_ID_ATTR(page_fault_entry);
 PERF_FAULT_ID_ATTR(page_fault_exit);
@@ -155,7 +255,7 @@ static struct attribute *perf_fault_attrs[] = {
 };
 
 static const struct attribute_group perf_fault_group = {
-	.name = "perf_fault",
+	.name = PERF_FAULT_SYSFS_GROUP,
 	.attrs = perf_fault_attrs,
 };
 
@@ -170,17 +270,47 @@ static void perf_fault_probe_entry(void *call, const struct perf_fault *fault, s
 	perf_fault_sample_entry(call, fault, regs);
 }
 
-static void perf_fault_probe_ended(void *call, const struct perf_fault *fault, struct pt_regs *regs)
+static int perf_fault_reg_ended(struct trace_event_call *call, enum trace_reg type, void *data)
 {
-	perf_fault_sample_exit(call, fault, regs,
-			       call == &event_page_fault_time ? fault->duration : 1);
+	struct static_key_false *key =
+		call == &event_page_fault_exit ? &perf_wants_exit : &perf_wants_time;
+
+	switch (type) {
+	case TRACE_REG_PERF_REGISTER:
+		perf_fault_tracing_get();
+		static_branch_enable(key);
+		return 0;
+	case TRACE_REG_PERF_UNREGISTER:
+		static_branch_disable(key);
+		perf_fault_tracing_put();
+		return 0;
+	default:
+		return trace_event_reg(call, type, data);
+	}
+}
+
+/* An entry has no duration to hold against a threshold. */
+static int perf_fault_check_entry(struct trace_event_call *call, struct perf_event *event)
+{
+	return event->attr.config1 ? -EINVAL : 0;
+}
+
+/*
+ * Frequency mode adjusts the period to the last interval between samples. Fault
+ * time comes in bursts of every size, so one sample would get most of the weight.
+ */
+static int perf_fault_check_time(struct trace_event_call *call, struct perf_event *event)
+{
+	return event->attr.freq && is_sampling_event(event) ? -EINVAL : 0;
 }
 
 static int __init perf_fault_events_init(void)
 {
 	/* The generated perf probes would sample the fault handler, not the faulting code. */
 	event_class_page_fault_entry.perf_probe = perf_fault_probe_entry;
-	event_class_page_fault_ended.perf_probe = perf_fault_probe_ended;
+	event_class_page_fault_ended.reg = perf_fault_reg_ended;
+	event_page_fault_entry.perf_perm = perf_fault_check_entry;
+	event_page_fault_time.perf_perm = perf_fault_check_time;
 
 	/* perf_event_paranoid still decides who may see kernel-mode faults. */
 	event_page_fault_entry.flags |= TRACE_EVENT_FL_CAP_ANY;

@@ -6,9 +6,8 @@
  * faulting code, an address and a weight, and in that exclude_user counts.
  * Most faults fail a duration filter, so all that can wait for a match does.
  */
-#include <linux/perf_event.h>
-#include <linux/perf_fault.h>
-#include <linux/trace_events.h>
+#include <linux/cgroup.h>
+#include <linux/pid_namespace.h>
 #include <linux/uaccess.h>
 
 #include "fault_sample.h"
@@ -17,14 +16,28 @@
 /* Raw data ends on a u64 boundary, counting the u32 size in front of it. */
 #define RAW_SIZE(record) (sizeof(record) + sizeof(u32))
 
-/* An entry record is an exit record cut short, with its tail left at zero. */
-struct fault_raw {
-	struct perf_fault_exit_record record;
-	u32 padding;
-};
+/* One fault that spans many periods of page_fault_time gives at most so many samples. */
+#define MAX_SAMPLES 32
 
-/* A new field needs a value in perf_fault_sample_exit(). */
-static_assert(sizeof(struct perf_fault_exit_record) == 48);
+/**
+ * struct occurrence - one hit of a tracepoint
+ * @raw: its record
+ * @regs: the registers of the code that it is about
+ * @address: for PERF_SAMPLE_ADDR
+ * @duration: for PERF_SAMPLE_WEIGHT, and for the events' thresholds
+ * @count: what it adds to an event
+ * @holder: a thread's global ID, or 0
+ * @holder_field: where the record has that, as each event's reader knows it
+ */
+struct occurrence {
+	struct perf_raw_record raw;
+	struct pt_regs *regs;
+	unsigned long address;
+	u64 duration;
+	u64 count;
+	pid_t holder;
+	s32 *holder_field;
+};
 
 static bool is_user_address(unsigned long address)
 {
@@ -35,13 +48,13 @@ static bool is_user_address(unsigned long address)
  * User code can fault on any address it likes, and jump to any. The page size
  * there would tell it where the kernel is mapped.
  */
-static void hide_kernel_page_sizes(struct perf_sample_data *data, const struct perf_fault *fault)
+static void hide_kernel_page_sizes(struct perf_sample_data *data, const struct occurrence *hit)
 {
-	if (!is_user_address(fault->address)) {
+	if (!is_user_address(hit->address)) {
 		data->data_page_size = 0;
 		data->sample_flags |= PERF_SAMPLE_DATA_PAGE_SIZE;
 	}
-	if (!is_user_address(fault->ip)) {
+	if (!is_user_address(instruction_pointer(hit->regs))) {
 		data->code_page_size = 0;
 		data->sample_flags |= PERF_SAMPLE_CODE_PAGE_SIZE;
 	}
@@ -58,11 +71,32 @@ static void save_weight(struct perf_sample_data *data, struct perf_event *event,
 	data->sample_flags |= PERF_SAMPLE_WEIGHT_TYPE;
 }
 
-/* Not inlined, so that a fault that no event wants does not pay for @data. */
-static noinline void sample_event(struct perf_event *event, const struct perf_fault *fault,
-				  struct pt_regs *regs, struct perf_raw_record *raw, u64 count)
+/*
+ * Without PERF_SAMPLE_PERIOD, the core writes a sample for each period in
+ * @count, with interrupts off. Count here what would be too much, and return
+ * the rest. A period of 1 means every hit, as it does for other tracepoints.
+ */
+static u64 limit_samples(struct perf_event *event, u64 count)
 {
-	const struct perf_fault_exit_record *record = raw->frag.data;
+	u64 period = event->hw.sample_period, periods, sampled;
+
+	if (count == 1 || !is_sampling_event(event) || event->attr.sample_type & PERF_SAMPLE_PERIOD)
+		return count;
+
+	periods = div64_u64(count, period);
+	if (period > 1 && periods <= MAX_SAMPLES)
+		return count;
+
+	sampled = period == 1 ? 1 : count - (periods - MAX_SAMPLES) * period;
+	local64_add(count - sampled, &event->count);
+	if (period > 1)
+		perf_log_lost_samples(event, periods - MAX_SAMPLES);
+	return sampled;
+}
+
+/* Not inlined, so that a fault that no event wants does not pay for @data. */
+static noinline void sample_event(struct perf_event *event, struct occurrence *hit)
+{
 	struct perf_sample_data data;
 	int rctx;
 
@@ -71,75 +105,161 @@ static noinline void sample_event(struct perf_event *event, const struct perf_fa
 	if (rctx < 0)
 		return;
 
-	perf_sample_data_init(&data, fault->address, 0);
-	perf_sample_save_raw_data(&data, event, raw);
-	save_weight(&data, event, record->duration);
-	if (user_mode(regs))
-		hide_kernel_page_sizes(&data, fault);
-	perf_swevent_event(event, count, &data, regs);
+	perf_sample_data_init(&data, hit->address, 0);
+	perf_sample_save_raw_data(&data, event, &hit->raw);
+	save_weight(&data, event, hit->duration);
+	if (user_mode(hit->regs))
+		hide_kernel_page_sizes(&data, hit);
+	perf_swevent_event(event, limit_samples(event, hit->count), &data, hit->regs);
 
 	perf_swevent_put_recursion_context(rctx);
 }
 
 /* False if a BPF program on the tracepoint vetoes the record. */
-static bool run_bpf(struct trace_event_call *call, struct fault_raw *buf, struct pt_regs *regs)
+static bool run_bpf(struct trace_event_call *call, const struct occurrence *hit)
 {
 	if (!bpf_prog_array_valid(call))
 		return true;
 
 	/* BPF's helpers look for the registers in place of the common fields. */
-	memcpy(&buf->record.common, &regs, sizeof(regs));
-	return trace_call_bpf(call, buf);
+	memcpy(hit->raw.frag.data, &hit->regs, sizeof(hit->regs));
+	return trace_call_bpf(call, hit->raw.frag.data);
 }
 
-static __always_inline void sample_events(struct trace_event_call *call,
-					  const struct perf_fault *fault, struct pt_regs *regs,
-					  struct fault_raw *buf, u32 size, u64 count)
+static noinline pid_t thread_id_for(const struct perf_event *event, pid_t global_id)
+{
+	guard(rcu)();
+	return pid_nr_ns(find_pid_ns(global_id, &init_pid_ns), (event->parent ?: event)->ns);
+}
+
+static __always_inline void sample_events(struct trace_event_call *call, struct occurrence *hit)
 {
 	struct hlist_head *head = this_cpu_ptr(call->perf_events);
-	struct perf_raw_record raw = { .frag = { .size = size, .data = buf } };
 	struct perf_event *event;
 
-	if (!run_bpf(call, buf, regs) || hlist_empty(head))
+	if (!run_bpf(call, hit) || hlist_empty(head))
 		return;
 
-	tracing_generic_entry_update((struct trace_entry *)buf, call->event.type,
-				     tracing_gen_ctx());
+	tracing_generic_entry_update(hit->raw.frag.data, call->event.type, tracing_gen_ctx());
 
 	hlist_for_each_entry_rcu(event, head, hlist_entry) {
-		if (event->attr.exclude_user && user_mode(regs))
+		if (hit->duration < event->attr.config1 ||
+		    (event->attr.exclude_user && user_mode(hit->regs)))
 			continue;
-		if (perf_tp_event_match(event, &raw, regs))
-			sample_event(event, fault, regs, &raw, count);
+		if (unlikely(hit->holder))
+			*hit->holder_field = thread_id_for(event, hit->holder);
+		if (perf_tp_event_match(event, &hit->raw, hit->regs))
+			sample_event(event, hit);
 	}
 }
 
 void perf_fault_sample_entry(struct trace_event_call *call, const struct perf_fault *fault,
 			     struct pt_regs *regs)
 {
-	struct fault_raw buf = {
+	struct {
+		struct perf_fault_entry_record record;
+		u32 padding;
+	} buf = {
 		.record.address = fault->address,
 		.record.ip = fault->ip,
 		.record.access = fault->access,
 	};
+	struct occurrence hit = {
+		.raw.frag = { .size = RAW_SIZE(buf.record), .data = &buf },
+		.regs = regs,
+		.address = fault->address,
+		.count = 1,
+	};
 
-	sample_events(call, fault, regs, &buf, RAW_SIZE(struct perf_fault_entry_record), 1);
+	sample_events(call, &hit);
+}
+
+static u64 current_cgroup_id(void)
+{
+#ifdef CONFIG_CGROUPS
+	guard(rcu)();
+	return cgroup_id(task_dfl_cgroup(current));
+#else
+	return 0;
+#endif
+}
+
+/* This sets every byte after the common fields. */
+static __always_inline void fill_record(struct perf_fault_exit_record *record,
+					const struct perf_fault *fault)
+{
+	const struct perf_fault_waits *waits = perf_fault_waits(fault);
+
+	record->address = fault->address;
+	record->ip = fault->ip;
+	record->access = fault->access;
+	record->retries = fault->retries;
+	record->duration = fault->duration;
+	record->cause = fault->cause;
+	record->result = fault->result;
+	record->pages = fault->pages;
+	record->flags = fault->flags;
+	record->preempted_ns = waits->ns[PERF_FAULT_WAIT_PREEMPTED];
+	record->io_ns = waits->ns[PERF_FAULT_WAIT_IO];
+	record->lock_ns = waits->ns[PERF_FAULT_WAIT_LOCK];
+	record->userfault_ns = waits->ns[PERF_FAULT_WAIT_USERFAULT];
+	record->reclaim_ns = waits->ns[PERF_FAULT_WAIT_RECLAIM];
+	record->compaction_ns = waits->ns[PERF_FAULT_WAIT_COMPACTION];
+	record->writeback_ns = waits->ns[PERF_FAULT_WAIT_WRITEBACK];
+	record->blocked_ns = waits->ns[PERF_FAULT_WAIT_BLOCKED];
+	record->throttled_ns = waits->ns[PERF_FAULT_WAIT_THROTTLED];
+	record->asleep_ns = waits->asleep_ns;
+	record->cgroup = current_cgroup_id();
+	record->limiting_cgroup = waits->limiting_cgroup;
+	record->holder = waits->holder;
+	record->reserved = 0;
+}
+
+/* A new field needs a value above. */
+static_assert(sizeof(struct perf_fault_exit_record) == 160);
+
+void perf_fault_fill_record(struct perf_fault_exit_record *record, const struct perf_fault *fault)
+{
+	fill_record(record, fault);
 }
 
 void perf_fault_sample_exit(struct trace_event_call *call, const struct perf_fault *fault,
 			    struct pt_regs *regs, u64 count)
 {
-	/* Every byte that leaves is set here or with the common fields. */
-	struct fault_raw buf __uninitialized;
+	struct {
+		struct perf_fault_exit_record record;
+		u32 padding;
+	} buf __uninitialized;
+	struct occurrence hit __uninitialized;
 
-	buf.record.address = fault->address;
-	buf.record.ip = fault->ip;
-	buf.record.access = fault->access;
-	buf.record.retries = fault->retries;
-	buf.record.duration = fault->duration;
-	buf.record.cause = fault->cause;
-	buf.record.result = fault->result;
+	fill_record(&buf.record, fault);
 	buf.padding = 0;
 
-	sample_events(call, fault, regs, &buf, RAW_SIZE(struct perf_fault_exit_record), count);
+	hit.raw =
+		(struct perf_raw_record){ .frag = { .size = RAW_SIZE(buf.record), .data = &buf } };
+	hit.regs = regs;
+	hit.address = fault->address;
+	hit.duration = fault->duration;
+	hit.count = count;
+	hit.holder = buf.record.holder;
+	hit.holder_field = &buf.record.holder;
+	sample_events(call, &hit);
+}
+
+void perf_fault_sample_incident(struct trace_event_call *call,
+				const struct perf_incident_record *record, struct pt_regs *regs)
+{
+	struct {
+		struct perf_incident_record record;
+		u32 padding;
+	} buf = { *record };
+	struct occurrence hit = {
+		.raw.frag = { .size = RAW_SIZE(buf.record), .data = &buf },
+		.regs = regs,
+		.address = record->address,
+		.duration = record->duration,
+		.count = 1,
+	};
+
+	sample_events(call, &hit);
 }

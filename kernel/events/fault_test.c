@@ -43,7 +43,7 @@ static void begin_in_mode(struct perf_fault *fault, struct pt_regs *regs, bool u
 	fault->access = user ? PERF_FAULT_ACCESS_USER : 0;
 }
 
-static void test_lowest_cause_wins(struct kunit *test)
+static void test_first_cause_wins(struct kunit *test)
 {
 	struct exits *exits = test->priv;
 	struct perf_fault fault;
@@ -53,7 +53,7 @@ static void test_lowest_cause_wins(struct kunit *test)
 		for (int b = PERF_FAULT_CAUSE_USERFAULT; b <= PERF_FAULT_CAUSE_OTHER; b++) {
 			begin_in_mode(&fault, &regs, true);
 			perf_fault_note(a);
-			perf_fault_note_attempt(VM_FAULT_RETRY);
+			perf_fault_note_attempt(&regs, VM_FAULT_RETRY);
 			perf_fault_note(b);
 			perf_fault_note_resolved(false);
 			perf_fault_end(&fault, &regs);
@@ -105,14 +105,14 @@ static void test_unresolved(struct kunit *test)
 
 	begin_in_mode(&fault, &regs, ending->user);
 	perf_fault_note(PERF_FAULT_CAUSE_FIRST_TOUCH);
-	perf_fault_note_attempt(ending->ret);
+	perf_fault_note_attempt(&regs, ending->ret);
 	perf_fault_end(&fault, &regs);
 
 	KUNIT_EXPECT_EQ(test, exits->fault.cause, ending->cause);
 	KUNIT_EXPECT_EQ(test, exits->fault.result, ending->result);
 }
 
-static void test_stale_notes_are_dropped(struct kunit *test)
+static void test_notes_outside_a_fault_are_dropped(struct kunit *test)
 {
 	struct exits *exits = test->priv;
 	struct perf_fault fault;
@@ -120,7 +120,7 @@ static void test_stale_notes_are_dropped(struct kunit *test)
 
 	/* As an untraced fault, or get_user_pages(), leaves them. */
 	perf_fault_note(PERF_FAULT_CAUSE_SWAP_IN);
-	perf_fault_note_attempt(VM_FAULT_RETRY);
+	perf_fault_note_attempt(&regs, VM_FAULT_RETRY);
 
 	begin_in_mode(&fault, &regs, true);
 	perf_fault_end(&fault, &regs);
@@ -194,7 +194,7 @@ static void test_nested_fault_keeps_outer_notes(struct kunit *test)
 
 	begin_in_mode(&fault, &regs, true);
 	perf_fault_note(PERF_FAULT_CAUSE_NUMA);
-	perf_fault_note_attempt(VM_FAULT_RETRY);
+	perf_fault_note_attempt(&regs, VM_FAULT_RETRY);
 	perf_fault_note_resolved(true);
 	fault_on_guard_page(test);
 	KUNIT_EXPECT_EQ(test, exits->fault.retries, 0);
@@ -207,20 +207,23 @@ static void test_nested_fault_keeps_outer_notes(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, exits->fault.retries, 1);
 }
 
-static void test_notes_survive_a_gap_in_tracing(struct kunit *test)
+static void test_a_gap_in_tracing_gives_no_exit(struct kunit *test)
 {
 	struct exits *exits = test->priv;
 	struct perf_fault fault;
 	struct pt_regs regs;
+	bool others_trace;
 
 	begin_in_mode(&fault, &regs, true);
+	usleep_range(100, 200);
 	unregister_trace_page_fault_exit(record_exit, exits);
+	others_trace = perf_fault_tracing();
 	perf_fault_note(PERF_FAULT_CAUSE_SWAP_IN);
 	KUNIT_EXPECT_EQ(test, register_trace_page_fault_exit(record_exit, exits), 0);
 	perf_fault_end(&fault, &regs);
 
-	KUNIT_EXPECT_EQ(test, exits->count, 1);
-	KUNIT_EXPECT_EQ(test, exits->fault.cause, PERF_FAULT_CAUSE_SWAP_IN);
+	KUNIT_EXPECT_EQ(test, exits->count, others_trace);
+	KUNIT_EXPECT_NULL(test, current->perf_fault);
 }
 
 static void stop_recording(void *exits)
@@ -244,14 +247,14 @@ static int start_recording(struct kunit *test)
 }
 
 static struct kunit_case perf_fault_cases[] = {
-	KUNIT_CASE(test_lowest_cause_wins),
+	KUNIT_CASE(test_first_cause_wins),
 	KUNIT_CASE_PARAM(test_unresolved, ending_gen_params),
-	KUNIT_CASE(test_stale_notes_are_dropped),
+	KUNIT_CASE(test_notes_outside_a_fault_are_dropped),
 	KUNIT_CASE(test_duration_includes_sleep),
 	KUNIT_CASE(test_fixup_points_at_the_access),
 	KUNIT_CASE(test_rewinding_spares_the_real_regs),
 	KUNIT_CASE(test_nested_fault_keeps_outer_notes),
-	KUNIT_CASE(test_notes_survive_a_gap_in_tracing),
+	KUNIT_CASE(test_a_gap_in_tracing_gives_no_exit),
 	{},
 };
 

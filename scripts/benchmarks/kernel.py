@@ -40,12 +40,9 @@ def branches(tools: Tools, table: Table) -> None:
 def run(tools: Tools, table: Table) -> None:
     make_initrd(tools, "fault_cost.c")
     stock = instructions(tools, "stock", "off")["off"]
-    series = instructions(tools, "bench", "off", "armed")
+    series = instructions(tools, "bench", "off", "threshold", "filter")
     table.heading("Instructions for one first-touch fault, in QEMU")
     table.row("stock", str(stock))
-    table.row("tracepoints off", str(series["off"]))
-    table.row("below a threshold", str(series["armed"]))
-    more = series["off"] / stock - 1
-    table.target("off", f"{more:+.2%}", "at most 1% more", more <= 0.01)
-    table.target("armed", f"{series['armed'] - stock:+}", "at most 400 more",
-                 series["armed"] - stock <= 400)
+    for name, most in ("off", 10), ("threshold", 150), ("filter", 398):
+        more = series[name] - stock
+        table.target(name, f"{more:+}", f"at most {most} more", more <= most)

@@ -5,7 +5,7 @@
  * This runs in the interrupt or NMI that made the vCPU exit. KVM's own page
  * walker may sleep and sets accessed bits, so the one here only reads, and
  * gives up at a page that is not resident. The guest controls all that is read:
- * it can make its own chain wrong, but no longer than max_stack.
+ * it can make its own chain wrong, but can make us read only MAX_READS words.
  */
 #include <linux/kvm_host.h>
 #include <linux/perf_context.h>
@@ -20,6 +20,9 @@
 #define PTE_ADDRESS GENMASK_ULL(51, PAGE_SHIFT)
 #define RFLAGS_RESERVED (GENMASK_ULL(63, 22) | BIT(15) | BIT(5) | BIT(3))
 
+/* That is enough for 127 frames on 25 pages of stack. */
+#define MAX_READS 512
+
 struct guest_walk {
 	struct kvm_vcpu *vcpu;
 	struct kvm_memslots *slots;
@@ -28,6 +31,9 @@ struct guest_walk {
 	u16 kernel_cs;
 	bool user; /* the frames are user code's, which sees only user pages */
 	bool nmi; /* the frames are an NMI handler's */
+	unsigned int reads;
+	u64 page; /* the last that was translated, if @frame is valid */
+	gpa_t frame;
 };
 
 /* What a 64-bit CPU pushes when it takes an interrupt. */
@@ -36,11 +42,13 @@ struct iret_frame {
 };
 
 /* Reads a little-endian value, which must lie within one page. */
-static bool read_physical(const struct guest_walk *walk, gpa_t gpa, unsigned int size, u64 *value)
+static bool read_physical(struct guest_walk *walk, gpa_t gpa, unsigned int size, u64 *value)
 {
 	struct kvm_memory_slot *slot = search_memslots(walk->slots, gpa_to_gfn(gpa), false);
 	unsigned long hva;
 
+	if (++walk->reads > MAX_READS)
+		return false;
 	if (!slot || (slot->flags & KVM_MEMSLOT_INVALID) || offset_in_page(gpa) + size > PAGE_SIZE)
 		return false;
 
@@ -56,7 +64,7 @@ static unsigned int paging_levels(struct kvm_vcpu *vcpu)
 	return is_pae(vcpu) ? 3 : 2;
 }
 
-static gpa_t translate(const struct guest_walk *walk, u64 address)
+static gpa_t translate(struct guest_walk *walk, u64 address)
 {
 	struct kvm_vcpu *vcpu = walk->vcpu;
 	unsigned int levels = paging_levels(vcpu);
@@ -95,15 +103,20 @@ static u64 linear_address(const struct guest_walk *walk, unsigned long base, u64
 	return walk->word == 8 ? offset : (u32)(base + offset);
 }
 
-static bool read_stack(const struct guest_walk *walk, u64 offset, u64 *value)
+static bool read_stack(struct guest_walk *walk, u64 offset, u64 *value)
 {
-	gpa_t gpa = translate(walk, linear_address(walk, walk->ss_base, offset));
+	u64 address = linear_address(walk, walk->ss_base, offset);
 
-	return gpa != INVALID_GPA && read_physical(walk, gpa, walk->word, value);
+	if (walk->frame == INVALID_GPA || walk->page != (address & PAGE_MASK)) {
+		walk->page = address & PAGE_MASK;
+		walk->frame = translate(walk, walk->page);
+	}
+	return walk->frame != INVALID_GPA &&
+	       read_physical(walk, walk->frame + offset_in_page(address), walk->word, value);
 }
 
 /* False if what lies at @offset does not look like one. */
-static bool read_iret_frame(const struct guest_walk *walk, u64 offset, struct iret_frame *frame)
+static bool read_iret_frame(struct guest_walk *walk, u64 offset, struct iret_frame *frame)
 {
 	if (walk->word != 8 || walk->user ||
 	    !read_stack(walk, offset + offsetof(struct iret_frame, cs), &frame->cs))
@@ -123,6 +136,7 @@ static void cross_interrupt(struct guest_walk *walk, struct perf_callchain_entry
 			    const struct iret_frame *frame)
 {
 	walk->user = frame->cs & 3;
+	walk->frame = INVALID_GPA;
 	if (walk->user)
 		perf_callchain_switch(entry, PERF_CONTEXT_GUEST_USER);
 	else if (walk->nmi)
@@ -184,7 +198,7 @@ static void walk_stack(struct guest_walk *walk, struct perf_callchain_entry_ctx 
 void kvm_arch_guest_callchain(struct perf_callchain_entry_ctx *entry)
 {
 	struct kvm_vcpu *vcpu = kvm_get_running_vcpu();
-	struct guest_walk walk = { .vcpu = vcpu };
+	struct guest_walk walk = { .vcpu = vcpu, .frame = INVALID_GPA };
 	struct kvm_segment cs, ss;
 
 	if (vcpu->arch.guest_state_protected)

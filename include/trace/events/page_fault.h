@@ -69,7 +69,8 @@ TRACE_DEFINE_ENUM(PERF_FAULT_RESULT_OTHER);
 		{ PERF_FAULT_RESULT_OTHER,	 "other" })
 
 /*
- * The layouts are ABI: see <uapi/linux/perf_fault.h>. Users without privilege
+ * The layouts are ABI: fault.c holds them to <uapi/linux/perf_fault.h>. The
+ * fields that are zero for most faults are not printed. Users without privilege
  * read and filter on every field, so none may depend on what is mapped at a
  * kernel address, as a hardware error code does.
  */
@@ -112,16 +113,25 @@ DECLARE_EVENT_CLASS(page_fault_ended,
 		__field(u64, duration)
 		__field(u32, cause)
 		__field(u32, result)
+		__field(u32, pages)
+		__field(u32, flags)
+		__field(u64, preempted_ns)
+		__field(u64, io_ns)
+		__field(u64, lock_ns)
+		__field(u64, userfault_ns)
+		__field(u64, reclaim_ns)
+		__field(u64, compaction_ns)
+		__field(u64, writeback_ns)
+		__field(u64, blocked_ns)
+		__field(u64, throttled_ns)
+		__field(u64, asleep_ns)
+		__field(u64, cgroup)
+		__field(u64, limiting_cgroup)
+		__field(s32, holder)
 	),
 
 	TP_fast_assign(
-		__entry->address = fault->address;
-		__entry->ip = fault->ip;
-		__entry->access = fault->access;
-		__entry->retries = fault->retries;
-		__entry->duration = fault->duration;
-		__entry->cause = fault->cause;
-		__entry->result = fault->result;
+		perf_fault_fill_record((struct perf_fault_exit_record *)__entry, fault);
 	),
 
 	TP_printk("address=0x%llx ip=0x%llx access=%s duration=%llu cause=%s result=%s retries=%u",

@@ -47,20 +47,22 @@ static void measure(const char *name)
 	printf("cost %s %ld\n", name, (best + FAULTS / 2) / FAULTS);
 }
 
-static void arm(unsigned long id)
+static int arm(unsigned long id, unsigned long threshold)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.size = sizeof(attr),
 		.config = id,
+		.config1 = threshold,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN,
 	};
 	int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "duration > 1000000"))
+	if (fd < 0 || (!threshold && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "duration > 1000000")))
 		err(1, "page_fault_exit");
+	return fd;
 }
 
 int main(void)
@@ -76,8 +78,12 @@ int main(void)
 	measure("off");
 	file = fopen(PERF_FAULT_SYSFS_DIR "/page_fault_exit", "r");
 	if (file && fgets(id, sizeof(id), file)) {
-		arm(strtoul(id, NULL, 10));
-		measure("armed");
+		int fd = arm(strtoul(id, NULL, 10), 0);
+
+		measure("filter");
+		close(fd);
+		arm(strtoul(id, NULL, 10), 1000000);
+		measure("threshold");
 	}
 	fflush(stdout);
 	sleep(1);

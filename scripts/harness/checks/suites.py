@@ -19,13 +19,13 @@ done
 
 # What each program must complain of on a kernel without the series.
 _NO_TRACEPOINT = (
-    r"cannot open /sys/kernel/(perf_fault/page_fault_(entry|exit|time)"
+    r"cannot open /sys/kernel/(perf_fault/(page_fault_(entry|exit|time)|memory_incident)"
     r"|tracing/\S*events/exceptions/page_fault_(entry|\w*exit)/\w+): No such file or directory"
 )
 _NO_MARKERS = "the kernel refuses callchain_contexts: Invalid argument"
 _NO_TRACER = "cannot open /sys/bus/event_source/devices/swtrace/.*: No such file or directory"
 _STOCK_REASONS = {
-    "mmap_test": "no mmap record for the changed mapping|is called //anon, not",
+    "mmap_test": "no mmap record for the changed mapping|the kernel refuses mmap_anon_name",
     **dict.fromkeys(("bounds_test", "kvm_test", "nesting_test"), _NO_MARKERS),
     **{f"swtrace_{name}_test": _NO_TRACER for name in ("filter", "interplay", "sink")},
 }

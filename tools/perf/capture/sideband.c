@@ -70,6 +70,9 @@ int sideband__open(struct sideband *sideband, struct events *events, const struc
 
 	/* A binary must be kept before it is replaced. Data mappings are too many to wake up for. */
 	attr->wakeup_watermark = attr->mmap_data ? wakeup_bytes : 1;
+	/* No reader needs to know of this bit, so it stays out of the recording. */
+	if (attr->mmap_data && descriptor__knows_flag(ATTR_MMAP_ANON_NAME))
+		attr__set_flag(attr, ATTR_MMAP_ANON_NAME);
 	if (counters__open(&sideband->counters, &sideband->requests, target, command_pid, true,
 			   notes, err))
 		return -1;

@@ -44,6 +44,16 @@ static inline u64 attr__flags(const struct perf_event_attr *attr)
 	return flags;
 }
 
+static inline void attr__set_flag(struct perf_event_attr *attr, u64 flag)
+{
+	u64 flags = attr__flags(attr) | flag;
+
+	memcpy((u8 *)attr + ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
+}
+
+/* With the series, this flag has the records of named memory give its name. */
+#define ATTR_MMAP_ANON_NAME (1ULL << 62)
+
 static inline bool event__is_dummy(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;

@@ -20,6 +20,7 @@ struct field {
 			sizeof(((struct record *)0)->member), is_signed \
 	}
 #define EXIT_FIELD(type, member) FIELD(perf_fault_exit_record, member, #type " " #member, false)
+#define INCIDENT_FIELD(type, member) FIELD(perf_incident_record, member, #type " " #member, false)
 #define ENTRY_FIELD(type, member) FIELD(perf_fault_entry_record, member, #type " " #member, false)
 
 static const struct field common_fields[] = {
@@ -38,13 +39,42 @@ static const struct field entry_fields[] = {
 };
 
 static const struct field exit_fields[] = {
-	EXIT_FIELD(u64, address),  EXIT_FIELD(u64, ip),
-	EXIT_FIELD(u32, access),   EXIT_FIELD(u32, retries),
-	EXIT_FIELD(u64, duration), EXIT_FIELD(u32, cause),
-	EXIT_FIELD(u32, result),   {},
+	EXIT_FIELD(u64, address),
+	EXIT_FIELD(u64, ip),
+	EXIT_FIELD(u32, access),
+	EXIT_FIELD(u32, retries),
+	EXIT_FIELD(u64, duration),
+	EXIT_FIELD(u32, cause),
+	EXIT_FIELD(u32, result),
+	EXIT_FIELD(u32, pages),
+	EXIT_FIELD(u32, flags),
+	EXIT_FIELD(u64, preempted_ns),
+	EXIT_FIELD(u64, io_ns),
+	EXIT_FIELD(u64, lock_ns),
+	EXIT_FIELD(u64, userfault_ns),
+	EXIT_FIELD(u64, reclaim_ns),
+	EXIT_FIELD(u64, compaction_ns),
+	EXIT_FIELD(u64, writeback_ns),
+	EXIT_FIELD(u64, blocked_ns),
+	EXIT_FIELD(u64, throttled_ns),
+	EXIT_FIELD(u64, asleep_ns),
+	EXIT_FIELD(u64, cgroup),
+	EXIT_FIELD(u64, limiting_cgroup),
+	FIELD(perf_fault_exit_record, holder, "s32 holder", true),
+	{},
 };
 
-/* As include/trace/events/page_fault.h prints them. A test in the guest compares the two. */
+static const struct field incident_fields[] = {
+	INCIDENT_FIELD(u32, kind),
+	FIELD(perf_incident_record, syscall, "s32 syscall", true),
+	INCIDENT_FIELD(u64, duration),
+	INCIDENT_FIELD(u64, faults),
+	INCIDENT_FIELD(u64, address),
+	INCIDENT_FIELD(u64, size),
+	{},
+};
+
+/* As the headers in include/trace/events/ print them. A test in the guest compares the two. */
 #define ACCESS_NAMES                                                                      \
 	"__print_symbolic(REC->access, { 0, \"kernel-read\" }, { 1, \"kernel-write\" }, " \
 	"{ 2, \"kernel-exec\" }, { 4, \"user-read\" }, { 5, \"user-write\" }, { 6, \"user-exec\" })"
@@ -60,6 +90,11 @@ static const struct field exit_fields[] = {
 	"\"address=0x%llx ip=0x%llx access=%s duration=%llu cause=%s result=%s retries=%u\", "   \
 	"REC->address, REC->ip, " ACCESS_NAMES ", REC->duration, " CAUSE_NAMES ", " RESULT_NAMES \
 	", REC->retries"
+#define INCIDENT_PRINT                                                                             \
+	"\"kind=%s syscall=%d duration=%llu faults=%llu address=0x%llx size=%llu\", "              \
+	"__print_symbolic(REC->kind, { 0, \"populate\" }, { 1, \"fork\" }, { 2, \"throttled\" }, " \
+	"{ 3, \"lock-held\" }, { 4, \"unmap\" }, { 5, \"discard\" }), "                            \
+	"REC->syscall, REC->duration, REC->faults, REC->address, REC->size"
 
 static const struct own_tracepoint {
 	const char *name;
@@ -69,6 +104,7 @@ static const struct own_tracepoint {
 	{ "page_fault_entry", entry_fields, ENTRY_PRINT },
 	{ "page_fault_exit", exit_fields, EXIT_PRINT },
 	{ "page_fault_time", exit_fields, EXIT_PRINT },
+	{ "memory_incident", incident_fields, INCIDENT_PRINT },
 	{ "page_fault_user_exit", NULL, NULL },
 	{ "page_fault_kernel_exit", NULL, NULL },
 };

@@ -6,6 +6,7 @@
 #define FAULT_ENTRY_TRACEPOINT "exceptions:page_fault_entry"
 #define FAULT_EXIT_TRACEPOINT "exceptions:page_fault_exit"
 #define FAULT_TIME_TRACEPOINT "exceptions:page_fault_time"
+#define INCIDENT_TRACEPOINT "exceptions:memory_incident"
 
 #define SYSCALL_ENTRY_TRACEPOINT "raw_syscalls:sys_enter"
 #define SYSCALL_EXIT_TRACEPOINT "raw_syscalls:sys_exit"

@@ -86,12 +86,37 @@ static void name_and_move(struct board *board)
 	board__add(board, REMAPS, 1);
 }
 
+/* Reclaim takes the lock that a growing stack holds, and pages of each kind are pushed out meanwhile. */
+static void grow_named_stack(void)
+{
+	size_t page = page_size(), room = 512 * page, used = 8 * page;
+	char *shared = (char *)must(mmap(NULL, used, PROT_READ | PROT_WRITE,
+					 MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+	char *top = (char *)must(mmap(NULL, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) +
+		    room;
+
+	must(munmap(top - room, room));
+	must(mmap(top - page, page, PROT_READ | PROT_WRITE,
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_FIXED, -1, 0));
+	must(prctl(PR_SET_VMA, PR_SET_VMA_ANON_NAME, top - page, page, "growing"));
+	must(prctl(PR_SET_VMA, PR_SET_VMA_ANON_NAME, shared, used, "shared"));
+	for (size_t depth = page; depth <= used; depth += page) {
+		store(top - depth);
+		store(shared + depth - page);
+		must(madvise(top - depth, depth, MADV_PAGEOUT));
+		must(madvise(shared, used, one_in(2) ? MADV_PAGEOUT : MADV_REMOVE));
+	}
+	must(munmap(top - used, used));
+	must(munmap(shared, used));
+}
+
 /* Two threads race for the same pages, while a third splits and merges their mapping. */
 void storm_faults(struct board *board)
 {
 	struct arena arena = { .count = STORM_PAGES };
 	pthread_t threads[2];
 
+	grow_named_stack();
 	arena__map(&arena, MAP_PRIVATE);
 	for (size_t i = 0; i < COUNT_OF(threads); i++)
 		check_eq(pthread_create(&threads[i], NULL, touch_and_drop, &arena), 0);

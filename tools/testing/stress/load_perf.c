@@ -50,6 +50,9 @@ static void make_sampling(struct perf_event_attr *attr, bool counts_time)
 	attr->sample_regs_intr = 0xff;
 	attr->sample_stack_user = 512;
 	attr->mmap_data = attr->mmap = attr->mmap2 = one_in(2);
+	/* This is attr.mmap_anon_name, for which the C library's header has no name. */
+	*(uint64_t *)((char *)attr + offsetof(struct perf_event_attr, read_format) + 8) |=
+		(uint64_t)one_in(2) << 62;
 	attr->comm = attr->task = one_in(2);
 	attr->sample_id_all = 1;
 	ask_for_markers(attr, one_in(2));
@@ -67,6 +70,8 @@ static struct watch open_any(struct board *board, enum scope scope, bool samples
 	attr.inherit = scope == OTHER_FAMILY;
 	attr.exclude_kernel = one_in(8);
 	attr.exclude_user = one_in(8);
+	if (tracepoint->has_duration && one_in(3))
+		attr.config1 = below(1000000);
 	if (samples)
 		make_sampling(&attr, !strcmp(tracepoint->name, FAULT_TIME));
 	watch = watch__open(attr, pid, needs_cpu ? (int)below(CPUS) : -1, false);

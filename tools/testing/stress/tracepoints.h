@@ -8,6 +8,7 @@
 #define FAULT_ENTRY "exceptions/page_fault_entry"
 #define FAULT_EXIT "exceptions/page_fault_exit"
 #define FAULT_TIME "exceptions/page_fault_time"
+#define INCIDENT "exceptions/memory_incident"
 
 struct tracepoint {
 	const char *name;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Looks at what the current task is about to execute, without faulting anything in. */
 
+#include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
@@ -10,6 +11,36 @@
 #include "swtrace.h"
 
 #define MODRM_REG_SS 2
+
+/* Interrupts are off, which keeps the page tables from being freed. */
+static bool is_readable(unsigned long address)
+{
+	unsigned int level;
+	pte_t *pte;
+
+	if (address >= TASK_SIZE_MAX)
+		return false;
+
+	pte = lookup_address_in_pgd(pgd_offset(current->mm, address), address, &level);
+	return pte && pte_access_permitted(ptep_get(pte), false);
+}
+
+/*
+ * Returns the number of bytes that were not copied. A failed copy would be
+ * harmless, but is a page fault that the task would not have taken untraced.
+ */
+static unsigned long peek(void *to, const void __user *from, unsigned long size)
+{
+	unsigned long address = untagged_addr((unsigned long)from), readable = size;
+
+	lockdep_assert_irqs_disabled();
+	if (!is_readable(address))
+		return size;
+	if (offset_in_page(address) + size > PAGE_SIZE && !is_readable(address + size - 1))
+		readable = PAGE_SIZE - offset_in_page(address);
+
+	return size - readable + copy_from_user_nmi(to, from, readable);
+}
 
 static enum swtrace_insn_kind classify(struct insn *insn)
 {
@@ -64,7 +95,7 @@ void swtrace_decode(struct swtrace_insn *out, unsigned long ip)
 	struct insn insn;
 	int size;
 
-	size = sizeof(bytes) - copy_from_user_nmi(bytes, (void __user *)ip, sizeof(bytes));
+	size = sizeof(bytes) - peek(bytes, (void __user *)ip, sizeof(bytes));
 
 	out->ip = ip;
 	if (!size || insn_decode(&insn, bytes, size, INSN_MODE_64)) {
@@ -92,9 +123,8 @@ bool swtrace_in_rseq(unsigned long ip, unsigned long exits[2])
 	struct rseq_cs section;
 	u64 address;
 
-	if (!current->rseq ||
-	    copy_from_user_nmi(&address, &current->rseq->rseq_cs, sizeof(address)) || !address ||
-	    copy_from_user_nmi(&section, u64_to_user_ptr(address), sizeof(section)))
+	if (!current->rseq || peek(&address, &current->rseq->rseq_cs, sizeof(address)) ||
+	    !address || peek(&section, u64_to_user_ptr(address), sizeof(section)))
 		return false;
 
 	exits[0] = section.start_ip + section.post_commit_offset;

@@ -26,6 +26,21 @@ int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group)
 	return syscall(SYS_perf_event_open, attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
 }
 
+bool descriptor__knows_flag(u64 flag)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+	};
+	int fd;
+
+	attr__set_flag(&attr, flag);
+	fd = descriptor__open(&attr, 0, -1, -1);
+	return fd >= 0 && !close(fd);
+}
+
 static bool counts_without_sampling(int fd, const struct perf_event_mmap_page *control)
 {
 	u64 start = clock__now(CLOCK_THREAD_CPUTIME_ID), count;

@@ -5,13 +5,16 @@
 
 #include "request/request.h"
 
-/* The system call. Gives a descriptor that closes on exec, or -1 and errno. */
 /* In place of a thread, this stands for all the threads of the cgroup whose folder is open as @fd. */
 #define CGROUP_TID(fd) (-1 - (fd))
 
+/* The system call. Gives a descriptor that closes on exec, or -1 and errno. */
 int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group);
 
 /* The same for an event's first descriptor, settling for less as counters__open() describes. */
 int descriptor__negotiate(struct event_request *request, s32 tid, s32 cpu, int group);
+
+/* Returns true if the kernel takes this bit among an attr's flags. */
+bool descriptor__knows_flag(u64 flag);
 
 #endif /* FAULTLINE_CAPTURE_OPEN_DESCRIPTOR_H */

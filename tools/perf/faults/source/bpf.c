@@ -6,7 +6,22 @@
  */
 #include "faults/source/bpf/loader.h"
 #include "faults/source/bpf/records.h"
+#include "faults/source/cgroup_names.h"
 #include "faults/source/meter.h"
+#include "faults/source/waits.h"
+
+static struct sample_cgroups read_cgroups(const struct event *event, struct cursor raw)
+{
+	struct report_header header;
+	struct full_fault full = {};
+
+	if (event->attr.type != PERF_TYPE_SOFTWARE)
+		return (struct sample_cgroups){};
+	cursor__copy(&raw, &header, sizeof(header));
+	if (header.kind == REPORT_FAULT)
+		cursor__copy(&raw, &full, sizeof(full));
+	return (struct sample_cgroups){ header.cgroup, full.limited_cgroup };
+}
 
 static int plan_events(struct fault_plan *plan, struct error *err)
 {
@@ -17,6 +32,7 @@ static int plan_events(struct fault_plan *plan, struct error *err)
 	if (!loader)
 		return -1;
 	capture_hooks__add(&plan->capture.hooks, loader);
+	capture_hooks__add(&plan->capture.hooks, cgroup_names__new(read_cgroups));
 	recording__set_fact(plan->recording, FACT_THRESHOLD, plan->threshold_ns);
 	plan->capture.on_cpus = true;
 	attr = &requests__add_traced(&plan->requests, type, config, PERF_SAMPLE_RAW, "bpf-output")
@@ -49,6 +65,7 @@ static u32 recognise(struct fault_roles *roles, const struct events *events)
 		roles->list.items[event->index].role =
 			event__has_stack(event) ? ROLE_REPORT_WITH_STACK : ROLE_REPORT;
 		roles->has_stacks |= event__has_stack(event);
+		roles->has_waits = roles->has_incidents = true;
 		modes = MODE_USER | MODE_KERNEL;
 	}
 	return modes;
@@ -111,8 +128,6 @@ static void end_fault(struct fault_meter *meter, struct stand_in *stand_in,
 	fault->address = brief->address;
 	fault->stack_pointer = brief->stack_pointer;
 	fault->result = min_u64(brief->result, PERF_FAULT_RESULT_OTHER);
-	fault->off_cpu.known = true;
-	fault->stalls.known[STALL_RECLAIM] = fault->stalls.known[STALL_COMPACTION] = true;
 	fault_meter__end(meter, &stand_in->item, fault, &evidence);
 }
 
@@ -125,7 +140,8 @@ static void take_batch(struct fault_meter *meter, struct stand_in *stand_in, str
 		struct fault fault = { .cgroup = header->cgroup };
 
 		memcpy(&brief, cursor__take(&report, sizeof(brief)), sizeof(brief));
-		fault.duration_ns = fault.wait_ns[WAIT_RUNNING] = brief.duration;
+		fault.duration_ns = brief.duration;
+		waits__complete(&fault, 0);
 		end_fault(meter, stand_in, &brief, &fault);
 	}
 }
@@ -138,19 +154,11 @@ static void take_waits(struct fault *fault, const struct full_fault *full)
 		[MEASURED_RECLAIM] = WAIT_RECLAIM,     [MEASURED_COMPACTION] = WAIT_COMPACTION,
 		[MEASURED_WRITEBACK] = WAIT_WRITEBACK, [MEASURED_BLOCKED] = WAIT_BLOCKED,
 	};
-	u64 left = excess(full->duration, full->wait_ns[MEASURED_ELSEWHERE]);
 
-	fault->duration_ns = left;
-	for (int wait = MEASURED_RUNNING + 1; wait < MEASURED_ELSEWHERE; wait++) {
-		fault->wait_ns[waits[wait]] = min_u64(full->wait_ns[wait], left);
-		left -= fault->wait_ns[waits[wait]];
-	}
-	fault->wait_ns[WAIT_RUNNING] = left;
-	fault->off_cpu.preempted_ns = fault->wait_ns[WAIT_PREEMPTED];
-	fault->off_cpu.blocked_ns =
-		min_u64(full->asleep_ns, fault->duration_ns - fault->off_cpu.preempted_ns);
-	fault->stalls.ns[STALL_RECLAIM] = fault->wait_ns[WAIT_RECLAIM];
-	fault->stalls.ns[STALL_COMPACTION] = fault->wait_ns[WAIT_COMPACTION];
+	fault->duration_ns = excess(full->duration, full->wait_ns[MEASURED_ELSEWHERE]);
+	for (int wait = MEASURED_RUNNING + 1; wait < MEASURED_ELSEWHERE; wait++)
+		fault->wait_ns[waits[wait]] = full->wait_ns[wait];
+	waits__complete(fault, full->asleep_ns);
 }
 
 static void take_side_event(struct fault_meter *meter, const struct item *item, u32 kind,
@@ -171,14 +179,14 @@ static void take_side_event(struct fault_meter *meter, const struct item *item, 
 		return;
 	event->comm[sizeof(event->comm) - 1] = '\0';
 	fault_meter__note(meter, item,
-			  &(struct incident){ .kind = kinds[kind],
-					      .ip = event->ip,
-					      .ns = event->duration,
-					      .faults = event->faults,
-					      .start = event->start,
-					      .size = event->size,
-					      .system_call = event->system_call,
-					      .comm = event->comm });
+			  (struct incident){ .kind = kinds[kind],
+					     .ip = event->ip,
+					     .ns = event->duration,
+					     .faults = event->faults,
+					     .start = event->start,
+					     .size = event->size,
+					     .system_call = event->system_call,
+					     .comm = event->comm });
 }
 
 static void take(struct fault_meter *meter, const struct event_role *role __maybe_unused,

@@ -18,6 +18,11 @@ void incidents__exit(struct incidents *incidents)
 	names__exit(&incidents->names);
 }
 
+void incidents__expect(struct incidents *incidents, u32 frame, u32 stack)
+{
+	*(u32 *)table__get(&incidents->stacks, &(u64){ frame }, NULL) = stack;
+}
+
 u32 incidents__add(struct incidents *incidents, const struct incident *incident,
 		   struct incident_sum model)
 {

@@ -55,6 +55,9 @@ struct incidents {
 void incidents__init(struct incidents *incidents);
 void incidents__exit(struct incidents *incidents);
 
+/* Gives the stack for the incidents at @frame that come without one. */
+void incidents__expect(struct incidents *incidents, u32 frame, u32 stack);
+
 /* @model has the frame, the stack and the thread. The result is the sum's position in the list. */
 u32 incidents__add(struct incidents *incidents, const struct incident *incident,
 		   struct incident_sum model);

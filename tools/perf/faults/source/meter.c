@@ -163,7 +163,7 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 	struct fault_coverage coverage = {
 		.source = roles->source,
 		.recording = recording,
-		.incidents = roles->source->measures_waits ? &meter->incidents : NULL,
+		.incidents = roles->has_incidents ? &meter->incidents : NULL,
 		.sees_user = roles->timed_modes & MODE_USER,
 		.sees_kernel = roles->timed_modes & MODE_KERNEL,
 		.first_time = counts->first_time,
@@ -352,12 +352,16 @@ static void describe(struct fault_meter *meter, const struct item *item, struct 
 	fault->thread_number = meter->thread->number;
 	fault->in_kernel = record__cpumode(&item->record) == PERF_RECORD_MISC_KERNEL;
 	fault->frame = resolver__sample_frame(meter->resolver, item);
-	if (meter->roles.source->measures_waits) {
-		if (fault->stack_pointer)
-			regions__claim_stack(meter->regions, thread, fault->stack_pointer);
+	if (fault->stack_pointer)
+		regions__claim_stack(meter->regions, thread, fault->stack_pointer);
+	else
+		fault->stack_pointer = meter->thread->stack_pointer;
+	if (meter->roles.has_waits) {
+		if (fault->wait_ns[WAIT_PREEMPTED] && meter->wait_events.has_switches)
+			waits__spare_recorder(&meter->thread->waits, &meter->wait_events,
+					      item->record.time, fault);
 		return;
 	}
-	fault->stack_pointer = meter->thread->stack_pointer;
 	fault->wait_ns[WAIT_UNKNOWN] = fault->duration_ns;
 	/* A pair has been checked for losses already. */
 	if (pairs_ends(meter) || !any_loss_since(meter, fault->start))
@@ -415,7 +419,7 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	evidence->end = item->record.time;
 	evidence->tid = fault->thread.tid;
 	evidence->slept = fault->wait_ns[WAIT_BLOCKED] || fault->wait_ns[WAIT_IO];
-	evidence->has_exact_waits = meter->roles.source->measures_waits;
+	evidence->has_exact_waits = meter->roles.has_waits;
 	evidence->may_have_slept = evidence->slept || !fault->off_cpu.known;
 	evidence->slow = fault->wait_ns[WAIT_RUNNING] >= SLOW_RUNNING && !evidence->huge_size &&
 			 region__is_anonymous(fault->region) && !fault->stalls.known[STALL_RECLAIM];
@@ -447,6 +451,7 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 {
 	struct watched *thread = meter->thread;
 
+	meter->counts.timed_ns += fault->duration_ns;
 	describe(meter, item, fault);
 	if (pairs_ends(meter))
 		remove_bias(fault, meter->bias_ns);
@@ -462,7 +467,7 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 		meter->counts.quick_ns += fault->duration_ns;
 		return;
 	}
-	if (!fault->stack.id && !meter->roles.source->measures_waits)
+	if (!fault->stack.id)
 		fault->stack = fault_meter__stack(meter, item);
 	if (!fault->stack.id && thread->early_time >= fault->start &&
 	    same_end(thread->early_key, end_key(item)))
@@ -476,24 +481,28 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 	thread->holds = true;
 }
 
-void fault_meter__note(struct fault_meter *meter, const struct item *item,
-		       const struct incident *incident)
+void fault_meter__note(struct fault_meter *meter, const struct item *item, struct incident incident)
 {
-	const struct mapping *mapping = space__find(item->thread->space, incident->start);
-	bool is_release = incident->kind > INCIDENT_HOLDER;
-	struct incident_sum model = { .tid = item->thread->tid };
+	const struct mapping *mapping = space__find(item->thread->space, incident.start);
+	const char *call = syscall_names__find(&meter->system_calls, incident.system_call);
+	struct incident_sum model = { .tid = item->thread->tid, .system_call = call };
+	bool is_release = incident.kind > INCIDENT_HOLDER;
 	u32 position;
 
-	if (is_release && (!incident->size || incident->start + incident->size < incident->start ||
-			   (mapping && mapping->inode && incident->kind == INCIDENT_MUNMAP)))
+	/* Unmapping a file gives no memory back, and neither does moving memory elsewhere. */
+	if (incident.kind == INCIDENT_MUNMAP &&
+	    ((mapping && mapping->inode) || !strcmp(call ?: "", "mremap")))
 		return;
+	if (is_release && (!incident.size || incident.start + incident.size < incident.start))
+		return;
+	if (incident.kind == INCIDENT_MUNMAP && !strcmp(call ?: "", "brk"))
+		incident.kind = INCIDENT_BRK;
 	model.frame =
-		resolver__address_frame(meter->resolver, item, PERF_RECORD_MISC_USER, incident->ip);
+		resolver__address_frame(meter->resolver, item, PERF_RECORD_MISC_USER, incident.ip);
 	model.stack = fault_meter__stack(meter, item).id;
-	model.system_call = syscall_names__find(&meter->system_calls, incident->system_call);
-	position = incidents__add(&meter->incidents, incident, model);
+	position = incidents__add(&meter->incidents, &incident, model);
 	if (is_release)
-		regions__release(meter->regions, item->thread, incident->start, incident->size,
+		regions__release(meter->regions, item->thread, incident.start, incident.size,
 				 position);
 }
 
@@ -554,6 +563,10 @@ static void take_sample(struct fault_meter *meter, const struct item *item)
 	if (role->role == ROLE_STACK) {
 		meter->overhead.stacks++;
 		take_stack(meter, watched_thread(meter, item), item);
+	} else if (role->role == ROLE_INCIDENT_STACK) {
+		meter->overhead.stacks++;
+		incidents__expect(&meter->incidents, resolver__sample_frame(meter->resolver, item),
+				  fault_meter__stack(meter, item).id);
 	} else if (role->role != ROLE_NONE) {
 		meter->thread = watched_thread(meter, item);
 		if (role->role == ROLE_ENTRY || role->role == ROLE_EXIT)
@@ -597,7 +610,7 @@ static u64 take_loss(struct fault_meter *meter, const struct record *record)
 	if (!record__lost(record, &lost))
 		return 0;
 	role = role_of(meter, events__by_id(&meter->recording->events, lost.id))->role;
-	if (role == ROLE_STACK || role == ROLE_REPORT_WITH_STACK)
+	if (role == ROLE_STACK || role == ROLE_INCIDENT_STACK || role == ROLE_REPORT_WITH_STACK)
 		return 0;
 	meter->loss_time = max_u64(record->time ?: meter->counts.last_time, 1);
 	if (lost.count)

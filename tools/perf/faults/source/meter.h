@@ -69,7 +69,7 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 struct fault_stack_id fault_meter__stack(struct fault_meter *meter, const struct item *item);
 
 void fault_meter__note(struct fault_meter *meter, const struct item *item,
-		       const struct incident *incident);
+		       struct incident incident);
 
 /* Counts a record that cannot be read as one that was lost. */
 void fault_meter__discard(struct fault_meter *meter);

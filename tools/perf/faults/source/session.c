@@ -82,10 +82,10 @@ static struct capture *try_open(const struct session *session, struct error *err
 	recording__init(recording);
 	requests__init(&plan.requests, &recording->events);
 	plan.capture.needs_every_sample = true;
-	plan.capture.shows_own_switches = options->measure_cost && !options->source->measures_waits;
+	plan.capture.shows_own_switches = options->measure_cost && options->source->can_calibrate;
 	plan.capture.unwind_live = plan.stacks.mode == CALL_GRAPH_LIVE;
 	plan.capture.hooks = fault_facts__new(recording, plan.capture.target);
-	if (options->measure_cost && !options->source->measures_waits)
+	if (options->measure_cost && options->source->can_calibrate)
 		capture_hooks__add(&plan.capture.hooks, calibration__new(recording));
 	if (!plan.ignores_memory)
 		capture_hooks__add(&plan.capture.hooks, program_probe__new(recording));

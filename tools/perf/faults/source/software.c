@@ -118,6 +118,7 @@ const struct fault_source software_source = {
 	.title = "software events",
 	.to_learn_more =
 		"A kernel with Faultline's series reports each fault's cause; `make vm` boots one.",
+	.can_calibrate = true,
 	.probe = probe,
 	.plan = plan_events,
 	.recognise = recognise,

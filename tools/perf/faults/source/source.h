@@ -39,6 +39,9 @@ enum fault_role {
 	ROLE_EXIT, /* the end of any fault, with its duration */
 	ROLE_ENTRY_COUNT,
 	ROLE_EXIT_COUNT, /* counts all exits, where ROLE_EXIT has a threshold */
+	ROLE_TIME_COUNT, /* counts the nanoseconds of all faults */
+	ROLE_INCIDENT,
+	ROLE_INCIDENT_STACK, /* a second sample of an incident, which comes just before it */
 	ROLE_STACK, /* a second sample of a fault's end, for its call chain */
 	ROLE_REPORT, /* its raw data tells of faults or of incidents */
 	ROLE_REPORT_WITH_STACK, /* the same; one that is lost here is sent again without its stack */
@@ -49,6 +52,7 @@ struct event_role {
 	enum fault_role role;
 	const struct tracepoint_field *address, *access, *duration, *cause,
 		*result; /* for ROLE_EXIT */
+	bool has_waits; /* for ROLE_EXIT: its raw data has all of struct perf_fault_exit_record */
 };
 
 #define MODE_USER 1U
@@ -60,12 +64,14 @@ struct fault_roles {
 	u32 modes[ROLES]; /* the modes in which some event has each role */
 	u32 timed_modes; /* the modes in which faults are timed */
 	bool has_stacks;
+	bool has_waits; /* the records measure each fault's waits */
+	bool has_incidents; /* they tell of incidents and of cgroups */
 };
 
 /* These are the counts that the records themselves give. */
 struct fault_counts {
 	u64 first_time, last_time;
-	u64 timed; /* faults whose duration is known */
+	u64 timed, timed_ns; /* faults whose duration is known */
 	u64 resolved; /* those of them that rusage counts too */
 	u64 major;
 	u64 in_children; /* those of the resolved ones in processes that began during the run */
@@ -116,7 +122,8 @@ struct fault_source {
 	const char *name; /* for --source and for JSON */
 	const char *title; /* for the text of the report */
 	const char *to_learn_more; /* the advice for time that it cannot explain */
-	bool measures_waits; /* it fills in each fault's waits, and tells of incidents and cgroups */
+	bool measures_waits; /* it needs no other events to tell of reclaim and compaction */
+	bool can_calibrate; /* the recorder can open its events on itself, to time them */
 	bool sees_mremap; /* its kernel sends a record for memory that mremap() moves */
 
 	/* Returns false if the running kernel certainly lacks the source. */

@@ -180,6 +180,39 @@ void waits__measure(const struct waits *waits, const struct wait_events *shown, 
 	}
 }
 
+void waits__complete(struct fault *fault, u64 asleep_ns)
+{
+	u64 left = fault->duration_ns, preempted_ns;
+
+	for (int wait = WAIT_RUNNING + 1; wait < WAITS; wait++) {
+		fault->wait_ns[wait] = min_u64(fault->wait_ns[wait], left);
+		left -= fault->wait_ns[wait];
+	}
+	fault->wait_ns[WAIT_RUNNING] = left;
+	preempted_ns = fault->wait_ns[WAIT_PREEMPTED];
+	fault->off_cpu =
+		(struct off_cpu_time){ true, min_u64(asleep_ns, fault->duration_ns - preempted_ns),
+				       preempted_ns };
+	fault->stalls = (struct stall_time){
+		.known = { [STALL_RECLAIM] = true, [STALL_COMPACTION] = true },
+		.ns = { [STALL_RECLAIM] = fault->wait_ns[WAIT_RECLAIM],
+			[STALL_COMPACTION] = fault->wait_ns[WAIT_COMPACTION] },
+	};
+}
+
+void waits__spare_recorder(const struct waits *waits, const struct wait_events *shown, u64 now,
+			   struct fault *fault)
+{
+	struct fault seen = { .start = fault->start, .duration_ns = fault->duration_ns };
+	u64 ns;
+
+	waits__measure(waits, shown, now, &seen);
+	ns = min_u64(fault->duration_ns - seen.duration_ns, fault->wait_ns[WAIT_PREEMPTED]);
+	fault->duration_ns -= ns;
+	fault->wait_ns[WAIT_PREEMPTED] -= ns;
+	fault->off_cpu.preempted_ns -= ns;
+}
+
 void waits__exit(struct waits *waits)
 {
 	vec__exit(&waits->off_cpu.list);

@@ -59,6 +59,13 @@ void waits__stall(struct waits *waits, u64 time, const struct stall_edge *edge);
 void waits__measure(const struct waits *waits, const struct wait_events *shown, u64 now,
 		    struct fault *fault);
 
+/* For a fault whose source has measured all but its time running: fills in what follows from those. */
+void waits__complete(struct fault *fault, u64 asleep_ns);
+
+/* Takes out of such a fault the time for which the recorder had preempted it. */
+void waits__spare_recorder(const struct waits *waits, const struct wait_events *shown, u64 now,
+			   struct fault *fault);
+
 void waits__exit(struct waits *waits);
 
 #endif /* FAULTLINE_FAULTS_SOURCE_WAITS_H */

@@ -11,4 +11,4 @@ LOCAL_HDRS := $(wildcard *.h)
 include ../lib.mk
 
 $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): arena.c check.c scenario.c userfault.c
-$(TEST_GEN_PROGS): event.c
+$(TEST_GEN_PROGS): event.c pressure.c

@@ -26,7 +26,10 @@ struct sample {
 	uint32_t tid;
 	uint64_t depth, chain[MAX_CHAIN];
 	uint32_t raw_size, raw_padding;
-	struct perf_fault_exit_record raw; /* zero past raw_size */
+	union { /* zero past raw_size */
+		struct perf_fault_exit_record raw;
+		struct perf_incident_record incident;
+	};
 };
 
 struct samples {

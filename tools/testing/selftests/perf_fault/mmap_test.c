@@ -29,6 +29,19 @@ static struct event watch_mappings(bool mmap2)
 	return event__open(attr);
 }
 
+/* The header of the C library has no name for attr.mmap_anon_name. */
+static struct event watch_names(void)
+{
+	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_DUMMY, PERF_SAMPLE_IP);
+
+	attr.mmap = attr.mmap_data = attr.mmap2 = 1;
+	*(uint64_t *)((char *)&attr + offsetof(struct perf_event_attr, read_format) + 8) |= 1ULL
+											    << 62;
+	if (open_attr(attr, 0, -1) < 0)
+		fail("the kernel refuses mmap_anon_name");
+	return event__open(attr);
+}
+
 /* The last record that covers @address, or NULL. */
 static const struct mmap_record *find_record(const struct event *event, const char *address)
 {
@@ -115,16 +128,17 @@ static void only_growth_in_place_is_reported(void)
 static void name_is_reported(void)
 {
 	char *start = map_pages(-1) + page_size();
-	struct event event = watch_mappings(true);
+	struct event event = watch_names(), unasked = watch_mappings(true);
 
 	name_pages(start, 2, "node pool");
+	expect_record(&unasked, start, 2, "//anon");
 	expect_record(&event, start, 2, "[anon:node pool]");
 	check(!find_record(&event, start - 1));
 }
 
 static void names_of_every_length_are_whole(void)
 {
-	struct event event = watch_mappings(true);
+	struct event event = watch_names();
 	char name[80] = "", wanted[96];
 	char *starts[sizeof(name)];
 
@@ -142,7 +156,7 @@ static void names_of_every_length_are_whole(void)
 static void name_follows_a_move_until_it_is_cleared(void)
 {
 	char *from = map_pages(-1), *to = map_pages(-1);
-	struct event moved = watch_mappings(true), cleared = watch_mappings(true);
+	struct event moved = watch_names(), cleared = watch_names();
 
 	name_pages(from, PAGES, "cache");
 	move_pages_to(from, PAGES, to);
@@ -157,9 +171,25 @@ static void executable_memory_stays_anon(void)
 	struct event event;
 
 	must(mprotect(start, PAGES * page_size(), PROT_READ | PROT_EXEC));
-	event = watch_mappings(true);
+	event = watch_names();
 	name_pages(start, PAGES, "jit");
 	expect_record(&event, start, PAGES, "//anon");
+}
+
+/* A stack grows with a lock held that reclaim takes, so under lockdep an allocation would warn. */
+static void named_stack_grows_without_allocating(void)
+{
+	size_t page = page_size(), room = 1024 * page;
+	struct event event = watch_names();
+	char *top = (char *)must(mmap(NULL, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) +
+		    room - page;
+
+	must(munmap(top + page - room, room));
+	must(mmap(top, page, PROT_READ | PROT_WRITE,
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_FIXED, -1, 0));
+	name_pages(top, 1, "fiber");
+	store(top - page);
+	expect_record(&event, top - page, 2, "[anon:fiber]");
 }
 
 int main(void)
@@ -171,6 +201,7 @@ int main(void)
 		TEST(names_of_every_length_are_whole),
 		TEST(name_follows_a_move_until_it_is_cleared),
 		TEST(executable_memory_stays_anon),
+		TEST(named_stack_grows_without_allocating),
 	};
 
 	return run_tests(tests, COUNT_OF(tests));

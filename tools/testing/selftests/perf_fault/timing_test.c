@@ -126,6 +126,59 @@ static void time_counts_nanoseconds(void)
 	check_eq(event__count(&counter), total);
 }
 
+static void threshold_counts_quick_faults_without_samples(void)
+{
+	struct perf_event_attr exits = fault_attr("page_fault_exit", PERF_SAMPLE_RAW);
+	struct perf_event_attr times = fault_attr("page_fault_time", 0);
+	struct arena slow = slow_pages(3), quick = { .count = 50 };
+	struct event kept, total, all;
+	struct samples every, long_ones;
+	size_t wanted = 0;
+
+	arena__map(&quick, MAP_PRIVATE);
+	all = event__open(exits);
+	exits.config1 = times.config1 = DELAY_NS;
+	kept = event__open(exits);
+	total = event__open(times);
+	load_all(&slow);
+	load_all(&quick);
+	check(event__count(&kept) >= slow.count + quick.count);
+	check(event__count(&total) >= total_duration(event__samples(&all, &slow)) +
+					      total_duration(event__samples(&all, &quick)));
+
+	check_eq(event__samples(&kept, &slow).count, slow.count);
+	every = event__samples(&all, &quick);
+	long_ones = event__samples(&kept, &quick);
+	for (size_t i = 0; i < every.count; i++)
+		wanted += every.at[i].raw.duration >= DELAY_NS;
+	check_eq(every.count, quick.count);
+	check_eq(long_ones.count, wanted);
+}
+
+static void time_refuses_a_frequency(void)
+{
+	struct perf_event_attr attr = fault_attr("page_fault_time", PERF_SAMPLE_PERIOD);
+
+	attr.freq = 1;
+	attr.sample_freq = 100;
+	check(open_attr(attr, 0, -1) < 0 && errno == EINVAL);
+}
+
+static void short_periods_give_few_samples_of_a_fault(void)
+{
+	struct perf_event_attr attr = fault_attr("page_fault_time", PERF_SAMPLE_RAW);
+	struct arena arena = slow_pages(2);
+	struct event each = open_for_arena(attr, &arena), brief;
+
+	attr.sample_period = 10;
+	brief = open_for_arena(attr, &arena);
+	load_all(&arena);
+	check_eq(event__samples(&each, &arena).count, arena.count);
+	check_eq(event__count(&each), total_duration(event__samples(&each, &arena)));
+	check_eq(event__count(&brief), event__count(&each));
+	check_range(event__samples(&brief, &arena).count, arena.count, 33 * arena.count);
+}
+
 static void time_with_period_samples_each_fault(void)
 {
 	struct perf_event_attr attr =
@@ -272,6 +325,9 @@ int main(void)
 		TEST(duration_matches_own_clock),
 		TEST(duration_filter_keeps_slow_faults),
 		TEST(time_counts_nanoseconds),
+		TEST(threshold_counts_quick_faults_without_samples),
+		TEST(time_refuses_a_frequency),
+		TEST(short_periods_give_few_samples_of_a_fault),
 		TEST(time_with_period_samples_each_fault),
 		TEST(time_without_period_samples_by_time),
 		TEST(first_tracer_gets_no_bogus_exit),

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -146,6 +147,74 @@ static void range_ends_with_its_mapping(void)
 	map_code(copy, base);
 	trace_run(trace, (void (*)(void))(base + offset));
 	check_eq(trace->count, 0);
+}
+
+/* Returns a file of pages of which each has a hundred_calls() at its start. */
+static int file_of_calls(size_t pages)
+{
+	int fd = must(memfd_create("pages", 0));
+
+	must(ftruncate(fd, pages * 4096));
+	for (size_t page = 0; page < pages; page++)
+		must(pwrite(fd, hundred_calls, CALLS_SIZE + 1, page * 4096));
+	return fd;
+}
+
+static void check_two_pages(struct trace *trace, char *base)
+{
+	for (int page = 0; page < 4; page++) {
+		trace_run(trace, (void (*)(void))(base + page * 4096));
+		check_eq(trace_count_calls(trace, ADDRESS(base + page * 4096)),
+			 page == 1 || page == 2 ? CALLS : 0);
+	}
+}
+
+static void range_survives_mprotect_and_a_second_mapping(void)
+{
+	struct trace *trace = trace_open((struct trace_options){});
+	int fd = file_of_calls(4);
+	char *base = map_code(fd, NULL), *second;
+
+	check_eq(trace_filter(trace, "filter 4096/8192@/proc/self/fd/%d", fd), 0);
+	check_two_pages(trace, base);
+	for (int page = 0; page < 4; page++) {
+		must(mprotect(base + page * 4096, 4096, PROT_READ | PROT_WRITE | PROT_EXEC));
+		check_two_pages(trace, base);
+		must(mprotect(base + page * 4096, 4096, PROT_READ | PROT_EXEC));
+	}
+	must(mprotect(base + 8192, 4096, PROT_READ | PROT_WRITE | PROT_EXEC));
+	check_eq(trace_filter(trace, "filter 4096/8192@/proc/self/fd/%d", fd), 0);
+	second = map_code(fd, NULL);
+	check_two_pages(trace, base);
+
+	must(munmap(base, 4 * 4096));
+	must(mprotect(second, 4 * 4096, PROT_READ | PROT_WRITE | PROT_EXEC));
+	check_two_pages(trace, second);
+}
+
+static void tracing_takes_no_faults_of_its_own(void)
+{
+	struct trace *trace = trace_open((struct trace_options){});
+	FILE *id = fopen("/sys/kernel/perf_fault/page_fault_exit", "r");
+	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
+					.size = sizeof(attr),
+					.exclude_user = 1 };
+	char *base = map_code(file_of_calls(1), NULL), text[16];
+	__u64 faults;
+	int counter;
+
+	if (geteuid() || !id || !fgets(text, sizeof(text), id))
+		skip("needs root and CONFIG_PERF_FAULT_EVENTS");
+	attr.config = strtoul(text, NULL, 10);
+	counter = must(open_event(&attr, 0, -1));
+	must(ioctl(counter, PERF_EVENT_IOC_SET_FILTER, "cause == 0"));
+	for (int i = 0; i < 5; i++) {
+		must(madvise(base, 4096, MADV_DONTNEED));
+		trace_run(trace, (void (*)(void))base);
+		check_eq(trace_count_calls(trace, ADDRESS(base)), CALLS);
+	}
+	must(read(counter, &faults, sizeof(faults)));
+	check_eq(faults, 0);
 }
 
 static void *map_calls(void *unused)
@@ -347,6 +416,8 @@ int main(void)
 		TEST(range_that_is_absolute),
 		TEST(range_of_a_whole_file),
 		TEST(range_ends_with_its_mapping),
+		TEST(range_survives_mprotect_and_a_second_mapping),
+		TEST(tracing_takes_no_faults_of_its_own),
 		TEST(range_mapped_by_another_thread),
 		TEST(start_and_stop),
 		TEST(start_after_exec),

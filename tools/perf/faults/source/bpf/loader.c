@@ -13,8 +13,6 @@
 #include "capture/live_events.h"
 #include "capture/open/permission.h"
 #include "faults/source/bpf/records.h"
-#include "event/encode.h"
-#include "host/cgroups.h"
 #include "host/proc_task.h"
 
 bool bpf_loader__may_work(void)
@@ -83,7 +81,6 @@ struct bpf_loader {
 	VEC(struct bpf_link *) links;
 	struct table attached; /* the hooks that work, by their name in @names */
 	struct names names;
-	struct table cgroups; /* the IDs that the records have named, or that could not be found */
 	struct cpu_state *cpus; /* one for each possible CPU */
 	size_t cpu_count;
 	bool has_stopped;
@@ -310,57 +307,6 @@ static void start(struct capture_hook *hook)
 	update(loader, "cpus", 0, loader->cpus, loader->cpu_count * sizeof(*loader->cpus));
 }
 
-struct cgroup_search {
-	struct bpf_loader *loader;
-	const struct record *stamp;
-	struct out *out;
-};
-
-static bool is_new_cgroup(struct bpf_loader *loader, u64 id)
-{
-	return !(*(u64 *)table__get(&loader->cgroups, &id, NULL))++;
-}
-
-static void name_if_new(void *context, u64 id, const char *path)
-{
-	const struct cgroup_search *search = context;
-
-	if (is_new_cgroup(search->loader, id))
-		encode__cgroup(search->out, search->stamp, id, path);
-}
-
-static void name_cgroup(struct cgroup_search *search, u64 id)
-{
-	if (!id || table__find(&search->loader->cgroups, &id))
-		return;
-	cgroups__visit(name_if_new, search);
-	is_new_cgroup(search->loader, id);
-}
-
-/* The kernel names only the cgroups that a watched task makes, so a search finds the others. */
-static void name_cgroups(struct capture_hook *hook, const struct record *record,
-			 const struct thread *thread __maybe_unused, struct out *out)
-{
-	struct cgroup_search search = { loader_of(hook), record, out };
-	struct cursor body = record__body(record);
-	struct {
-		struct report_header header;
-		struct full_fault fault;
-	} report = {};
-	struct sample sample;
-
-	if (record->header->type == PERF_RECORD_CGROUP)
-		is_new_cgroup(search.loader, cursor__u64(&body));
-	if (record->header->type != PERF_RECORD_SAMPLE ||
-	    record->event->attr.type != PERF_TYPE_SOFTWARE || !sample__decode(&sample, record) ||
-	    !sample.raw)
-		return;
-	memcpy(&report, sample.raw, min_u64(sample.raw_size, sizeof(report)));
-	name_cgroup(&search, report.header.cgroup);
-	if (report.header.kind == REPORT_FAULT)
-		name_cgroup(&search, report.fault.limited_cgroup);
-}
-
 static void save_counts(struct capture_hook *hook, u64 elapsed_ns __maybe_unused)
 {
 	struct bpf_loader *loader = loader_of(hook);
@@ -422,7 +368,6 @@ static void destroy(struct capture_hook *hook)
 	if (loader->object)
 		loader->lib.bpf_object__close(loader->object);
 	table__exit(&loader->attached);
-	table__exit(&loader->cgroups);
 	names__exit(&loader->names);
 	free(loader->cpus);
 	free(loader);
@@ -435,7 +380,6 @@ struct capture_hook *bpf_loader__new(const struct fault_plan *plan, struct error
 	loader->hook = (struct capture_hook){
 		.mapped = connect_events,
 		.starting = start,
-		.inspect = name_cgroups,
 		.update = save_counts,
 		.stopping = collect_batches,
 		.stopped = stop,
@@ -445,7 +389,6 @@ struct capture_hook *bpf_loader__new(const struct fault_plan *plan, struct error
 	loader->target = plan->capture.target;
 	loader->delay_ns = plan->capture.delay_ns;
 	table__init(&loader->attached, sizeof(u64), sizeof(bool));
-	table__init(&loader->cgroups, sizeof(u64), sizeof(u64));
 	if (load(loader, plan, err)) {
 		destroy(&loader->hook);
 		return NULL;
