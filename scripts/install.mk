@@ -9,7 +9,7 @@ RELEASE = $(shell sed -n 's/.*FAULTLINE_VERSION "\(.*\)"/\1/p' $(TOOL)/base/vers
 
 # Nothing is written to build/, so that `sudo make install` leaves no file of root's there.
 install: build/faultline
-	@scripts/install-tool install "$(DESTDIR)$(PREFIX)" "$(DESTDIR)$(ZSH_COMPLETIONS)"
+	@scripts/install-tool install "$(DESTDIR)$(PREFIX)" "$(DESTDIR)$(ZSH_COMPLETIONS)" "$(PREFIX)"
 
 uninstall:
 	@scripts/install-tool uninstall "$(DESTDIR)$(PREFIX)" "$(DESTDIR)$(ZSH_COMPLETIONS)"

@@ -70,8 +70,7 @@ static bool locate_in_copy(struct perf_addr_filter_range *range,
 	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, member->vm_mm, from);
 
-	for_each_vma(vmi, vma)
-	{
+	for_each_vma(vmi, vma) {
 		if (vma->vm_start > from && vma->vm_start - base > last)
 			break;
 		if (!(vma->vm_flags & VM_EXEC) || !maps_file_of(vma, filter) ||

@@ -17,6 +17,7 @@ WATCHERS = {
     "alone": ("{}", None, None),
     "default": ("./faultline faults --source=bpf -- {}", 1600, 4500),
     "--duration 1": ("./faultline faults --source=bpf --duration=1 -- {}", 1000, None),
+    "watch": ("./faultline watch --source=bpf --dir=stalls -- {}", 1000, None),
     "not watched": ("./faultline faults --source=bpf -p 1 -- {}", 350, None),
     "bpftrace, histogram": ("bpftrace histogram.bt -c '{}'", None, None),
     "bpftrace, stacks": ("bpftrace stacks.bt -c '{}'", None, None),

@@ -21,6 +21,14 @@ const struct library libraries[LIBRARY_COUNT] = {
 		.package = "libbpf1",
 		.build_package = "libbpf-dev and clang",
 	},
+	[LIBRARY_HTTP] = {
+		.name = "microhttpd",
+		.purpose = "watch --listen",
+		.is_built = HAVE_HTTP,
+		.soname = "libmicrohttpd.so.12",
+		.package = "libmicrohttpd12",
+		.build_package = "libmicrohttpd-dev",
+	},
 };
 
 static int refuse(const struct library *library, struct error *err)

@@ -21,6 +21,7 @@
 enum library_id {
 	LIBRARY_NCURSES,
 	LIBRARY_BPF,
+	LIBRARY_HTTP,
 	LIBRARY_COUNT,
 };
 

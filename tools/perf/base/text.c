@@ -197,6 +197,21 @@ int text__parse_duration(const char *text, u64 unit_ns, u64 *ns, struct error *e
 	return 0;
 }
 
+int text__parse_size(const char *text, u64 *bytes, struct error *err)
+{
+	static const char units[] = "KMG";
+	char *number __autofree = text__trimmed(text);
+	char *suffix = number + strcspn(number, "KMGkmg");
+	bool is_unit = !*suffix || !suffix[1] || !strcasecmp(suffix + 1, "B") ||
+		       !strcasecmp(suffix + 1, "iB");
+	u64 unit = *suffix ? KIB << 10 * (strchr(units, *suffix & ~' ') - units) : 1;
+
+	*suffix = '\0';
+	if (!is_unit || text__parse_scaled(number, unit, bytes, err))
+		return error__usage(err, "'%s' is not a size such as 500M or 2G.", text);
+	return 0;
+}
+
 int text__choose(const char *text, const char *const *choices, size_t count, struct error *err)
 {
 	struct out list __cleanup(out__exit) = OUT_MEMORY;

@@ -50,6 +50,9 @@ int text__parse_scaled(const char *text, u64 unit, u64 *value, struct error *err
 /* The same, where ns, us, ms or s may follow and overrides @unit_ns. */
 int text__parse_duration(const char *text, u64 unit_ns, u64 *ns, struct error *err);
 
+/* A number of bytes, which K, M or G may follow. */
+int text__parse_size(const char *text, u64 *bytes, struct error *err);
+
 /* The index of @text among @choices, or -1. */
 int text__choose(const char *text, const char *const *choices, size_t count, struct error *err);
 

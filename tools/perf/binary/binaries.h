@@ -33,6 +33,9 @@ struct binary *binaries__for_mapping(struct binaries *binaries, const struct mma
 /* The kernel, also for a recording that has no mapping of it. */
 struct binary *binaries__kernel(struct binaries *binaries);
 
+/* The first record that mapped it. */
+const struct mmap_record *binary__mapping(const struct binary *binary);
+
 /* True where a place in the binary is the address itself. */
 bool binary__is_absolute(const struct binary *binary);
 

@@ -32,6 +32,11 @@ static bool is_kernel(const struct binary *binary)
 	return binary->kind == MAPPED_KERNEL || binary->kind == MAPPED_MODULE;
 }
 
+const struct mmap_record *binary__mapping(const struct binary *binary)
+{
+	return &binary->mmap;
+}
+
 bool binary__is_absolute(const struct binary *binary)
 {
 	return is_kernel(binary) || binary->jit;

@@ -83,6 +83,17 @@ char *cache__entry(const char *folder, const struct build_id *id, u64 fingerprin
 	return if_trusted(xasprintf("%s/%s", folder, name));
 }
 
+char *cache__flat_name(const struct build_id *id, u64 fingerprint)
+{
+	struct out name = OUT_MEMORY;
+
+	for (size_t i = 0; i < min_u64(id->size, BUILD_ID_MAX); i++)
+		out__hex(&name, id->bytes[i], 2, '0');
+	if (!id->size)
+		out__format(&name, "none-%016llx", fingerprint);
+	return out__terminate(&name);
+}
+
 char *cache__perf_entry(const struct build_id *id, const char *name)
 {
 	const char *home = folder_in("HOME");

@@ -18,6 +18,12 @@ char *cache__folder(void);
 /* Where the file with @id, or else with @fingerprint, belongs; NULL on the same terms. */
 char *cache__entry(const char *folder, const struct build_id *id, u64 fingerprint);
 
+/* `watch` keeps binaries in a folder of this name beside its recordings. */
+#define BINARIES_BESIDE "binaries"
+
+/* The name that a file has in that folder. */
+char *cache__flat_name(const struct build_id *id, u64 fingerprint);
+
 /* The file called @name ("elf", "debug", "vdso", "kallsyms") in perf's ~/.debug, or NULL. */
 char *cache__perf_entry(const struct build_id *id, const char *name);
 

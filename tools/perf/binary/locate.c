@@ -67,17 +67,38 @@ struct build_id binary__recorded_id(const struct binary *binary)
 	return listed ? listed->id : (struct build_id){};
 }
 
-static struct image *open_in_caches(const struct binary *binary, const struct build_id *id)
+static struct image *open_entry(const struct binary *binary, const struct build_id *id,
+				const char *entry)
 {
-	char *folder __autofree = id->size || binary->fingerprint ? cache__folder() : NULL;
-	char *entry __autofree = folder ? cache__entry(folder, id, binary->fingerprint) : NULL;
 	struct image *image = entry ? if_id(image__open(entry), id) : NULL;
 
 	if (image && !id->size && image__fingerprint(image) != binary->fingerprint) {
 		image__delete(image);
 		return NULL;
 	}
-	return image ?: open_in_perf_cache(id, binary->kind == MAPPED_VDSO ? "vdso" : "elf");
+	return image;
+}
+
+static struct image *open_beside_recording(const struct binary *binary, const struct build_id *id)
+{
+	const char *file = binary->owner->recording->file.name ?: "";
+	char *name __autofree = cache__flat_name(id, binary->fingerprint);
+	char *entry __autofree =
+		xasprintf("%.*s" BINARIES_BESIDE "/%s", (int)(basename(file) - file), file, name);
+
+	return *file ? open_entry(binary, id, entry) : NULL;
+}
+
+static struct image *open_in_caches(const struct binary *binary, const struct build_id *id)
+{
+	char *folder __autofree = cache__folder();
+	char *entry __autofree = folder ? cache__entry(folder, id, binary->fingerprint) : NULL;
+
+	if (!id->size && !binary->fingerprint)
+		return NULL;
+	return open_beside_recording(binary, id)     ?:
+		       open_entry(binary, id, entry) ?:
+		       open_in_perf_cache(id, binary->kind == MAPPED_VDSO ? "vdso" : "elf");
 }
 
 /* What the file system knows of a file whose contents the recording does not vouch for. */

@@ -469,7 +469,7 @@ struct source *capture__start(struct capture *capture, struct error *err)
 			.samplers = &capture->samplers,
 			.sideband = &capture->sideband.counters,
 			.delay_ns = options->delay_ns,
-			.interval_ms = INTERVAL_MS,
+			.interval_ms = options->interval_ms ?: INTERVAL_MS,
 			.clock = capture->clock,
 			.between = adapt,
 			.stopping = note_stop,

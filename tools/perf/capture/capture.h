@@ -26,6 +26,7 @@ struct capture_options {
 	u64 aux_pages; /* for each CPU; 0 for as many as its ring has */
 	u64 delay_ns; /* enable the events this long after the start */
 	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
+	int interval_ms; /* the longest between two passes over the rings, or 0 for the default */
 	bool endless; /* for a live view: end rounds even when idle */
 
 	bool needs_every_sample; /* its reader pairs them, so it marks blind spells too */

@@ -103,6 +103,12 @@ static bool is_over_budget(const struct fault_budget *budget, struct fault_summa
 
 		if (outcome == LIMIT_BROKEN)
 			notes__add(notes, "over budget: %s, at %s.", limit->text, figure.text);
+		else if (outcome == LIMIT_IN_DOUBT && fault_limit__is_stall(limit) &&
+			 !coverage->incidents)
+			notes__add(
+				notes,
+				"the budget %s cannot be shown to hold: only root or the series sees that stall.",
+				limit->text);
 		else if (outcome == LIMIT_IN_DOUBT && coverage->hidden_programs)
 			notes__add(
 				notes,

@@ -8,8 +8,10 @@
 static int parse_figure(struct fault_limit *limit, const char *name, struct error *err)
 {
 	static const char *const names[] = {
-		[BUDGET_MAX] = "max",	  [BUDGET_TOTAL] = "total", [BUDGET_FAULTS] = "faults",
-		[BUDGET_MAJOR] = "major", [BUDGET_LOST] = "lost",
+		[BUDGET_MAX] = "max",	    [BUDGET_TOTAL] = "total",
+		[BUDGET_FAULTS] = "faults", [BUDGET_MAJOR] = "major",
+		[BUDGET_LOST] = "lost",	    [BUDGET_POPULATE] = "populate",
+		[BUDGET_FORK] = "fork",	    [BUDGET_THROTTLED] = "throttled",
 	};
 	u64 *parts = &limit->parts_per_million;
 
@@ -22,7 +24,7 @@ static int parse_figure(struct fault_limit *limit, const char *name, struct erro
 	    *parts > MILLION)
 		return error__usage(
 			err,
-			"'%s' is none of a percentile such as p99.9, max, total, faults, major and lost.",
+			"'%s' is none of a percentile such as p99.9, max, total, faults, major, lost, populate, fork and throttled.",
 			name);
 	limit->figure = BUDGET_PERCENTILE;
 	return 0;
@@ -83,8 +85,19 @@ static u64 percentile(const struct fault_limit *limit, struct latency *timed, u6
 	return rank > timed->count ? U64_MAX : latency__at_rank(timed, max_u64(rank, 1));
 }
 
+static u64 stall_ns(const struct fault_summary *faults, enum incident_kind kind)
+{
+	u64 ns = 0;
+
+	vec__for_each(&faults->findings.incidents, sum)
+		ns += sum->kind == kind ? sum->ns : 0;
+	return ns;
+}
+
 static u64 measure(const struct fault_limit *limit, struct fault_summary *faults)
 {
+	if (fault_limit__is_stall(limit))
+		return stall_ns(faults, limit->figure - BUDGET_POPULATE);
 	switch (limit->figure) {
 	case BUDGET_PERCENTILE:
 		return percentile(limit, &faults->all, 0);
@@ -111,7 +124,7 @@ static u64 measure_worst(const struct fault_limit *limit, struct fault_summary *
 	u64 missing = fault_coverage__missing(coverage);
 	u64 untimed = faults->findings.is_incomplete ? missing : coverage->lost;
 
-	if (coverage->hidden_programs)
+	if (coverage->hidden_programs || (fault_limit__is_stall(limit) && !coverage->incidents))
 		return U64_MAX;
 	switch (limit->figure) {
 	case BUDGET_PERCENTILE:
@@ -128,16 +141,12 @@ static u64 measure_worst(const struct fault_limit *limit, struct fault_summary *
 	}
 }
 
-static bool exceeds(const struct fault_limit *limit, u64 value)
-{
-	return value > limit->bound || (limit->or_equal && value == limit->bound);
-}
-
 enum limit_outcome fault_limit__check(const struct fault_limit *limit, struct fault_summary *faults,
 				      u64 *measured)
 {
 	*measured = measure(limit, faults);
-	if (exceeds(limit, *measured))
+	if (fault_limit__is_exceeded(limit, *measured))
 		return LIMIT_BROKEN;
-	return exceeds(limit, measure_worst(limit, faults)) ? LIMIT_IN_DOUBT : LIMIT_HOLDS;
+	return fault_limit__is_exceeded(limit, measure_worst(limit, faults)) ? LIMIT_IN_DOUBT :
+									       LIMIT_HOLDS;
 }

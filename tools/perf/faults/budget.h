@@ -9,6 +9,9 @@ enum budget_figure {
 	BUDGET_PERCENTILE,
 	BUDGET_MAX,
 	BUDGET_TOTAL,
+	BUDGET_POPULATE, /* these three are in the order of enum incident_kind */
+	BUDGET_FORK,
+	BUDGET_THROTTLED,
 
 	/* The rest are counts. */
 	BUDGET_FAULTS,
@@ -43,6 +46,16 @@ enum limit_outcome {
 /* Sets *@measured to the figure that @limit is about. */
 enum limit_outcome fault_limit__check(const struct fault_limit *limit, struct fault_summary *faults,
 				      u64 *measured);
+
+static inline bool fault_limit__is_exceeded(const struct fault_limit *limit, u64 value)
+{
+	return value > limit->bound || (limit->or_equal && value == limit->bound);
+}
+
+static inline bool fault_limit__is_stall(const struct fault_limit *limit)
+{
+	return limit->figure >= BUDGET_POPULATE && limit->figure <= BUDGET_THROTTLED;
+}
 
 static inline bool fault_limit__is_time(const struct fault_limit *limit)
 {

@@ -63,6 +63,8 @@
 #define FACT_LOST_FAULTS "lost_faults"
 #define FACT_LOST_REPORTS "lost_reports"
 #define FACT_UNFINISHED_FAULTS "unfinished_faults"
+/* It is 1 if each sample of quick faults is to be read as all the faults that it stands for. */
+#define FACT_QUICK_SAMPLES "quick_samples"
 /* The name goes on with a detail for which the kernel had no hook. */
 #define FACT_LACKS "lacks "
 /* The kernel kept only the faults that took at least this many nanoseconds. */

@@ -111,3 +111,18 @@ bool recording__fact(const struct recording *recording, const char *name, u64 *v
 		*value = recording->facts.items[*index].value;
 	return index;
 }
+
+void recording__drop_facts(struct recording *recording,
+			   bool (*is_stale)(void *context, const char *name), void *context)
+{
+	typeof(recording->facts) old = recording->facts;
+
+	recording->facts = (typeof(old)){};
+	table__exit(&recording->fact_keys);
+	vec__for_each(&old, fact) {
+		if (!is_stale(context, fact->name))
+			recording__set_fact(recording, fact->name, fact->value);
+		free(fact->name);
+	}
+	vec__exit(&old);
+}

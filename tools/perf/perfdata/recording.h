@@ -71,6 +71,11 @@ const struct recorded_binary *recording__binary_with(const struct recording *rec
 						     u64 fingerprint);
 
 void recording__set_fact(struct recording *recording, const char *name, u64 value);
+
+/* Removes the facts for which @is_stale returns true. */
+void recording__drop_facts(struct recording *recording,
+			   bool (*is_stale)(void *context, const char *name), void *context);
+
 bool recording__fact(const struct recording *recording, const char *name, u64 *value);
 
 #endif /* FAULTLINE_PERFDATA_RECORDING_H */

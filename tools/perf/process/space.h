@@ -31,6 +31,22 @@ const struct mapping *space__find(const struct space *space, u64 address);
 /* Narrows [*@start, *@end) to the part around @address, which is unmapped, that holds no mapping. */
 void space__narrow_to_gap(const struct space *space, u64 address, u64 *start, u64 *end);
 
+/* Returns the mapping at @address, or else the next above it, or else NULL. */
+static inline const struct mapping *space__next(const struct space *space, u64 address)
+{
+	const struct mapping *mapping = space__find(space, address);
+	u64 start = 0, end = U64_MAX;
+
+	if (mapping)
+		return mapping;
+	space__narrow_to_gap(space, address, &start, &end);
+	return space__find(space, end);
+}
+
+#define space__for_each(space, mapping)                                      \
+	for (const struct mapping *mapping = space__next(space, 0); mapping; \
+	     mapping = space__next(space, mapping->end))
+
 /* The number of its mappings. */
 size_t space__count(const struct space *space);
 

@@ -250,6 +250,17 @@ void thread__finish_exec(struct thread *thread)
 	task->before_exec = NULL;
 }
 
+void threads__visit(const struct threads *threads,
+		    void (*visit)(void *context, const struct thread *thread), void *context)
+{
+	struct task **entry;
+
+	table__for_each(&threads->tasks, entry) {
+		if (!(*entry)->exited)
+			visit(context, &(*entry)->thread);
+	}
+}
+
 void threads__sweep(struct threads *threads, struct names *mapping_names)
 {
 	struct names comms = {};

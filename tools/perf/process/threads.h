@@ -37,6 +37,10 @@ static inline const struct space *thread__space_at(const struct thread *thread, 
 	return unlikely(old) && !space__find(thread->space, address) ? old : thread->space;
 }
 
+/* Calls @visit for each thread that has not exited. */
+void threads__visit(const struct threads *threads,
+		    void (*visit)(void *context, const struct thread *thread), void *context);
+
 /* Forgets the comms that no thread has, and calls space__keep() for every space. */
 void threads__sweep(struct threads *threads, struct names *mapping_names);
 

@@ -181,6 +181,11 @@ struct stack resolver__stack(const struct resolver *resolver, u32 stack)
 	return resolver->stacks.list.items[stack];
 }
 
+const struct machine *resolver__machine(const struct resolver *resolver)
+{
+	return resolver->machine;
+}
+
 const char *resolver__cgroup(const struct resolver *resolver, u64 id)
 {
 	return machine__cgroup(resolver->machine, id);

@@ -13,6 +13,8 @@
 #include "perfdata/source.h"
 #include "process/thread.h"
 
+struct machine;
+
 /* It holds until the next resolver__next(). */
 struct item {
 	struct record record;
@@ -127,6 +129,9 @@ static inline u64 frame__listed_offset(const struct frame *frame)
 
 struct frame resolver__frame(const struct resolver *resolver, u32 frame);
 struct stack resolver__stack(const struct resolver *resolver, u32 stack);
+
+/* The machine as the records so far describe it. */
+const struct machine *resolver__machine(const struct resolver *resolver);
 
 /* The path of the cgroup with this ID. It lives as the resolver does. */
 const char *resolver__cgroup(const struct resolver *resolver, u64 id);

@@ -112,6 +112,8 @@ static bool drop_feature(struct perf_event_attr *attr)
 		attr->build_id = 0;
 	else if (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
 		attr->sample_type ^= PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
+	else if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_CGROUP)
+		attr->sample_type &= ~(u64)PERF_SAMPLE_CGROUP;
 	else if (attr->sample_type & page_sizes)
 		attr->sample_type &= ~page_sizes;
 	else

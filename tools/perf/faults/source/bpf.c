@@ -10,6 +10,9 @@
 #include "faults/source/meter.h"
 #include "faults/source/waits.h"
 
+/* No real sample stands for more quick faults than this. */
+#define MOST_QUICK 50000
+
 static struct sample_cgroups read_cgroups(const struct event *event, struct cursor raw)
 {
 	struct report_header header;
@@ -72,7 +75,7 @@ static u32 recognise(struct fault_roles *roles, const struct events *events)
 }
 
 /* This gives the causes in the order of Documentation/reference/abi.md. */
-static u8 cause_of(u32 notes, u32 result, bool waited_for_io)
+u8 bpf_source__cause(u32 notes, u32 result, bool waited_for_io)
 {
 	if (result == PERF_FAULT_RESULT_SIGSEGV || result == PERF_FAULT_RESULT_SIGBUS ||
 	    result == PERF_FAULT_RESULT_FIXUP)
@@ -110,7 +113,7 @@ static void end_fault(struct fault_meter *meter, struct stand_in *stand_in,
 		      const struct brief_fault *brief, struct fault *fault)
 {
 	struct fault_evidence evidence = {
-		.cause = cause_of(brief->notes, brief->result, fault->wait_ns[WAIT_IO]),
+		.cause = bpf_source__cause(brief->notes, brief->result, fault->wait_ns[WAIT_IO]),
 		.access = brief->notes & NOTE_WRITE ? ACCESS_WRITE : ACCESS_READ,
 		.before = brief->notes & (NOTE_PROTECTED | NOTE_MIGRATION | NOTE_NUMA) ?
 				  PAGE_PRESENT :
@@ -146,6 +149,23 @@ static void take_batch(struct fault_meter *meter, struct stand_in *stand_in, str
 	}
 }
 
+static void take_quick(struct fault_meter *meter, struct stand_in *stand_in,
+		       const struct report_header *header, const struct full_fault *full)
+{
+	u32 count = fault_meter__takes_samples(meter) ? min_u64(header->count, MOST_QUICK) : 0;
+	struct fault_stack_id stack = fault_meter__stack(meter, &stand_in->item);
+
+	stack.estimated = true;
+	for (u32 i = 0; i < count; i++) {
+		struct fault fault = { .cgroup = header->cgroup,
+				       .stack = stack,
+				       .duration_ns = full->duration / count };
+
+		waits__complete(&fault, 0);
+		end_fault(meter, stand_in, &full->brief, &fault);
+	}
+}
+
 static void take_waits(struct fault *fault, const struct full_fault *full)
 {
 	static const u8 waits[MEASURED_ELSEWHERE] = {
@@ -161,8 +181,8 @@ static void take_waits(struct fault *fault, const struct full_fault *full)
 	waits__complete(fault, full->asleep_ns);
 }
 
-static void take_side_event(struct fault_meter *meter, const struct item *item, u32 kind,
-			    struct side_event *event)
+static void take_side_event(struct fault_meter *meter, const struct item *item,
+			    const struct report_header *header, struct side_event *event)
 {
 	static const u8 kinds[] = {
 		[REPORT_POPULATE] = INCIDENT_POPULATE,
@@ -175,18 +195,19 @@ static void take_side_event(struct fault_meter *meter, const struct item *item, 
 	};
 
 	/* A later version may know more kinds. */
-	if (kind >= ARRAY_SIZE(kinds))
+	if (header->kind >= ARRAY_SIZE(kinds))
 		return;
 	event->comm[sizeof(event->comm) - 1] = '\0';
 	fault_meter__note(meter, item,
-			  (struct incident){ .kind = kinds[kind],
+			  (struct incident){ .kind = kinds[header->kind],
 					     .ip = event->ip,
 					     .ns = event->duration,
 					     .faults = event->faults,
 					     .start = event->start,
 					     .size = event->size,
 					     .system_call = event->system_call,
-					     .comm = event->comm });
+					     .comm = event->comm,
+					     .cgroup = header->cgroup });
 }
 
 static void take(struct fault_meter *meter, const struct event_role *role __maybe_unused,
@@ -210,9 +231,12 @@ static void take(struct fault_meter *meter, const struct event_role *role __mayb
 		take_waits(&fault, &full);
 		fault.limited_cgroup = full.limited_cgroup;
 		end_fault(meter, &stand_in, &full.brief, &fault);
+	} else if (header.kind == REPORT_QUICK && report.left >= sizeof(full)) {
+		cursor__copy(&report, &full, sizeof(full));
+		take_quick(meter, &stand_in, &header, &full);
 	} else if (header.kind > REPORT_FAULT && report.left >= sizeof(event)) {
 		cursor__copy(&report, &event, sizeof(event));
-		take_side_event(meter, item, header.kind, &event);
+		take_side_event(meter, item, &header, &event);
 	} else {
 		fault_meter__discard(meter);
 	}
@@ -243,6 +267,7 @@ const struct fault_source bpf_source = {
 	.to_learn_more =
 		"Run without --duration, which shows the most, and see the tables of causes and of the slowest faults.",
 	.measures_waits = true,
+	.sums_quick = true,
 	.probe = bpf_loader__may_work,
 	.plan = plan_events,
 	.recognise = recognise,

@@ -33,6 +33,7 @@ struct incident {
 	u64 start, size; /* of what is released */
 	s64 system_call; /* a holder's, or -1 */
 	const char *comm;
+	u64 cgroup; /* or 0 */
 };
 
 struct incident_sum {

@@ -65,6 +65,8 @@ struct fault_meter {
 	struct watched *thread; /* of the sample that the source is taking */
 	struct fault_counts counts;
 	struct incidents incidents;
+	void (*tell_stall)(void *context, const struct incident *stall); /* or NULL */
+	void *stall_context;
 	struct syscall_names system_calls;
 	struct overhead overhead;
 	s64 bias_ns; /* what pairing adds to each duration */
@@ -189,6 +191,21 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 			regions__hidden_programs(meter->regions, &coverage.hidden_name);
 	count_invisible(meter, &coverage, seen + meter->incidents.faults);
 	return coverage;
+}
+
+void fault_meter__tell_stalls(struct fault_meter *meter,
+			      void (*tell)(void *context, const struct incident *stall),
+			      void *context)
+{
+	meter->tell_stall = tell;
+	meter->stall_context = context;
+}
+
+bool fault_meter__takes_samples(const struct fault_meter *meter)
+{
+	u64 value;
+
+	return recording__fact(meter->recording, FACT_QUICK_SAMPLES, &value) && value;
 }
 
 bool fault_meter__has_stacks(const struct fault_meter *meter)
@@ -501,6 +518,8 @@ void fault_meter__note(struct fault_meter *meter, const struct item *item, struc
 		resolver__address_frame(meter->resolver, item, PERF_RECORD_MISC_USER, incident.ip);
 	model.stack = fault_meter__stack(meter, item).id;
 	position = incidents__add(&meter->incidents, &incident, model);
+	if (meter->tell_stall && incident.kind < STALL_INCIDENTS)
+		meter->tell_stall(meter->stall_context, &incident);
 	if (is_release)
 		regions__release(meter->regions, item->thread, incident.start, incident.size,
 				 position);

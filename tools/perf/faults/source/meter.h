@@ -37,6 +37,11 @@ void fault_meter__flush(struct fault_meter *meter);
 /* Call this after the last record. It flushes, and counts the faults that never ended. */
 void fault_meter__finish(struct fault_meter *meter);
 
+/* Has @tell called for each stall outside faults, as it is read. */
+void fault_meter__tell_stalls(struct fault_meter *meter,
+			      void (*tell)(void *context, const struct incident *stall),
+			      void *context);
+
 struct fault_coverage fault_meter__coverage(const struct fault_meter *meter);
 bool fault_meter__has_stacks(const struct fault_meter *meter);
 
@@ -70,6 +75,9 @@ struct fault_stack_id fault_meter__stack(struct fault_meter *meter, const struct
 
 void fault_meter__note(struct fault_meter *meter, const struct item *item,
 		       struct incident incident);
+
+/* Returns true if a sample of quick faults is to be ended once for each that it stands for. */
+bool fault_meter__takes_samples(const struct fault_meter *meter);
 
 /* Counts a record that cannot be read as one that was lost. */
 void fault_meter__discard(struct fault_meter *meter);

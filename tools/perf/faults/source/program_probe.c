@@ -10,8 +10,8 @@
 /* After each look the probe rests for this many times as long, so that it costs little. */
 #define REST_FACTOR 20
 
-/* The facts stay for the whole run, so there is a limit to the programs that get any. */
-#define MOST_PROGRAMS 4096
+/* The facts stay for the whole run, so there is a limit to how many the programs may add. */
+#define MOST_FACTS 32768
 
 struct probed_program {
 	s32 pid;
@@ -28,7 +28,6 @@ struct program_probe {
 	struct recording *recording;
 	struct table programs; /* by pid */
 	struct table devices; /* those that have been looked up, by minor number */
-	size_t programs_with_facts;
 	u64 rests_until;
 	u64 first_shmem, shmem_growth;
 };
@@ -102,16 +101,13 @@ static void examine(struct program_probe *probe, struct probed_program *program,
 	u64 now = clock__now(CLOCK_MONOTONIC), start;
 
 	if (now < probe->rests_until ||
-	    (!program->has_facts && probe->programs_with_facts == MOST_PROGRAMS))
+	    (!program->has_facts && probe->recording->facts.count >= MOST_FACTS))
 		return;
 	/* The rest goes by our own CPU time, so that a busy machine does not make it longer. */
 	start = clock__now(CLOCK_THREAD_CPUTIME_ID);
 	look(probe, program, now);
 	probe->rests_until = now + REST_FACTOR * (clock__now(CLOCK_THREAD_CPUTIME_ID) - start);
-	if (!program->has_facts && (program->last_look || program->last_search)) {
-		program->has_facts = true;
-		probe->programs_with_facts++;
-	}
+	program->has_facts = program->last_look || program->last_search;
 }
 
 static struct probed_program *program_of(struct program_probe *probe, const struct thread *thread)

@@ -72,6 +72,7 @@ static struct capture *try_open(const struct session *session, struct error *err
 		.every_stack = call_graph__is_on(&options->stacks) && !session->only_fair_stacks,
 		.fair_stacks = samples_stacks(options),
 		.threshold_ns = options->threshold_ns,
+		.quick = options->quick,
 		.ignores_memory = options->ignores_memory,
 		.recording = recording,
 		.capture = *session->capture,
@@ -104,8 +105,11 @@ static struct capture *try_open(const struct session *session, struct error *err
 /* Each thread needs descriptors for stalls and stacks too, and faults without them beat none. */
 static struct capture *open_source(struct session session, struct error *err)
 {
-	struct capture *capture = try_open(&session, err);
+	struct capture *capture;
 
+	if (session.options.quick && session.options.source->sums_quick)
+		session.options.threshold_ns = session.options.quick->threshold_ns;
+	capture = try_open(&session, err);
 	if (!capture && err->number == EMFILE && session.options.stalls) {
 		session.options.stalls = false;
 		capture = try_open(&session, err);

@@ -10,6 +10,7 @@ struct fault_session_options {
 	struct call_graph stacks;
 	bool all_stacks; /* copy the stack of every fault, even in a storm */
 	u64 threshold_ns;
+	const struct quick_sink *quick; /* if the source can use it, it sets the threshold */
 	bool ignores_memory; /* see struct fault_plan */
 	bool stalls; /* also watch reclaim and compaction, if this user may */
 	bool measure_cost; /* find out what the events add to a fault */

@@ -17,12 +17,27 @@ struct fault_meter;
 struct fault_source;
 struct incidents;
 
+/* These are faults below the threshold, which the kernel has summed. */
+struct quick_faults {
+	u64 cgroup, count, ns;
+	u8 cause;
+	bool major;
+};
+
+/* A source that can sum quick faults calls @take at each update of the facts, with the new ones. */
+struct quick_sink {
+	u64 threshold_ns;
+	void (*take)(void *context, const struct quick_faults *quick);
+	void *context;
+};
+
 /* This is what a source is asked to watch for, and what it plans to open. */
 struct fault_plan {
 	struct call_graph stacks;
 	/* These say which stacks to take: of every fault, and of major ones and a fair sample. */
 	bool every_stack, fair_stacks;
 	u64 threshold_ns; /* quicker faults are of no interest, and the source may drop them */
+	const struct quick_sink *quick; /* or NULL */
 	bool ignores_memory; /* nobody will ask what memory a fault touched, or for its cause */
 
 	struct recording *recording;
@@ -123,6 +138,7 @@ struct fault_source {
 	const char *title; /* for the text of the report */
 	const char *to_learn_more; /* the advice for time that it cannot explain */
 	bool measures_waits; /* it needs no other events to tell of reclaim and compaction */
+	bool sums_quick; /* it takes a struct quick_sink, and samples the stacks of those faults */
 	bool can_calibrate; /* the recorder can open its events on itself, to time them */
 	bool sees_mremap; /* its kernel sends a record for memory that mremap() moves */
 

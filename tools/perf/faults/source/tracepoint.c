@@ -56,8 +56,8 @@ static void plan_incidents(struct fault_plan *plan, u64 id)
 	u64 least = plan->threshold_ns ? U64_MAX / 2 : 1;
 	struct event_request *request;
 
-	requests__add_traced(&plan->requests, type, id, PERF_SAMPLE_RAW, name)->filter =
-		xasprintf("%s || size >= %llu", stalls, least);
+	requests__add_traced(&plan->requests, type, id, PERF_SAMPLE_RAW | PERF_SAMPLE_CGROUP, name)
+		->filter = xasprintf("%s || size >= %llu", stalls, least);
 	if (!plan->every_stack && !plan->fair_stacks)
 		return;
 	fault_plan__add_stacks(plan, STACKS_OF_RARE, type, id, 0, name)->filter =
@@ -231,7 +231,8 @@ static void take_incident(struct fault_meter *meter, const struct item *item)
 					     .start = record.address,
 					     .size = record.size,
 					     .system_call = record.syscall,
-					     .comm = item->thread->comm });
+					     .comm = item->thread->comm,
+					     .cgroup = item->sample.cgroup });
 }
 
 static void take(struct fault_meter *meter, const struct event_role *role, const struct item *item)

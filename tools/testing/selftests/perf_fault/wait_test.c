@@ -39,13 +39,14 @@ static void require_series(void)
 /* Every record that a test looks at must add up. */
 static struct perf_fault_exit_record checked(const struct sample *sample)
 {
-	const struct perf_fault_exit_record *exit = &sample->raw;
-	uint64_t waits = exit->io_ns + exit->lock_ns + exit->userfault_ns + exit->reclaim_ns +
-			 exit->compaction_ns + exit->writeback_ns + exit->blocked_ns;
+	const struct perf_fault_exit_record *ended = &sample->raw;
+	uint64_t waits = ended->io_ns + ended->lock_ns + ended->userfault_ns + ended->reclaim_ns +
+			 ended->compaction_ns + ended->writeback_ns + ended->blocked_ns;
 
-	check_range(waits + exit->preempted_ns + exit->throttled_ns, 0, exit->duration);
-	check_range(exit->asleep_ns, exit->io_ns + exit->userfault_ns + exit->blocked_ns, waits);
-	return *exit;
+	check_range(waits + ended->preempted_ns + ended->throttled_ns, 0, ended->duration);
+	check_range(ended->asleep_ns, ended->io_ns + ended->userfault_ns + ended->blocked_ns,
+		    waits);
+	return *ended;
 }
 
 static struct perf_fault_exit_record first_of(const struct event *event, const struct arena *arena)
@@ -97,12 +98,12 @@ static struct perf_fault_exit_record store_until(const struct arena *arena, cons
 
 static void first_touch_only_runs(void)
 {
-	struct perf_fault_exit_record exit = fault_of("first-touch");
+	struct perf_fault_exit_record ended = fault_of("first-touch");
 
-	check_eq(exit.asleep_ns + exit.lock_ns + exit.reclaim_ns + exit.writeback_ns, 0);
-	check_eq(exit.pages, 1);
-	check_eq(exit.flags, 0);
-	check_eq(exit.holder, 0);
+	check_eq(ended.asleep_ns + ended.lock_ns + ended.reclaim_ns + ended.writeback_ns, 0);
+	check_eq(ended.pages, 1);
+	check_eq(ended.flags, 0);
+	check_eq(ended.holder, 0);
 }
 
 static void pages_are_counted(void)
@@ -126,18 +127,18 @@ static void pages_are_counted(void)
 
 static void userfault(void)
 {
-	struct perf_fault_exit_record exit = fault_of("userfault");
+	struct perf_fault_exit_record ended = fault_of("userfault");
 
-	check(exit.userfault_ns + exit.preempted_ns >= USERFAULT_DELAY_MS * 1000000ULL / 2);
-	check_eq(exit.io_ns + exit.blocked_ns, 0);
+	check(ended.userfault_ns + ended.preempted_ns >= USERFAULT_DELAY_MS * 1000000ULL / 2);
+	check_eq(ended.io_ns + ended.blocked_ns, 0);
 }
 
 static void io(void)
 {
-	struct perf_fault_exit_record exit = fault_of("file-in-flight");
+	struct perf_fault_exit_record ended = fault_of("file-in-flight");
 
-	check(exit.io_ns);
-	check_eq(exit.userfault_ns + exit.blocked_ns, 0);
+	check(ended.io_ns);
+	check_eq(ended.userfault_ns + ended.blocked_ns, 0);
 }
 
 static void read_ahead_is_a_read(void)
@@ -155,16 +156,16 @@ static void read_ahead_is_a_read(void)
 static void lock_and_its_holder(void)
 {
 	struct arena arena = { .count = 256 };
-	struct perf_fault_exit_record exit;
+	struct perf_fault_exit_record ended;
 	pid_t holder;
 
 	drop_privilege();
 	require_series();
 	arena__map(&arena, MAP_PRIVATE);
 	holder = keep_mmap_lock_busy(&arena);
-	exit = store_until(&arena, "holder != 0", MADV_DONTNEED);
-	check_eq(exit.holder, holder);
-	check(exit.lock_ns);
+	ended = store_until(&arena, "holder != 0", MADV_DONTNEED);
+	check_eq(ended.holder, holder);
+	check(ended.lock_ns);
 }
 
 static void *spin_now_and_then(void *unused)
@@ -264,7 +265,7 @@ static void blocked_by_a_frozen_file_system(void)
 	struct arena arena = { .count = 1 };
 	struct event event = watch(NULL);
 	pthread_t thread;
-	struct perf_fault_exit_record exit;
+	struct perf_fault_exit_record ended;
 
 	require_root();
 	if (!getenv("PERF_FAULT_DIR"))
@@ -274,9 +275,9 @@ static void blocked_by_a_frozen_file_system(void)
 	must(ioctl(frozen_fd, FIFREEZE, 0));
 	check_eq(pthread_create(&thread, NULL, thaw_later, NULL), 0);
 	store(arena.base);
-	exit = first_of(&event, &arena);
-	check(exit.blocked_ns);
-	check_eq(exit.lock_ns + exit.userfault_ns, 0);
+	ended = first_of(&event, &arena);
+	check(ended.blocked_ns);
+	check_eq(ended.lock_ns + ended.userfault_ns, 0);
 }
 
 int main(void)

@@ -22,6 +22,9 @@
 /* Beyond that, a thread still gets a stack for each so many nanoseconds in faults. */
 #define STACK_INTERVAL 1000000ULL
 
+/* Where quick faults are summed, each CPU takes a stack for each so many nanoseconds of them. */
+#define QUICK_STACK_INTERVAL 4000000ULL
+
 #define LONGEST_BATCH 2000000ULL
 #define SHORTEST_THROTTLING 20000ULL
 #define MOST_NAMESPACE_LEVELS 8
@@ -58,6 +61,13 @@ struct {
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u32));
 } cgroup SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_HASH);
+	__uint(max_entries, 4096);
+	__type(key, struct quick_key);
+	__type(value, struct quick_sum);
+} quick_sums SEC(".maps");
 
 struct event_array {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
@@ -236,6 +246,35 @@ static __always_inline void charge(struct task_state *state, __u64 now)
 	state->since = now;
 }
 
+static __always_inline void sum_quick(void *ctx, struct task_state *state, struct cpu_state *cpu,
+				      __u64 now, __u16 result)
+{
+	struct quick_key key = { bpf_get_current_cgroup_id(), state->fault.brief.notes, result };
+	struct quick_sum *sum = bpf_map_lookup_elem(&quick_sums, &key);
+	struct quick_sum one = { 1, now - state->start };
+
+	if (sum) {
+		sum->count++;
+		sum->ns += one.ns;
+	} else if (bpf_map_update_elem(&quick_sums, &key, &one, BPF_ANY)) {
+		cpu->lost++;
+	}
+	cpu->unsampled.count++;
+	cpu->unsampled.ns += one.ns;
+	if (cpu->unsampled.ns < QUICK_STACK_INTERVAL)
+		return;
+	state->header =
+		(struct report_header){ .kind = REPORT_QUICK, .count = cpu->unsampled.count };
+	state->fault.duration = cpu->unsampled.ns;
+	state->fault.brief.end = now;
+	state->fault.brief.result = result;
+	cpu->unsampled = (struct quick_sum){};
+	state->busy = true;
+	send(ctx, &state->header, sizeof(state->header) + sizeof(state->fault),
+	     settings.stack_period, 0);
+	state->busy = false;
+}
+
 static __always_inline int end_fault(void *ctx, struct task_state *state, __u16 result)
 {
 	__u64 now = bpf_ktime_get_ns(), duration = now - state->start;
@@ -248,6 +287,8 @@ static __always_inline int end_fault(void *ctx, struct task_state *state, __u16 
 	if (duration < settings.threshold_ns) {
 		cpu->quick++;
 		cpu->quick_ns += duration;
+		if (settings.sums_quick)
+			sum_quick(ctx, state, cpu, now, result);
 		return 0;
 	}
 	state->busy = true;
@@ -262,7 +303,7 @@ static __always_inline int end_fault(void *ctx, struct task_state *state, __u16 
 		wants_stack(state, cpu, duration, now) || (is_unusual && settings.stack_period);
 	if (is_unusual || with_stack) {
 		send_batch(ctx, state);
-		state->header.kind = REPORT_FAULT;
+		state->header = (struct report_header){ .kind = REPORT_FAULT };
 		state->fault.duration = duration;
 		send(ctx, &state->header, sizeof(state->header) + sizeof(state->fault), with_stack,
 		     1);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/perf_fault.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -32,7 +33,8 @@ extern const char bpf_end[] __attribute__((visibility("hidden")));
 
 /* clang-format off */
 #define LIBBPF_SYMBOLS(X) \
-	X(bpf_link__destroy) X(bpf_map__lookup_elem) X(bpf_map__set_initial_value) \
+	X(bpf_link__destroy) X(bpf_map__delete_elem) X(bpf_map__get_next_key) \
+	X(bpf_map__lookup_elem) X(bpf_map__set_initial_value) \
 	X(bpf_map__update_elem) X(bpf_object__close) X(bpf_object__find_map_by_name) \
 	X(bpf_object__load) X(bpf_object__next_program) X(bpf_object__open_mem) \
 	X(bpf_program__attach) X(bpf_program__autoload) X(bpf_program__section_name) \
@@ -68,6 +70,14 @@ static const struct detail {
 /* Beside one stack for each millisecond of faults, one in so many has one. It is a prime. */
 #define QUICK_STACK_PERIOD 61
 
+/* A sum that has not changed in so many updates is removed, since its cgroup may be gone. */
+#define MOST_IDLE_UPDATES 240
+
+struct told_sum {
+	struct quick_sum sum;
+	u64 idle_updates;
+};
+
 struct bpf_loader {
 	struct capture_hook hook;
 	struct {
@@ -81,6 +91,8 @@ struct bpf_loader {
 	VEC(struct bpf_link *) links;
 	struct table attached; /* the hooks that work, by their name in @names */
 	struct names names;
+	const struct quick_sink *sink; /* or NULL */
+	struct table told; /* struct told_sum, by struct quick_key */
 	struct cpu_state *cpus; /* one for each possible CPU */
 	size_t cpu_count;
 	bool has_stopped;
@@ -120,8 +132,7 @@ static int leave_out_missing(struct bpf_loader *loader, struct error *err)
 
 	if (!btf)
 		return error__system(err, errno, "cannot read this kernel's BTF");
-	for_each_program(loader, program)
-	{
+	for_each_program(loader, program) {
 		bool is_tracepoint =
 			text__after(loader->lib.bpf_program__section_name(program), "tp_btf/");
 		char *name __autofree = xasprintf("%s%s", is_tracepoint ? "btf_trace_" : "",
@@ -149,6 +160,7 @@ static struct watch_settings settings_of(const struct fault_plan *plan)
 						   WATCH_ALL,
 		.stack_period = plan->fair_stacks ? QUICK_STACK_PERIOD : plan->every_stack,
 		.inherit = !target->no_inherit,
+		.sums_quick = plan->quick != NULL,
 	};
 }
 
@@ -220,8 +232,7 @@ static int check_details(struct bpf_loader *loader, struct error *err)
 
 static int attach(struct bpf_loader *loader, struct error *err)
 {
-	for_each_program(loader, program)
-	{
+	for_each_program(loader, program) {
 		const char *hook = names__intern(&loader->names, hook_of(loader, program));
 		struct bpf_link *link = loader->lib.bpf_program__autoload(program) ?
 						loader->lib.bpf_program__attach(program) :
@@ -307,6 +318,50 @@ static void start(struct capture_hook *hook)
 	update(loader, "cpus", 0, loader->cpus, loader->cpu_count * sizeof(*loader->cpus));
 }
 
+/* Returns false if the sum has been idle for so long that it should go. */
+static bool tell_sum(struct bpf_loader *loader, const struct quick_key *key,
+		     const struct quick_sum *by_cpu)
+{
+	struct told_sum *told = table__get(&loader->told, key, NULL);
+	struct quick_faults quick = {
+		.cgroup = key->cgroup,
+		.cause = bpf_source__cause(key->notes, key->result, false),
+		.major = key->result == PERF_FAULT_RESULT_MAJOR,
+	};
+	struct quick_sum sum = {};
+
+	for (size_t cpu = 0; cpu < loader->cpu_count; cpu++) {
+		sum.count += by_cpu[cpu].count;
+		sum.ns += by_cpu[cpu].ns;
+	}
+	quick.count = excess(sum.count, told->sum.count);
+	quick.ns = excess(sum.ns, told->sum.ns);
+	if (!quick.count)
+		return ++told->idle_updates < MOST_IDLE_UPDATES;
+	*told = (struct told_sum){ .sum = sum };
+	loader->sink->take(loader->sink->context, &quick);
+	return true;
+}
+
+static void tell_quick(struct bpf_loader *loader)
+{
+	const struct bpf_map *map = map_of(loader, "quick_sums");
+	size_t size = loader->cpu_count * sizeof(struct quick_sum);
+	struct quick_sum *by_cpu __autofree = xmalloc(size);
+	struct quick_key key, next;
+
+	for (bool more = !loader->lib.bpf_map__get_next_key(map, NULL, &next, sizeof(next));
+	     more;) {
+		key = next;
+		more = !loader->lib.bpf_map__get_next_key(map, &key, &next, sizeof(next));
+		if (loader->lib.bpf_map__lookup_elem(map, &key, sizeof(key), by_cpu, size, 0) ||
+		    tell_sum(loader, &key, by_cpu))
+			continue;
+		loader->lib.bpf_map__delete_elem(map, &key, sizeof(key), 0);
+		table__remove(&loader->told, &key);
+	}
+}
+
 static void save_counts(struct capture_hook *hook, u64 elapsed_ns __maybe_unused)
 {
 	struct bpf_loader *loader = loader_of(hook);
@@ -325,6 +380,8 @@ static void save_counts(struct capture_hook *hook, u64 elapsed_ns __maybe_unused
 		sum.lost_reports += cpu->lost_reports;
 		sum.unfinished += cpu->unfinished;
 	}
+	if (loader->sink)
+		tell_quick(loader);
 	recording__set_fact(loader->recording, FACT_QUICK_FAULTS, sum.quick);
 	recording__set_fact(loader->recording, FACT_QUICK_TIME, sum.quick_ns);
 	recording__set_fact(loader->recording, FACT_LOST_FAULTS, sum.lost);
@@ -368,6 +425,7 @@ static void destroy(struct capture_hook *hook)
 	if (loader->object)
 		loader->lib.bpf_object__close(loader->object);
 	table__exit(&loader->attached);
+	table__exit(&loader->told);
 	names__exit(&loader->names);
 	free(loader->cpus);
 	free(loader);
@@ -387,6 +445,8 @@ struct capture_hook *bpf_loader__new(const struct fault_plan *plan, struct error
 	};
 	loader->recording = plan->recording;
 	loader->target = plan->capture.target;
+	loader->sink = plan->quick;
+	table__init(&loader->told, sizeof(struct quick_key), sizeof(struct told_sum));
 	loader->delay_ns = plan->capture.delay_ns;
 	table__init(&loader->attached, sizeof(u64), sizeof(bool));
 	if (load(loader, plan, err)) {

@@ -17,6 +17,9 @@ enum {
 /* Returns false if this kernel or this user certainly cannot load the programs. */
 bool bpf_loader__may_work(void);
 
+/* Returns the enum perf_fault_cause of a fault with these notes and this result. */
+u8 bpf_source__cause(u32 notes, u32 result, bool waited_for_io);
+
 /* Loads the programs. The hook attaches them once the events are open. */
 struct capture_hook *bpf_loader__new(const struct fault_plan *plan, struct error *err);
 

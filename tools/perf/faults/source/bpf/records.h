@@ -28,6 +28,9 @@ enum report_kind {
 	REPORT_MUNMAP,
 	REPORT_MADVISE,
 	REPORT_BRK,
+
+	/* This is a struct full_fault that stands for so many quick ones, with the sum of their time. */
+	REPORT_QUICK,
 };
 
 struct report_header {
@@ -106,13 +109,23 @@ struct watch_settings {
 	__u32 mode;
 	__u32 stack_period; /* 0 for no stacks, and 1 for all */
 	__u32 inherit;
-	__u32 padding;
+	__u32 sums_quick; /* quick faults are summed by struct quick_key, and their stacks sampled */
+};
+
+struct quick_key {
+	__u64 cgroup;
+	__u32 notes, result;
+};
+
+struct quick_sum {
+	__u64 count, ns;
 };
 
 /* The recorder sets the first of these for each CPU, and reads the counts. */
 struct cpu_state {
 	__u64 active_from; /* 0 on a CPU that is not watched */
 	__u64 quick, quick_ns, lost, lost_reports, unfinished;
+	struct quick_sum unsampled;
 	__u64 window_start;
 	__u32 in_window, in_last_window; /* the faults, which say whether there is a storm */
 };
