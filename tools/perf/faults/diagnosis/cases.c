@@ -116,6 +116,7 @@ static u16 flags_of(const struct fault_evidence *evidence)
 	const struct region *region = evidence->place.region;
 	u16 flags = (evidence->huge_size ? CASE_HUGE : 0) | (evidence->slow ? CASE_SLOW : 0);
 
+	flags |= evidence->reads_ahead ? CASE_READS_AHEAD : 0;
 	if (!evidence->slept || evidence->has_exact_waits)
 		return flags | (evidence->may_have_slept ? CASE_UNSPLIT : 0);
 	if (change->time >= evidence->start && change->tid != evidence->tid)

@@ -17,6 +17,7 @@ enum case_flag {
 	CASE_CONTENDED = 1 << 3, /* another thread changed the mappings while it slept */
 	CASE_SLOW = 1 << 4,
 	CASE_PRIVATE = 1 << 5, /* it was in private anonymous memory */
+	CASE_READS_AHEAD = 1 << 6, /* it started read-ahead, or ran long enough to have */
 };
 
 struct case_key {

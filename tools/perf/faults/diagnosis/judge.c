@@ -234,12 +234,12 @@ static void judge_read_ahead(const struct fault_case *judged, struct verdict *ve
 	u64 bytes;
 
 	verdict->inferred |= !(judged->key.flags & CASE_SLEPT);
-	if (judged->key.flags & CASE_SLEPT)
-		verdict->cause = PERF_FAULT_CAUSE_FILE_READ;
 	/* Some file systems do not account for their reads. */
-	else if (run_fact(judged, FACT_READ_BYTES, &bytes) && bytes &&
-		 level__start(judged->key.level) / 2 > bytes)
+	if (!(judged->key.flags & CASE_SLEPT) && run_fact(judged, FACT_READ_BYTES, &bytes) &&
+	    bytes && level__start(judged->key.level) / 2 > bytes)
 		verdict->finding = FINDING_MAP_CACHED;
+	else if (judged->key.flags & (CASE_SLEPT | CASE_READS_AHEAD))
+		verdict->cause = PERF_FAULT_CAUSE_FILE_READ;
 }
 
 static void judge_cached_asleep(const struct fault_case *judged, struct verdict *verdict)

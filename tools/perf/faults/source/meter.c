@@ -17,6 +17,9 @@
 
 #define MOST_SLOWDOWN 10
 
+/* Starting read-ahead takes at least this many times as long as mapping what is there. */
+#define READ_AHEAD_FACTOR 4
+
 /* Two samples of the same end of a fault have these in common. */
 struct end_key {
 	u64 ip, address, weight;
@@ -69,6 +72,7 @@ struct fault_meter {
 	void *stall_context;
 	struct syscall_names system_calls;
 	struct overhead overhead;
+	u64 usual_file_ns; /* follows the lower quartile of the time that a fault in a file runs */
 	s64 bias_ns; /* what pairing adds to each duration */
 	struct stack_estimates *estimates; /* or NULL */
 	struct fault_list complete;
@@ -423,6 +427,14 @@ static void count_refault(struct fault_meter *meter, const struct item *item,
 		meter->incidents.list.items[position].refaults++;
 }
 
+static bool runs_long_for_a_file(struct fault_meter *meter, u64 ns)
+{
+	u64 usual = meter->usual_file_ns ?: ns;
+
+	meter->usual_file_ns = ns > usual ? usual + usual / 32 + 1 : usual - usual / 32 * 3;
+	return ns / READ_AHEAD_FACTOR > usual;
+}
+
 static void diagnose(struct fault_meter *meter, const struct item *item, struct fault *fault,
 		     struct fault_evidence *evidence)
 {
@@ -442,6 +454,8 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 			 region__is_anonymous(fault->region) && !fault->stalls.known[STALL_RECLAIM];
 	evidence->in_memory = fault->region->kind == REGION_FILE &&
 			      cases__is_in_memory(meter->cases, evidence->place.mapping);
+	if (evidence->cause == CAUSE_UNKNOWN && fault->region->kind == REGION_FILE)
+		evidence->reads_ahead = runs_long_for_a_file(meter, fault->wait_ns[WAIT_RUNNING]);
 	fault->fault_case = cases__add(meter->cases, evidence, &match);
 	fault->bytes = match.bytes;
 	fault->is_first = match.is_first;
@@ -463,6 +477,17 @@ static void remove_bias(struct fault *fault, s64 bias_ns)
 	fault->duration_ns -= bias_ns;
 }
 
+/* A stall was timed with what has since been taken out of the fault's duration. */
+static void fit_stalls(struct fault *fault)
+{
+	u64 left = fault->duration_ns;
+
+	for (int kind = 0; kind < STALL_KINDS; kind++) {
+		fault->stalls.ns[kind] = min_u64(fault->stalls.ns[kind], left);
+		left -= fault->stalls.ns[kind];
+	}
+}
+
 void fault_meter__end(struct fault_meter *meter, const struct item *item, struct fault *fault,
 		      struct fault_evidence *evidence)
 {
@@ -472,6 +497,7 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 	describe(meter, item, fault);
 	if (pairs_ends(meter))
 		remove_bias(fault, meter->bias_ns);
+	fit_stalls(fault);
 	diagnose(meter, item, fault, evidence);
 	release_held(meter, thread);
 	meter->counts.timed++;

@@ -29,6 +29,7 @@ class Shortage(TestCase):
             self.make_data(cold=True, path=self.data, size=stalling.SIZE // int(self.env["SCALE"]))
             self.leading(self.run_from(source, script), expected, "memory.max")
         (small / "memory.max").write_text("max")
+        self.make_data(cold=True, path=self.data, size=stalling.SIZE // int(self.env["SCALE"]))
         self.assertEqual(stalling.faults_of(self.run_from("tracepoint", script), expected), 0)
 
     def test_thrashing(self):
@@ -36,7 +37,8 @@ class Shortage(TestCase):
         self.assert_cured_by_a_higher_limit("read_file_often", "thrashing", "4M")
 
     def test_swap(self):
-        self.assert_cured_by_a_higher_limit("sweep", "swap", "2M")
+        self.env["SCALE"] = "6"
+        self.assert_cured_by_a_higher_limit("sweep", "swap", "5M")
 
 
 class Memory(TestCase):
@@ -58,6 +60,23 @@ class Memory(TestCase):
         self.assertFalse(self.leading(report, "signals", "more pages")["inferred"])
         self.assertEqual(stalling.faults_of(report, "signals"), 49 * 32)
         self.assertEqual(stalling.faults_of(self.run_scenario("trap_writes cured"), "signals"), 49)
+
+
+class WithoutPrivilege(TestCase):
+    def test_a_user_gets_the_lock_holder_the_populate_and_the_release(self):
+        self.env["SCALE"] = "2"
+        script = (f"{stalling.program()} contend; {privileged.timed_stalls()} populate 2000; "
+                  f"SCALE=32 {stalling.program()} give_back")
+        report = self.run_script(script, root=False)
+        findings = {row["id"]: row for row in report["findings"]}
+        self.assertIn("held it in mprotect(), from change_protection", findings["lock"]["evidence"])
+        self.assertFalse(findings["lock"]["inferred"])
+        self.assertAlmostEqual(findings["populate"]["total_ns"] / report["told"]["populate"], 1,
+                               delta=0.2)
+        self.assertEqual((report["releases"][0]["how"], report["releases"][0]["refaults"]),
+                         ("madvise", 15 * 16))
+        self.assertIn("give_back", report["releases"][0]["frames"])
+        self.assertEqual(sum(row["total_ns"] for row in report["by_wait"]), report["total_ns"])
 
 
 class Inference(TestCase):

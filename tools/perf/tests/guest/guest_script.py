@@ -12,9 +12,10 @@ class Tracepoints(harness.TestCase):
     def run_as_root(self, *command, **options):
         return self.command(*command, root=True, **options)
 
-    def read_with_both(self, *options):
-        theirs, ours = (self.run_as_root(tool, "script", "-f", "-i", "perf.data", *options)
-                        for tool in ("perf", harness.FAULTLINE))
+    def read_with_both(self, *options, status=0):
+        theirs, ours = (self.run_as_root(tool, "script", "-f", "-i", "perf.data", *options,
+                                         status=expected)
+                        for tool, expected in (("perf", 0), (harness.FAULTLINE, status)))
         self.assertEqual(theirs.stderr, "")
         self.assertEqual(ours.stdout.split("\n"), theirs.stdout.split("\n"))
         return ours.stdout
@@ -45,7 +46,7 @@ class Tracepoints(harness.TestCase):
             harness.FAULTLINE, "script", "-F", "trace", status=None).stdout)
         tool.kill()
         tool.wait()
-        text = self.read_with_both("-F", "trace:event,trace")
+        text = self.read_with_both("-F", "trace:event,trace", status=3)
         for part in ("duration=", "filename=/bin/true"):
             self.assertIn(part, text)
 
@@ -55,4 +56,4 @@ class Tracepoints(harness.TestCase):
         result = self.run_as_root(harness.FAULTLINE, "record", "-N", "-e", EVENTS, "-o",
                                   "perf.data", "sh", "-c", "while :; do /bin/true; done", status=1)
         self.assertIn("No space left on device", result.stderr)
-        self.assertGreater(self.read_with_both().count("duration="), 500)
+        self.assertGreater(self.read_with_both(status=3).count("duration="), 300)

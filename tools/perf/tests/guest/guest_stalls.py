@@ -36,6 +36,6 @@ class Stalls(privileged.TestCase):
         self.assertRegex(report["text"], r" stall at .*\n +of which .* in compaction\n")
 
     def test_a_user_is_not_given_zeroes(self):
-        report = self.faults("--call-graph=no", "true")
+        report = self.faults("--source=software", "--call-graph=no", "true")
         self.assertEqual((report["reclaim_ns"], report["slowest"][0]["compaction_ns"]),
                          (None, None))

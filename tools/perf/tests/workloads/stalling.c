@@ -370,7 +370,10 @@ static void trap_writes(void)
 
 static void sweep(void)
 {
-	write_often(small_pages(size), size);
+	char *memory = small_pages(size);
+
+	for (int round = 0; round < 4; round++)
+		write_pages(memory, size);
 }
 
 static void populate(void)
@@ -425,7 +428,7 @@ int main(int argc, char **argv)
 	};
 
 	cured = argc > 2;
-	size /= strtol(getenv("SCALE") ?: "1", NULL, 10);
+	size = size / strtol(getenv("SCALE") ?: "1", NULL, 10) & -PAGE;
 	for (size_t i = 0; argc > 1 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {
 		if (!strcmp(argv[1], scenarios[i].name)) {
 			scenarios[i].run();

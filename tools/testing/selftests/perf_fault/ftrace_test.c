@@ -93,7 +93,7 @@ static void entry_format_equals_the_header(void)
 
 static void check_exit_format(const char *name)
 {
-	char *format = check_format(name, 7);
+	char *format = check_format(name, 22);
 
 	FIELD(struct perf_fault_exit_record, address);
 	FIELD(struct perf_fault_exit_record, ip);
@@ -102,6 +102,21 @@ static void check_exit_format(const char *name)
 	FIELD(struct perf_fault_exit_record, duration);
 	FIELD(struct perf_fault_exit_record, cause);
 	FIELD(struct perf_fault_exit_record, result);
+	FIELD(struct perf_fault_exit_record, pages);
+	FIELD(struct perf_fault_exit_record, flags);
+	FIELD(struct perf_fault_exit_record, preempted_ns);
+	FIELD(struct perf_fault_exit_record, io_ns);
+	FIELD(struct perf_fault_exit_record, lock_ns);
+	FIELD(struct perf_fault_exit_record, userfault_ns);
+	FIELD(struct perf_fault_exit_record, reclaim_ns);
+	FIELD(struct perf_fault_exit_record, compaction_ns);
+	FIELD(struct perf_fault_exit_record, writeback_ns);
+	FIELD(struct perf_fault_exit_record, blocked_ns);
+	FIELD(struct perf_fault_exit_record, throttled_ns);
+	FIELD(struct perf_fault_exit_record, asleep_ns);
+	FIELD(struct perf_fault_exit_record, cgroup);
+	FIELD(struct perf_fault_exit_record, limiting_cgroup);
+	FIELD(struct perf_fault_exit_record, holder);
 	free(format);
 }
 

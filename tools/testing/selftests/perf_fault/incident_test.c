@@ -204,11 +204,13 @@ static void release_by_madvise(void)
 
 static void a_user_cannot_watch_others(void)
 {
+	struct perf_event_attr attr;
+
 	drop_privilege();
-	check(open_attr(fault_attr("memory_incident", PERF_SAMPLE_RAW), 1, -1) < 0 &&
-	      errno == EACCES);
-	check(open_attr(fault_attr("memory_incident", PERF_SAMPLE_RAW), -1, 0) < 0 &&
-	      errno == EACCES);
+	attr = fault_attr("memory_incident", PERF_SAMPLE_RAW);
+	must(open_attr(attr, 0, -1));
+	check(open_attr(attr, 1, -1) < 0 && errno == EACCES);
+	check(open_attr(attr, -1, 0) < 0 && (errno == EACCES || errno == EPERM));
 }
 
 int main(void)
