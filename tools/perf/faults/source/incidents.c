@@ -3,11 +3,16 @@
 
 #include "base/numbering.h"
 
+/* The first and the latest stack that was seen with one innermost frame. */
+struct known_stacks {
+	u32 first, last;
+};
+
 void incidents__init(struct incidents *incidents)
 {
 	*incidents = (struct incidents){};
 	numbering__init(&incidents->positions);
-	table__init(&incidents->stacks, sizeof(u64), sizeof(u32));
+	table__init(&incidents->stacks, sizeof(u64), sizeof(struct known_stacks));
 }
 
 void incidents__exit(struct incidents *incidents)
@@ -18,28 +23,41 @@ void incidents__exit(struct incidents *incidents)
 	names__exit(&incidents->names);
 }
 
+static struct known_stacks learn_stack(struct incidents *incidents, u32 frame, u32 stack)
+{
+	struct known_stacks *known = table__get(&incidents->stacks, &(u64){ frame }, NULL);
+
+	known->first = known->first ?: stack;
+	known->last = stack ?: known->last;
+	return *known;
+}
+
 void incidents__expect(struct incidents *incidents, u32 frame, u32 stack)
 {
-	*(u32 *)table__get(&incidents->stacks, &(u64){ frame }, NULL) = stack;
+	learn_stack(incidents, frame, stack);
 }
 
 u32 incidents__add(struct incidents *incidents, const struct incident *incident,
 		   struct incident_sum model)
 {
-	u32 *last = table__get(&incidents->stacks, &(u64){ model.frame }, NULL), position;
+	/*
+	 * In a storm only a sample has stacks. The others take the latest one, and those that came
+	 * before any share their sum with the first one.
+	 */
+	struct known_stacks known = learn_stack(incidents, model.frame, model.stack);
+	u32 key = known.last == known.first ? 0 : known.last, position;
 	struct incident_sum *sum;
 
-	/* In a storm only a sample has stacks. */
-	*last = model.stack = model.stack ?: *last;
 	model.kind = incident->kind;
 	if (incident->kind != INCIDENT_HOLDER)
 		model.tid = 0;
-	if (numbering__get(&incidents->positions, (u64)model.stack << 32 | model.frame,
+	if (numbering__get(&incidents->positions, (u64)key << 32 | model.frame,
 			   (u64)model.tid << 8 | model.kind, &position)) {
 		model.comm = names__intern(&incidents->names, incident->comm);
 		vec__push(&incidents->list, model);
 	}
 	sum = &incidents->list.items[position];
+	sum->stack = known.last;
 	sum->count++;
 	sum->ns += incident->ns;
 	sum->max_ns = max_u64(sum->max_ns, incident->ns);

@@ -96,6 +96,7 @@ class Faults(TestCase):
                                   root=True).stdout.count("bpf-output"), 100)
 
     def test_a_recording_serves_every_command(self):
+        self.mount("cgroup2")
         live = self.faults("-o", "f.data", "--", stalling.program(), "give_back", root=True)
         saved = self.faults("-i", "f.data", root=True)
         for key in "faults", "total_ns", "findings", "by_wait", "releases", "stacks":
