@@ -11,8 +11,8 @@ from . import apt, cache
 from .arch import Arch
 from .host import Failure, say
 
-# For each variant, a pattern for the versions in the names of its packages, and the release that has
-# them if that is not Debian 12. Only the generic flavour matches, since the cloud one has no 9p.
+# For each variant, a pattern for the versions in the names of its packages, and the release that
+# has them if that is not Debian 12. Only the generic flavour matches: the cloud one has no 9p.
 VARIANTS: dict[str, tuple[str, str | None]] = {
     "debian": (r"6\.1\.\d+-\d+", None),
     "debian-6.12": (r"6\.12\.\d+\+deb12", None),

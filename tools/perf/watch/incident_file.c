@@ -34,12 +34,11 @@ void incident_file__begin(struct incident_file *file, struct folder *folder,
 	struct error err = {};
 
 	incident_file__exit(file);
-	*file = (struct incident_file){ .folder = folder,
-					.metrics = metrics,
-					.draft = folder__new_draft(folder),
-					.reason = xstrdup(reason),
-					.when = time(NULL) };
-	plan.path = file->draft;
+	file->folder = folder;
+	file->metrics = metrics;
+	file->reason = xstrdup(reason);
+	file->when = time(NULL);
+	plan.path = file->draft = folder__new_draft(folder);
 	plan.most_bytes = min_u64(folder->most_bytes / PART_OF_FOLDER, LARGEST_RECORDING);
 	folder__make_room(folder, history__size(plan.history));
 	file->clip = clip__new(&plan, &err);

@@ -272,7 +272,7 @@ static void print_faults(const struct metrics *metrics, struct out *out)
 {
 	print_heading(out, "fault_seconds", "histogram", "How long page faults took.");
 	vec__for_each(&metrics->cgroups, cgroup) {
-		for (u8 cause = 0; cause < CAUSES; cause++)
+		for (int cause = 0; cause < CAUSES; cause++)
 			print_histogram(out, cgroup, cause);
 	}
 	print_heading(out, "wait_seconds_total", "counter", "Where the time in page faults went.");

@@ -302,7 +302,8 @@ static struct region *find_anonymous(struct regions *regions, struct anon_map *a
 	mmap.length = mapping->end - mapping->start;
 	mmap.flags = mapping->flags;
 	anon_map__map(anon_map, &mmap, names__intern(&regions->names, mapping->name));
-	return anon_map__find(anon_map, address) ?: &regions->unknown;
+	region = anon_map__find(anon_map, address);
+	return region ? region : &regions->unknown;
 }
 
 /* The region of the first process that touches a segment stands for those of the others. */

@@ -55,7 +55,8 @@ class Faults(faulting.TestCase):
     @unittest.skipUnless(IS_OLD, "this kernel takes the BPF programs")
     def test_root_is_told_in_one_line_why_bpf_does_not_load(self):
         report = self.check_counts(root=True)
-        self.assertRegex(report["notes"], r"^faultline: using the software events: .*Linux 6.1.*\n$")
+        self.assertRegex(report["notes"],
+                         r"^faultline: using the software events: .*Linux 6.1.*\n$")
 
     def test_the_tracepoint_source_is_refused(self):
         for root in (False, True):
