@@ -302,8 +302,7 @@ static struct region *find_anonymous(struct regions *regions, struct anon_map *a
 	mmap.length = mapping->end - mapping->start;
 	mmap.flags = mapping->flags;
 	anon_map__map(anon_map, &mmap, names__intern(&regions->names, mapping->name));
-	region = anon_map__find(anon_map, address);
-	return region ? region : &regions->unknown;
+	return anon_map__find(anon_map, address);
 }
 
 /* The region of the first process that touches a segment stands for those of the others. */
@@ -326,6 +325,8 @@ static struct region *region_of(struct regions *regions, struct process *process
 {
 	struct region *region = find_anonymous(regions, &process->anon_map, mapping, address);
 
+	if (!region && anon_map__is_anonymous(mapping->name))
+		return &regions->unknown;
 	if (!region)
 		return file_region(regions, mapping);
 	if (mapping->flags & MAP_SHARED && mapping->inode && region__is_anonymous(region))
