@@ -29,9 +29,14 @@ void perf_fault_phase_end(struct perf_fault_phase phase);
 void __perf_fault_note_limit(struct mem_cgroup *memcg);
 void __perf_fault_switch(struct task_struct *prev, struct task_struct *next, bool asleep);
 
+static __always_inline void perf_fault_phase_leave(struct perf_fault_phase phase)
+{
+	if (IS_ENABLED(CONFIG_PERF_FAULT_EVENTS) && phase.fault)
+		perf_fault_phase_end(phase);
+}
+
 /* clang-format off */
-DEFINE_CLASS(perf_fault_phase, struct perf_fault_phase,
-	     if (IS_ENABLED(CONFIG_PERF_FAULT_EVENTS) && _T.fault) perf_fault_phase_end(_T),
+DEFINE_CLASS(perf_fault_phase, struct perf_fault_phase, perf_fault_phase_leave(_T),
 	     perf_fault_current() ? perf_fault_phase_begin(wait) : (struct perf_fault_phase){},
 	     enum perf_fault_wait wait)
 /* clang-format on */

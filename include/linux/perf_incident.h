@@ -42,9 +42,14 @@ void perf_incident_report(struct perf_incident_record *record);
 void __perf_incident_release(enum perf_incident_kind kind, struct mm_struct *mm,
 			     unsigned long start, unsigned long end);
 
+static __always_inline void perf_stall_leave(const struct perf_stall *stall)
+{
+	if (IS_ENABLED(CONFIG_PERF_FAULT_EVENTS) && stall->start)
+		perf_stall_end(stall);
+}
+
 /* clang-format off */
-DEFINE_CLASS(perf_stall, struct perf_stall,
-	     if (IS_ENABLED(CONFIG_PERF_FAULT_EVENTS) && _T.start) perf_stall_end(&_T),
+DEFINE_CLASS(perf_stall, struct perf_stall, perf_stall_leave(&_T),
 	     perf_incident_tracing() ? perf_stall_begin(kind) : (struct perf_stall){},
 	     enum perf_incident_kind kind)
 /* clang-format on */

@@ -60,15 +60,15 @@ static bool maps_file_of(const struct vm_area_struct *vma, const struct perf_add
 static bool locate_in_copy(struct perf_addr_filter_range *range,
 			   const struct perf_addr_filter *filter, struct vm_area_struct *member)
 {
-	unsigned long base = base_of(member), start = 0, end = 0;
 	/* A trigger has no size, but is at one byte all the same. */
 	unsigned long first = filter->offset, last = size_add(first, (filter->size ?: 1) - 1);
 	unsigned long known = member->vm_pgoff << PAGE_SHIFT;
 	unsigned long from = first >= known ?
 				     size_add(member->vm_start, first - known) :
 				     member->vm_start - min(member->vm_start, known - first);
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, member->vm_mm, from);
+	unsigned long base = base_of(member), start = 0, end = 0;
+	struct vm_area_struct *vma;
 
 	for_each_vma(vmi, vma) {
 		if (vma->vm_start > from && vma->vm_start - base > last)

@@ -18,7 +18,7 @@ static struct {
 	char old[32];
 } settings[MAX_SETTINGS];
 static size_t setting_count;
-static char hierarchy[] = "/tmp/perf_fault.XXXXXX";
+static char hierarchy[32];
 static char own_cgroup[32];
 static pid_t busy_thread;
 
@@ -73,6 +73,7 @@ uint64_t enter_new_cgroup(void)
 	struct stat status;
 
 	require_root();
+	snprintf(hierarchy, sizeof(hierarchy), "/tmp/perf_fault.XXXXXX");
 	check(mkdtemp(hierarchy));
 	if (mount("none", hierarchy, "cgroup2", 0, NULL) || chdir(hierarchy) ||
 	    !try_setting("cgroup.subtree_control", "+memory"))

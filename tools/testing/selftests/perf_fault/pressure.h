@@ -11,7 +11,7 @@
 #include "arena.h"
 
 /* Write a formatted value to a file of /proc, /sys or a cgroup. */
-__attribute__((format(printf, 2, 3))) bool try_setting(const char *path, const char *format, ...);
+bool try_setting(const char *path, const char *format, ...);
 void change_setting_until_exit(const char *path, const char *value);
 
 /* Move this process into a new cgroup, and return that one's ID. */

@@ -17,6 +17,7 @@
 #include "scenario.h"
 
 #define MIB (1UL << 20)
+#define CHARGE_BATCH 64
 #define DELAY_NS 20000000ULL
 #define PATIENCE_NS 60000000000ULL
 
@@ -148,6 +149,8 @@ static void read_ahead_is_a_read(void)
 
 	arena__map_file(&arena, disk_file(8 * MIB), MAP_SHARED);
 	arena__evict_file(&arena);
+	/* Without this, a window of a few large pages has no room to read ahead in. */
+	arena__advise(&arena, MADV_SEQUENTIAL);
 	for (size_t i = 0; i < arena.count; i++)
 		load(arena__at(&arena, i));
 	check_eq(first_of(&event, &arena).cause, PERF_FAULT_CAUSE_FILE_READ);
@@ -192,10 +195,11 @@ static void preempted(void)
 	check_eq(store_until(&arena, "preempted_ns >= 2000000", MADV_DONTNEED).userfault_ns, 0);
 }
 
+/* The limit may be loose by a batch of charges for each CPU that the task has run on. */
 static void reclaim_at_a_limit_and_reading_again(void)
 {
-	struct arena arena = { .count = 8 * MIB / page_size() };
-	int fd = disk_file(8 * MIB);
+	struct arena arena = { .count = 8 * MIB / page_size() + 4 * CHARGE_BATCH };
+	int fd = disk_file(arena.count * page_size());
 	struct event reclaiming = watch("reclaim_ns > 0"), evicted = watch("flags & 2");
 	uint64_t cgroup = enter_new_cgroup();
 
@@ -212,7 +216,10 @@ static void reclaim_at_a_limit_and_reading_again(void)
 	check_eq(first_of(&evicted, &arena).cause, PERF_FAULT_CAUSE_FILE_READ);
 }
 
-/* A huge page is charged at once, which takes a cgroup far enough over to be throttled on the spot. */
+/*
+ * A cgroup throttles a task in the midst of a fault only if that fault has taken
+ * it more than one batch of charges over the limit. A huge page can do that.
+ */
 static void throttled(void)
 {
 	struct arena arena = { .count = 2 };
@@ -220,14 +227,19 @@ static void throttled(void)
 	require_series();
 	enter_new_cgroup();
 	arena__map_thp(&arena, MAP_PRIVATE);
+	if (arena.stride <= CHARGE_BATCH * page_size())
+		skip("needs a huge page of more than %d pages", CHARGE_BATCH);
 	limit_own_cgroup("memory.high", arena.stride / 2);
 	check(store_until(&arena, "throttled_ns > 0", MADV_DONTNEED).pages);
 }
 
-/* The hugetlb pool takes every free huge page, and only scattered small ones are then freed. */
+/*
+ * The hugetlb pool takes the free huge pages, and only scattered small ones are
+ * then freed. The arena is large enough to use up any that the pool had to leave.
+ */
 static void compaction(void)
 {
-	struct arena huge = { .count = 1 }, small;
+	struct arena huge = { .count = 64 }, small;
 
 	require_series();
 	arena__map_thp(&huge, MAP_PRIVATE);
