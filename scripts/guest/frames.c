@@ -89,6 +89,15 @@ static FRAME void outer(void)
 	STAY();
 }
 
+/* Otherwise, where the stack happens to start would decide who faults on its next page. */
+static FRAME void touch_stack(void)
+{
+	volatile char room[128 * 1024];
+
+	for (size_t i = sizeof(room); i; i -= 4096)
+		room[i - 1] = 1;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2)
@@ -102,6 +111,7 @@ int main(int argc, char **argv)
 		if (areas[i] == MAP_FAILED)
 			return 1;
 	}
+	touch_stack();
 	signal(SIGUSR1, handler);
 	outer();
 	STAY();

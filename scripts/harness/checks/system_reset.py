@@ -86,6 +86,18 @@ def _wait_for(console: IO[str], prompt: str) -> None:
         text += character
 
 
+def _only_xmon_is_blamed(console: str) -> bool:
+    """xmon takes the console's lock inside the NMI, and lockdep rightly objects to that.
+
+    The samples have been taken by then, so lockdep would have reported any lock of ours first.
+    """
+    complaints = re.findall(r"WARNING: .*|BUG: .*|Oops.*|Kernel panic.*", console)
+    return (
+        [line.strip() for line in complaints] == ["WARNING: inconsistent lock state"]
+        and "lock(&hvterm_priv0.buf_lock)" in console
+    )
+
+
 def _record(guest: Guest, share: Path) -> int:
     """Leave the samples in `share`, and return the address that the system reset interrupted."""
     share.mkdir()
@@ -105,19 +117,19 @@ def _record(guest: Guest, share: Path) -> int:
             _wait_for(vm.stdout, "0:mon>")
             print("x", file=vm.stdin, flush=True)
             rest = vm.stdout.read()
-            expect(not vm.wait(), rest)
+            expect(not vm.wait() or _only_xmon_is_blamed(rest), rest)
         finally:
             vm.terminate()
     return address
 
 
 def _check_sample(sample: str, address: int) -> None:
-    """The NMI's frames end with its handler, and the interrupted instruction comes next."""
+    """The NMI's frames end with its handler and entry code. The interrupted code comes next."""
     frames = re.findall(r"^\s*(\w+) (\S+) \[(\w+)\]$", sample, re.MULTILINE)
     contexts = "".join(f"{context} " for _, _, context in frames)
     expect(re.fullmatch("(NMI )+(USER )+", contexts), f"the contexts are wrong:\n{sample}")
     in_nmi = contexts.count("NMI")
-    expect_equal(frames[in_nmi - 1][1], "system_reset_exception")
+    expect_equal(frames[in_nmi - 2][1], "system_reset_exception")
     # A user frame is printed as an offset in its file.
     expect_equal(int(frames[in_nmi][0], 16) % _PAGE_SIZE, address % _PAGE_SIZE)
 
