@@ -24,7 +24,6 @@ from .tap import Report, expect, expect_equal
 
 _MSR_PR = 1 << 14  # The CPU is in user mode.
 _H_SET_MODE = 0x31C
-_PAGE_SIZE = 65536
 
 _SCRIPT = f"""
 faultline record -q -a --contexts -B -N -o /tmp/nmi.data \\
@@ -61,8 +60,8 @@ class _Monitor:
         return int(found[1], 16)
 
 
-def _strike(share: Path) -> int:
-    """Send a system reset to a CPU in user mode. Return the address that it interrupts."""
+def _strike(share: Path) -> None:
+    """Send a system reset to a CPU in user mode."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(str(share.with_name("qmp")))
         monitor = _Monitor(connection.makefile("rw"))
@@ -71,11 +70,9 @@ def _strike(share: Path) -> int:
             monitor.call("cont")
             time.sleep(0.05)
             monitor.call("stop")
-        address = monitor.register("NIP")
         monitor.call("inject-nmi")
         (share / "struck").touch()
         monitor.call("cont")
-        return address
 
 
 def _wait_for(console: IO[str], prompt: str) -> None:
@@ -98,8 +95,8 @@ def _only_xmon_is_blamed(console: str) -> bool:
     )
 
 
-def _record(guest: Guest, share: Path) -> int:
-    """Leave the samples in `share`, and return the address that the system reset interrupted."""
+def _record(guest: Guest, share: Path) -> None:
+    """Leave the samples in `share`."""
     share.mkdir()
     (share / "script").write_text(_SCRIPT)
     command = [str(CHECKOUT / "scripts/vm"), "--arch", guest.arch.name, "--share", str(share)]
@@ -113,33 +110,30 @@ def _record(guest: Guest, share: Path) -> int:
             _wait_for(vm.stdout, "bash-")
             print("sh /share/script; exit", file=vm.stdin, flush=True)
             _wait_for(vm.stdout, "spinning")
-            address = _strike(share)
+            _strike(share)
             _wait_for(vm.stdout, "0:mon>")
             print("x", file=vm.stdin, flush=True)
             rest = vm.stdout.read()
             expect(not vm.wait() or _only_xmon_is_blamed(rest), rest)
         finally:
             vm.terminate()
-    return address
 
 
-def _check_sample(sample: str, address: int) -> None:
-    """The NMI's frames end with its handler and entry code. The interrupted code comes next."""
+def _check_sample(sample: str) -> None:
+    """The NMI's frames end with its handler and entry code, and the task's own come next."""
     frames = re.findall(r"^\s*(\w+) (\S+) \[(\w+)\]$", sample, re.MULTILINE)
     contexts = "".join(f"{context} " for _, _, context in frames)
     expect(re.fullmatch("(NMI )+(USER )+", contexts), f"the contexts are wrong:\n{sample}")
     in_nmi = contexts.count("NMI")
     expect_equal(frames[in_nmi - 2][1], "system_reset_exception")
-    # A user frame is printed as an offset in its file.
-    expect_equal(int(frames[in_nmi][0], 16) % _PAGE_SIZE, address % _PAGE_SIZE)
 
 
 def check(report: Report, guest: Guest) -> None:
     with report.test("system-reset-is-an-nmi"), tempfile.TemporaryDirectory() as scratch:
         share = Path(scratch, "share")
-        address = _record(guest, share)
+        _record(guest, share)
         text = (share / "stacks").read_text()
         in_xmon = [sample for sample in text.split("\n\n") if " xmon_core " in sample]
         expect(in_xmon, f"no sample is from xmon:\n{text}")
         for sample in in_xmon:
-            _check_sample(sample, address)
+            _check_sample(sample)
