@@ -228,7 +228,7 @@ static void throttled(void)
 	enter_new_cgroup();
 	arena__map_thp(&arena, MAP_PRIVATE);
 	if (arena.stride <= CHARGE_BATCH * page_size())
-		skip("needs a huge page of more than %d pages", CHARGE_BATCH);
+		skip("needs a huge page that is larger than a batch of charges");
 	limit_own_cgroup("memory.high", arena.stride / 2);
 	check(store_until(&arena, "throttled_ns > 0", MADV_DONTNEED).pages);
 }
