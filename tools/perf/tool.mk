@@ -17,7 +17,7 @@ SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover
 	-fno-omit-frame-pointer
 
 # The optional libraries, each as NAME:HEADER. They are loaded at run time; see base/library.h.
-OPTIONAL_LIBRARIES := NCURSES:curses.h HTTP:microhttpd.h
+OPTIONAL_LIBRARIES := NCURSES:curses.h HTTP:microhttpd.h DEBUGINFOD:elfutils/debuginfod.h
 
 # The BPF programs also need clang. They are for x86-64 and arm64.
 CLANG ?= clang

@@ -11,12 +11,13 @@ static inline u64 clock__ns(struct timespec time)
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
-static inline u64 clock__now(clockid_t clock)
-{
-	struct timespec now;
+/*
+ * Reads a clock as the kernel does when it stamps a record, which is without the offset of our time
+ * namespace. Returns 0 for a clock that does not exist.
+ */
+u64 clock__now(clockid_t clock);
 
-	clock_gettime(clock, &now);
-	return clock__ns(now);
-}
+/* Returns how far a time namespace puts a process's clock ahead. A @pid of 0 is this process. */
+s64 clock__offset(s32 pid, clockid_t clock);
 
 #endif /* FAULTLINE_BASE_CLOCK_H */

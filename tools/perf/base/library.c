@@ -29,6 +29,14 @@ const struct library libraries[LIBRARY_COUNT] = {
 		.package = "libmicrohttpd12",
 		.build_package = "libmicrohttpd-dev",
 	},
+	[LIBRARY_DEBUGINFOD] = {
+		.name = "debuginfod",
+		.purpose = "--debuginfod",
+		.is_built = HAVE_DEBUGINFOD,
+		.soname = "libdebuginfod.so.1",
+		.package = "libdebuginfod1",
+		.build_package = "libdebuginfod-dev",
+	},
 };
 
 static int refuse(const struct library *library, struct error *err)

@@ -93,18 +93,13 @@ void notes__end_progress(struct notes *notes)
 	pthread_mutex_unlock(&notes->lock);
 }
 
-static __printf(4, 0) void say(struct notes *notes, enum note_kind kind, const struct error *cause,
-			       const char *format, va_list arguments)
+static void say_once(struct notes *notes, enum note_kind kind, struct out *text)
 {
-	struct out text __cleanup(out__exit) = OUT_MEMORY;
 	const char *message;
 	size_t known;
 
-	out__vmessage(&text, format, arguments);
-	if (cause)
-		out__format(&text, ": %s", cause->message);
-	text.size = min_u64(text.size, LONGEST_NOTE);
-	message = out__terminate(&text);
+	text->size = min_u64(text->size, LONGEST_NOTE);
+	message = out__terminate(text);
 	pthread_mutex_lock(&notes->lock);
 	notes->damaged |= kind == NOTE_DAMAGE;
 	if (notes->said.count == MOST_REMEMBERED)
@@ -118,6 +113,22 @@ static __printf(4, 0) void say(struct notes *notes, enum note_kind kind, const s
 			out__format(&notes->log, "%s\n", message);
 	}
 	pthread_mutex_unlock(&notes->lock);
+}
+
+static __printf(4, 0) void say(struct notes *notes, enum note_kind kind, const struct error *cause,
+			       const char *format, va_list arguments)
+{
+	struct out text __cleanup(out__exit) = OUT_MEMORY;
+
+	out__vmessage(&text, format, arguments);
+	if (cause)
+		out__format(&text, ": %s", cause->message);
+	say_once(notes, kind, &text);
+}
+
+void notes__add_lines(struct notes *notes, struct out *lines)
+{
+	say_once(notes, NOTE_PLAIN, lines);
 }
 
 void notes__add(struct notes *notes, const char *format, ...)

@@ -34,6 +34,9 @@ __printf(2, 3) void notes__add(struct notes *notes, const char *format, ...);
 __printf(2, 3) void notes__warn(struct notes *notes, const char *format, ...);
 __printf(2, 3) void notes__damage(struct notes *notes, const char *format, ...);
 
+/* Says one note of several lines, in which the caller has used out__text() for outside text. */
+void notes__add_lines(struct notes *notes, struct out *lines);
+
 /* Says "CONTEXT: " and the message of an error that the command has worked around. */
 __printf(3, 4) void notes__add_error(struct notes *notes, const struct error *err,
 				     const char *format, ...);

@@ -3,7 +3,7 @@
 #include "binary/demangle.h"
 #include "binary/host.h"
 #include "binary/internal.h"
-#include "binary/jit.h"
+#include "binary/jit/jit.h"
 #include "binary/rewrite.h"
 
 struct known_binary {
@@ -22,6 +22,7 @@ struct binaries *binaries__new(const struct recording *recording,
 	binaries->live = live;
 	binaries->notes = notes;
 	table__init(&binaries->by_key, sizeof(struct mapped_key), sizeof(struct known_binary));
+	table__init(&binaries->runtimes, sizeof(u64), sizeof(const struct runtime *));
 	if (live)
 		file__survive_truncation();
 	if (options->symfs && access(options->symfs, X_OK))
@@ -39,6 +40,8 @@ void binaries__delete(struct binaries *binaries)
 	kallsyms__delete(binaries->kallsyms);
 	kallsyms__delete(binaries->guest_kallsyms);
 	table__exit(&binaries->by_key);
+	table__exit(&binaries->runtimes);
+	debuginfod__delete(binaries->debuginfod);
 	names__exit(&binaries->names);
 	free(binaries);
 }
@@ -86,6 +89,7 @@ static struct binary *jit_for(struct binaries *binaries, const struct mmap_recor
 		known->binary = add(binaries, MAPPED_ANONYMOUS, path, mmap);
 		known->binary->name = names__format(&binaries->names, "[JIT] tid %d", mmap->pid);
 		known->binary->jit = jit__new(binaries, mmap->pid);
+		known->binary->runtime = hints__runtime_of(binaries, mmap->pid);
 	}
 	return known->binary;
 }
@@ -169,6 +173,19 @@ static struct binary *live_file_for(struct binaries *binaries, const struct mmap
 	return binary;
 }
 
+static struct binary *file_for(struct binaries *binaries, const struct mmap_record *mmap, u64 time)
+{
+	struct binary *binary =
+		(binaries->live ? live_file_for : recorded_file_for)(binaries, mmap, time);
+
+	hints__see_mapping(binaries, mmap);
+	/* Only an ELF file has any of these. */
+	if (!mapped__may_be_jit(mmap) || binary->image || binary->fingerprint ||
+	    binary__recorded_id(binary).size)
+		return binary;
+	return jit_for(binaries, mmap);
+}
+
 static struct binary *named_for(struct binaries *binaries, const struct mmap_record *mmap,
 				enum mapped_kind kind, bool guest)
 {
@@ -199,13 +216,13 @@ struct binary *binaries__for_mapping(struct binaries *binaries, const struct mma
 	bool guest = cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
 
 	if (kind == MAPPED_FILE)
-		return (binaries->live ? live_file_for : recorded_file_for)(binaries, mmap, time);
+		return file_for(binaries, mmap, time);
 	if (kind == MAPPED_ANONYMOUS)
 		return jit_for(binaries, mmap);
 	if (kind == MAPPED_KERNEL && !guest)
 		return kernel_for(binaries, mmap);
 	if (kind == MAPPED_JITDUMP)
-		jit__set_dump(jit_for(binaries, mmap)->jit, mmap->name);
+		jit__set_dump(jit_for(binaries, mmap)->jit, mmap);
 	return named_for(binaries, mmap, kind, guest);
 }
 
@@ -252,6 +269,7 @@ void binaries__sweep(struct binaries *binaries)
 	if (binaries->kernel)
 		binary__keep(binaries->kernel);
 	sweep_keys(binaries, &names);
+	table__exit(&binaries->runtimes);
 	for (size_t i = 0; i < binaries->all.count; i++) {
 		struct binary *binary = binaries->all.items[i];
 

@@ -14,6 +14,7 @@ struct binaries_options {
 	const char *vmlinux;
 	bool mangled; /* leave C++ and Rust names as they are */
 	bool force; /* read perf map and jitdump files that belong to another user */
+	const char *debuginfod; /* the servers to fetch missing files from; NULL to ask none */
 };
 
 /* With @live, a file may also be reached through the process that maps it. */
@@ -39,11 +40,24 @@ const struct mmap_record *binary__mapping(const struct binary *binary);
 /* True where a place in the binary is the address itself. */
 bool binary__is_absolute(const struct binary *binary);
 
+/* Returns true for a file that can be run, as opposed to a library. */
+bool binary__is_program(struct binary *binary);
+
 /* True for JIT code, where one address can hold different functions in turn. */
 bool binary__is_jit(const struct binary *binary);
 
 /* The place in a JIT binary of what @address held at @time. Different code gets different places. */
 u64 binary__jit_offset(struct binary *binary, u64 address, u64 time);
+
+/*
+ * Adds the files that have been used so far to an archive, with their debug files. Afterwards the
+ * binaries have no lines.
+ */
+void binaries__pack(struct binaries *binaries, struct archive_writer *writer);
+
+/* Fails unless files can be fetched. @urls is NULL for those of the environment. */
+int binaries_options__use_debuginfod(struct binaries_options *options, const char *urls,
+				     struct error *err);
 
 /* Deletes the binaries that binary__keep() has not been given since the last sweep. */
 void binaries__sweep(struct binaries *binaries);

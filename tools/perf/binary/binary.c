@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/go_table.h"
 #include "binary/internal.h"
-#include "binary/jit.h"
+#include "binary/jit/jit.h"
 
 void binary__delete(struct binary *binary)
 {
 	jit__delete(binary->jit);
+	free(binary->go_table);
 	debug_info__delete(binary->debug_info);
 	dwarf_cfi_end(binary->eh_frame);
 	dwarf_end(binary->frame_dwarf);
@@ -42,6 +44,11 @@ bool binary__is_absolute(const struct binary *binary)
 	return is_kernel(binary) || binary->jit;
 }
 
+bool binary__is_program(struct binary *binary)
+{
+	return binary__image(binary) && image__is_program(binary->image);
+}
+
 bool binary__is_jit(const struct binary *binary)
 {
 	return binary->jit;
@@ -50,6 +57,14 @@ bool binary__is_jit(const struct binary *binary)
 u64 binary__jit_offset(struct binary *binary, u64 address, u64 time)
 {
 	return binary->jit ? jit__place(binary->jit, address, time) : address;
+}
+
+const struct go_table *binary__go_table(struct binary *binary)
+{
+	if (binary__must_load(binary, PART_GO_TABLE) && binary->kind == MAPPED_FILE &&
+	    binary__image(binary))
+		binary->go_table = go_table__new(binary->image);
+	return binary->go_table;
 }
 
 static bool has_symtab(const struct image *image)
@@ -71,6 +86,8 @@ static void add_all_tables(struct binary *binary, struct symbols *symbols,
 	}
 	if (more)
 		symbols__add_elf(symbols, more, loaded);
+	else if (loaded && !has_symtab(binary->image) && binary__go_table(binary))
+		go_table__add_symbols(binary->go_table, symbols);
 	symbols__add_elf(symbols, binary->image, loaded);
 	symbols__finish(symbols);
 }
@@ -151,6 +168,9 @@ size_t binary__lines(struct binary *binary, u64 offset, struct source_line *line
 	if (binary->debug_info)
 		count = debug_info__lines(binary->debug_info, binary__link_address(binary, offset),
 					  lines, room);
+	else if (!binary->jit && binary__go_table(binary))
+		count = go_table__line(binary->go_table, binary__link_address(binary, offset),
+				       lines);
 
 	/* The DWARF may have lines, and no good name to go with them. */
 	if (count && !lines[count - 1].function && !lines[count - 1].inlined) {

@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
@@ -177,4 +178,18 @@ int cache__copy(const char *entry, int fd)
 int cache__write(const char *entry, const void *bytes, size_t size)
 {
 	return store(entry, -1, bytes, size);
+}
+
+int cache__copy_start(const char *entry, int fd, size_t size)
+{
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	int result, number;
+
+	if (bytes == MAP_FAILED)
+		return -1;
+	result = cache__write(entry, bytes, size);
+	number = errno;
+	munmap(bytes, size);
+	errno = number;
+	return result;
 }

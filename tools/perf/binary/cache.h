@@ -30,6 +30,8 @@ char *cache__perf_entry(const struct build_id *id, const char *name);
 /* These make @entry appear whole or not at all, and fail with errno. */
 int cache__link(const char *entry, int fd);
 int cache__copy(const char *entry, int fd);
+/* This one is for a file that may grow meanwhile. */
+int cache__copy_start(const char *entry, int fd, size_t size);
 int cache__write(const char *entry, const void *bytes, size_t size);
 
 #endif /* FAULTLINE_BINARY_CACHE_H */

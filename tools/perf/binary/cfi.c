@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/internal.h"
+#include "binary/jit/jit.h"
 
 /* The dynamic linker's is the longest, and ppc64le's has traceback tables in it. */
 static u64 longest_entry_code(const struct image *image)
@@ -7,12 +8,12 @@ static u64 longest_entry_code(const struct image *image)
 	return image->header.e_machine == EM_PPC64 ? 256 : 96;
 }
 
-static Dwarf *open_debug_frame(const struct image *image)
+static Dwarf *open_debug_frame(struct image *image)
 {
 	/* Asked first, because libdw decompresses every section of a file that it opens. */
 	if (!image || (!image__has(image, ".debug_frame") && !image__has(image, ".zdebug_frame")))
 		return NULL;
-	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	return image__open_dwarf(image);
 }
 
 Dwarf_Frame *binary__frame(struct binary *binary, u64 address)
@@ -31,6 +32,21 @@ Dwarf_Frame *binary__frame(struct binary *binary, u64 address)
 			open_debug_frame(image) ?: open_debug_frame(binary__debug_image(binary));
 	return dwarf_cfi_addrframe(dwarf_getcfi(binary->frame_dwarf), address, &frame) ? NULL :
 											 frame;
+}
+
+Dwarf_Frame *binary__jit_frame(struct binary *binary, u64 place, u16 machine)
+{
+	return jit__frame(binary->jit, place, machine);
+}
+
+bool binary__has_jitdump(const struct binary *binary)
+{
+	return binary->jit && jit__has_dump(binary->jit);
+}
+
+bool binary__go_frame(struct binary *binary, u64 address, struct go_frame *frame)
+{
+	return binary__go_table(binary) && go_table__frame(binary->go_table, address, frame);
 }
 
 bool binary__is_entry_code(struct binary *binary, u64 offset)

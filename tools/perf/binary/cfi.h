@@ -2,10 +2,8 @@
 #ifndef FAULTLINE_BINARY_CFI_H
 #define FAULTLINE_BINARY_CFI_H
 
-#include <elfutils/libdw.h>
-
 #include "binary/binary.h"
-#include "binary/image.h"
+#include "binary/go_table.h"
 
 /* The file that was mapped. NULL if there is none, or it is missing or has changed. */
 struct image *binary__image(struct binary *binary);
@@ -15,6 +13,13 @@ struct image *binary__image(struct binary *binary);
  * leads to live as long as the binary.
  */
 Dwarf_Frame *binary__frame(struct binary *binary, u64 address);
+
+/* The same for a place in JIT code, if its jitdump has rules. @machine is an EM_ number. */
+Dwarf_Frame *binary__jit_frame(struct binary *binary, u64 place, u16 machine);
+bool binary__has_jitdump(const struct binary *binary);
+
+/* Describes the frame at a link address in a Go program. Returns false if that is not known. */
+bool binary__go_frame(struct binary *binary, u64 address, struct go_frame *frame);
 
 /* True in the first code of a program or of the dynamic linker, if that has no such row. */
 bool binary__is_entry_code(struct binary *binary, u64 offset);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "binary/cache.h"
 #include "binary/host.h"
+#include "binary/jit/copies.h"
 #include "binary/mapped.h"
 #include "binary/rewrite.h"
 
@@ -15,6 +16,8 @@
 #define LARGEST_QUICK_COPY (4L << 20)
 #define LARGEST_COPY (2LL << 30)
 #define MOST_COPIERS 16
+/* With this many more JIT processes, the files of those that have ended are kept and closed. */
+#define JIT_BATCH 64
 
 struct copy {
 	struct notes *notes;
@@ -38,6 +41,8 @@ struct collector {
 	struct table kept; /* by struct mapped_key */
 	struct copy copies[MOST_COPIERS]; /* a ring; those with an entry have a thread */
 	size_t next_copy;
+	struct jit_copies jit;
+	size_t jit_survivors; /* of the last sweep */
 };
 
 struct collector *collector__new(struct recording *recording, bool use_cache, struct notes *notes)
@@ -52,6 +57,7 @@ struct collector *collector__new(struct recording *recording, bool use_cache, st
 			    "binaries are not cached: the home folder is unset or another user's.\n"
 			    "Set XDG_CACHE_HOME to keep their names for when they change.");
 	file__survive_truncation();
+	jit_copies__init(&collector->jit, notes);
 	table__init(&collector->kept, sizeof(struct mapped_key), sizeof(struct kept));
 	recording__set_fact(recording, BOOT_FACT, host__boot());
 	return collector;
@@ -73,6 +79,7 @@ void collector__delete(struct collector *collector)
 		return;
 	for (size_t i = 0; i < MOST_COPIERS; i++)
 		finish_copy(&collector->copies[i]);
+	jit_copies__exit(&collector->jit);
 	table__exit(&collector->kept);
 	names__exit(&collector->names);
 	free(collector->folder);
@@ -223,6 +230,42 @@ static void add_kernel(struct collector *collector, const char *module_path, u32
 	list_binary(collector, module_path ?: KERNEL_NAME, &id, cpumode);
 }
 
+static void store_jit_file(void *context, int fd, u64 size, u64 fingerprint)
+{
+	struct collector *collector = context;
+	char *entry __autofree = cache__entry(collector->folder, &(struct build_id){}, fingerprint);
+
+	if (entry && access(entry, F_OK))
+		check_stored(collector->notes, cache__copy_start(entry, fd, size));
+}
+
+static bool keep_jit(void *context, const struct jit_origin *origin)
+{
+	struct collector *collector = context;
+
+	jit_copies__keep(&collector->jit, origin, collector->recording, store_jit_file, collector);
+	return true;
+}
+
+static bool keep_jit_if_ended(void *context, const struct jit_origin *origin)
+{
+	return kill(origin->pid, 0) && errno == ESRCH && keep_jit(context, origin);
+}
+
+static void add_jit(struct collector *collector, const struct mmap_record *mmap, u32 cpumode)
+{
+	jit_copies__add(&collector->jit, mmap, cpumode);
+	if (collector->jit.origins.count < 2 * collector->jit_survivors + JIT_BATCH)
+		return;
+	jit_copies__sweep(&collector->jit, keep_jit_if_ended, collector);
+	collector->jit_survivors = collector->jit.origins.count;
+}
+
+void collector__finish(struct collector *collector)
+{
+	jit_copies__sweep(&collector->jit, keep_jit, collector);
+}
+
 void collector__add(struct collector *collector, const struct mmap_record *mmap, u32 cpumode,
 		    u64 time)
 {
@@ -231,6 +274,8 @@ void collector__add(struct collector *collector, const struct mmap_record *mmap,
 	bool added;
 	struct kept *kept = table__get(&collector->kept, &key, &added);
 
+	if (collector->folder)
+		add_jit(collector, mmap, cpumode);
 	if (kind == MAPPED_FILE)
 		add_file(collector, kept, mmap, cpumode, time);
 	else if (added && kind == MAPPED_VDSO)

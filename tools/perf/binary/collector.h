@@ -18,4 +18,7 @@ void collector__delete(struct collector *collector);
 void collector__add(struct collector *collector, const struct mmap_record *mmap, u32 cpumode,
 		    u64 time);
 
+/* Keeps the perf map and jitdump files as they are now. Call it at the end, once the command is over. */
+void collector__finish(struct collector *collector);
+
 #endif /* FAULTLINE_BINARY_COLLECTOR_H */

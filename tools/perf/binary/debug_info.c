@@ -102,13 +102,16 @@ static bool attach_shared(struct debug_info *info, const struct binary *binary)
 	id.size = min_u64(size, BUILD_ID_MAX);
 	memcpy(id.bytes, bytes, id.size);
 	info->shared_image =
-		binaries__open_debug(info->binary->owner, &id) ?:
+		binary__unpack(binary, PACKED_SHARED_DEBUG)	       ?:
+			binaries__open_debug(info->binary->owner, &id) ?:
 			binaries__open(info->binary->owner, &id, "%.*s%s",
 				       *path == '/' ? 0 :
 						      (int)(basename(binary->path) - binary->path),
 				       binary->path, path);
+	if (!info->shared_image)
+		info->shared_image = binaries__fetch_debug(binary->owner, &id);
 	if (info->shared_image)
-		info->shared = dwarf_begin_elf(info->shared_image->elf, DWARF_C_READ, NULL);
+		info->shared = image__open_dwarf(info->shared_image);
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
 	return info->shared || !would_block(path);
@@ -150,7 +153,7 @@ struct debug_info *debug_info__new(struct binary *binary)
 	info = xcalloc(1, sizeof(*info));
 	info->binary = binary;
 	hide_unused_sections(image);
-	info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	info->dwarf = image__open_dwarf(image);
 	if (!info->dwarf || !attach_shared(info, binary)) {
 		notes__add(binary->owner->notes, "cannot read the DWARF of %s, so it has no lines.",
 			   binary->path);
@@ -163,6 +166,11 @@ struct debug_info *debug_info__new(struct binary *binary)
 	}
 	sort_ranges(&info->ranges);
 	return info;
+}
+
+const struct image *debug_info__shared_image(const struct debug_info *info)
+{
+	return info ? info->shared_image : NULL;
 }
 
 void debug_info__delete(struct debug_info *info)

@@ -1,9 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/demangle.h"
 
-#include <libiberty/demangle.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Otherwise libiberty declares a basename() of its own. */
+#define HAVE_DECL_BASENAME 1
+
+/* Debian has the header in a folder, and Red Hat does not. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 char *demangle(const char *name)
 {

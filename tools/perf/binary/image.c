@@ -9,10 +9,13 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <xxhash.h>
+#include <zstd.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 
 #define LARGEST_MINI_DEBUG (256UL << 20)
+#define COMPRESSED_BY_ZSTD 2
 
 bool build_id__from_notes(struct build_id *id, struct cursor notes, u64 alignment)
 {
@@ -102,27 +105,33 @@ static size_t size_of(int fd)
 	return fd < 0 || fstat(fd, &status) ? 0 : status.st_size;
 }
 
-static struct image *map_file(int fd, int advice)
+static struct image *map_file(int fd, u64 offset, size_t size, int advice)
 {
-	size_t size = size_of(fd);
+	size_t before = offset % getpagesize();
 	/* Writable, because libelf edits the header of a section that it decompresses. */
-	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	u8 *bytes = mmap(NULL, before + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+			 fd, offset - before);
 
 	if (bytes == MAP_FAILED)
 		return NULL;
 	if (advice != MADV_NORMAL)
-		madvise(bytes, size, advice);
-	return image__new(bytes, size, true);
+		madvise(bytes, before + size, advice);
+	return image__new(bytes + before, size, true);
+}
+
+struct image *image__map_part(int fd, u64 offset, size_t size)
+{
+	return map_file(fd, offset, size, MADV_NORMAL);
 }
 
 struct image *image__map(int fd)
 {
-	return map_file(fd, MADV_NORMAL);
+	return map_file(fd, 0, size_of(fd), MADV_NORMAL);
 }
 
 struct image *image__map_quietly(int fd)
 {
-	return map_file(fd, MADV_RANDOM);
+	return map_file(fd, 0, size_of(fd), MADV_RANDOM);
 }
 
 struct image *image__read(int fd)
@@ -179,13 +188,69 @@ struct image *image__mini_debug(const struct image *image)
 	return NULL;
 }
 
+static void inflate_section(struct image *image, Elf_Scn *section, GElf_Shdr *header)
+{
+	struct cursor rest = image__at(image, header->sh_offset);
+	struct cursor packed = cursor__split(&rest, header->sh_size);
+	Elf_Data *views[2];
+	GElf_Chdr about;
+	void *bytes;
+
+	if (!gelf_getchdr(section, &about) || about.ch_type != COMPRESSED_BY_ZSTD ||
+	    !cursor__take(&packed, gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT)) ||
+	    about.ch_size > INFLATION_FREE + INFLATION_MAX * packed.left)
+		return;
+	bytes = malloc(about.ch_size);
+	vec__push(&image->inflated, bytes);
+	views[0] = elf_rawdata(section, NULL);
+	views[1] = elf_getdata(section, NULL);
+	if (!bytes || !views[0] || !views[1] ||
+	    ZSTD_decompress(bytes, about.ch_size, packed.at, packed.left) != about.ch_size)
+		return;
+	/* Versions of libdw differ in which of the two views they read. */
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		views[i]->d_buf = bytes;
+		views[i]->d_size = about.ch_size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
+	header->sh_flags &= ~(u64)SHF_COMPRESSED;
+	gelf_update_shdr(section, header);
+}
+
+/* libelf before 0.189 cannot decompress what zstd has compressed. */
+Dwarf *image__open_dwarf(struct image *image)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(image->elf, section)) && gelf_getshdr(section, &header)) {
+		if (header.sh_flags & SHF_COMPRESSED && header.sh_type != SHT_NOBITS)
+			inflate_section(image, section, &header);
+	}
+	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+}
+
+void image__revert(const struct image *image)
+{
+	size_t before = (size_t)image->bytes % getpagesize();
+
+	if (image->mapped)
+		madvise(image->bytes - before, before + image->size, MADV_DONTNEED);
+}
+
 void image__delete(struct image *image)
 {
+	size_t before;
+
 	if (!image)
 		return;
 	elf_end(image->elf);
+	vec__for_each(&image->inflated, bytes)
+		free(*bytes);
+	vec__exit(&image->inflated);
+	before = (size_t)image->bytes % getpagesize();
 	if (image->mapped)
-		munmap(image->bytes, image->size);
+		munmap(image->bytes - before, before + image->size);
 	else
 		free(image->bytes);
 	vec__exit(&image->segments);

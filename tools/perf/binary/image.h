@@ -2,6 +2,7 @@
 #ifndef FAULTLINE_BINARY_IMAGE_H
 #define FAULTLINE_BINARY_IMAGE_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include "base/cursor.h"
@@ -20,11 +21,14 @@ struct image {
 	u8 *bytes;
 	size_t size;
 	bool mapped;
+	VEC(void *) inflated; /* the sections that zstd had compressed */
 };
 
 /* All of these give NULL for what is not ELF. */
 struct image *image__open(const char *path);
 struct image *image__map(int fd);
+/* The same for the @size bytes at @offset in a larger file. */
+struct image *image__map_part(int fd, u64 offset, size_t size);
 /* The same for a file that a watched program uses: only the pages that are touched get read in. */
 struct image *image__map_quietly(int fd);
 /* As image__map(), but later writes do not change it, and the page cache stays as it is. */
@@ -37,6 +41,12 @@ struct image *image__own_vdso(void);
 struct image *image__mini_debug(const struct image *image);
 
 void image__delete(struct image *image);
+
+/* Gives the file to libdw, which decompresses every debug section. Returns NULL on failure. */
+Dwarf *image__open_dwarf(struct image *image);
+
+/* Undoes the edits of libelf and libdw, after which its DWARF can no longer be read. */
+void image__revert(const struct image *image);
 
 /* False for a library that is not meant to be run, whose entry point means nothing. */
 bool image__is_program(const struct image *image);

@@ -307,6 +307,9 @@ void kernel__load_symbols(struct binary *binary)
 		add_guest(binary);
 		return;
 	}
+	if (!binaries->options.vmlinux && !binaries->options.kallsyms &&
+	    binary__unpack_symbols(binary))
+		return;
 	if (!is_module && binaries->options.vmlinux && !binaries->options.kallsyms &&
 	    add_image(binary))
 		return;

@@ -79,24 +79,43 @@ static struct image *open_entry(const struct binary *binary, const struct build_
 	return image;
 }
 
-static struct image *open_beside_recording(const struct binary *binary, const struct build_id *id)
+/* The path is to be freed. It is NULL for a live recording. */
+static char *path_beside_recording(const struct binaries *binaries, const struct build_id *id,
+				   u64 fingerprint)
 {
-	const char *file = binary->owner->recording->file.name ?: "";
-	char *name __autofree = cache__flat_name(id, binary->fingerprint);
-	char *entry __autofree =
-		xasprintf("%.*s" BINARIES_BESIDE "/%s", (int)(basename(file) - file), file, name);
+	const char *file = binaries->recording->file.name;
+	char *name __autofree = cache__flat_name(id, fingerprint);
 
-	return *file ? open_entry(binary, id, entry) : NULL;
+	return file ? xasprintf("%.*s" BINARIES_BESIDE "/%s", (int)(basename(file) - file), file,
+				name) :
+		      NULL;
+}
+
+static char *path_in_cache(const struct build_id *id, u64 fingerprint)
+{
+	char *folder __autofree = cache__folder();
+
+	return folder ? cache__entry(folder, id, fingerprint) : NULL;
+}
+
+int binaries__open_copy(const struct binaries *binaries, u64 fingerprint)
+{
+	const struct build_id none = {};
+	char *beside __autofree = path_beside_recording(binaries, &none, fingerprint);
+	char *entry __autofree = path_in_cache(&none, fingerprint);
+	int fd = beside ? file__open_regular(beside) : -1;
+
+	return fd < 0 && entry ? file__open_regular(entry) : fd;
 }
 
 static struct image *open_in_caches(const struct binary *binary, const struct build_id *id)
 {
-	char *folder __autofree = cache__folder();
-	char *entry __autofree = folder ? cache__entry(folder, id, binary->fingerprint) : NULL;
+	char *beside __autofree = path_beside_recording(binary->owner, id, binary->fingerprint);
+	char *entry __autofree = path_in_cache(id, binary->fingerprint);
 
 	if (!id->size && !binary->fingerprint)
 		return NULL;
-	return open_beside_recording(binary, id)     ?:
+	return open_entry(binary, id, beside)	     ?:
 		       open_entry(binary, id, entry) ?:
 		       open_in_perf_cache(id, binary->kind == MAPPED_VDSO ? "vdso" : "elf");
 }
@@ -191,6 +210,8 @@ static struct image *find_file(struct binary *binary)
 		cached = open_in_caches(binary, &id);
 	if (!image && !cached && symfs && id.size)
 		cached = binaries__open(binaries, &id, "%s", basename(own_path));
+	if (!image && !cached)
+		cached = binaries__fetch_program(binary->owner, &id);
 	if (cached && (!image || cached->size > image->size)) {
 		image__delete(image);
 		return cached;
@@ -222,9 +243,9 @@ struct image *binary__image(struct binary *binary)
 	if (!binary__must_load(binary, PART_IMAGE) || binary->image)
 		return binary->image;
 	if (binary->kind == MAPPED_FILE)
-		binary->image = find_file(binary);
+		binary->image = binary__unpack(binary, PACKED_IMAGE) ?: find_file(binary);
 	else if (binary->kind == MAPPED_VDSO)
-		binary->image = find_vdso(binary);
+		binary->image = binary__unpack(binary, PACKED_IMAGE) ?: find_vdso(binary);
 	else if (binary->kind == MAPPED_KERNEL || binary->kind == MAPPED_MODULE)
 		binary->image = kernel__find_image(binary);
 	return binary->image;
@@ -259,17 +280,41 @@ static struct image *follow_debuglink(const struct binary *binary)
 	return NULL;
 }
 
+static struct image *find_packed_debug(const struct binary *binary)
+{
+	return binary__unpack(binary, PACKED_DEBUG);
+}
+
+static struct image *find_debug_by_id(const struct binary *binary)
+{
+	return binaries__open_debug(binary->owner, &binary->image->id);
+}
+
+static struct image *find_debug_by_path(const struct binary *binary)
+{
+	const struct build_id *id = &binary->image->id;
+
+	if (!id->size)
+		return NULL;
+	return binaries__open(binary->owner, id, DEBUG_ROOT "%s.debug", binary->path) ?:
+		       binaries__open(binary->owner, id, DEBUG_ROOT "%s", binary->path);
+}
+
+static struct image *fetch_debug(const struct binary *binary)
+{
+	return binaries__fetch_debug(binary->owner, &binary->image->id);
+}
+
 struct image *binary__debug_image(struct binary *binary)
 {
-	const struct binaries *binaries = binary->owner;
-	const struct build_id *id;
+	static struct image *(*const finders[])(const struct binary *binary) = {
+		find_packed_debug,  find_debug_by_id, follow_debuglink,
+		find_debug_by_path, fetch_debug,
+	};
 
 	if (!binary__must_load(binary, PART_DEBUG) || !binary__image(binary))
 		return binary->debug;
-	id = &binary->image->id;
-	binary->debug = binaries__open_debug(binaries, id) ?: follow_debuglink(binary);
-	if (!binary->debug && id->size)
-		binary->debug = binaries__open(binaries, id, DEBUG_ROOT "%s.debug", binary->path) ?:
-					binaries__open(binaries, id, DEBUG_ROOT "%s", binary->path);
+	for (size_t i = 0; !binary->debug && i < ARRAY_SIZE(finders); i++)
+		binary->debug = finders[i](binary);
 	return binary->debug;
 }

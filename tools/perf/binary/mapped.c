@@ -4,6 +4,7 @@
 #include <linux/fs.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -73,8 +74,11 @@ bool mapped__is_inode(const struct mmap_record *mmap, int fd)
 	/* An overlay shows another device than the record names, and may add high bits. */
 	if ((u32)status.st_ino != (u32)mmap->inode)
 		return false;
-	/* A new file often gets the number of one that was just deleted. */
-	return !mmap->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	/*
+	 * A new file often gets the number of one that was just deleted. `perf inject --jit` writes a
+	 * generation of 1 without asking the file system.
+	 */
+	return mmap->generation <= 1 || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
 	       (u32)generation == (u32)mmap->generation;
 }
 
@@ -165,4 +169,10 @@ void mapped__fact_name(const struct mmap_record *mmap, enum fact_scope scope, u6
 		snprintf(name + length, FACT_NAME_SIZE - length, " @%llu", time);
 	else if (scope == FOR_PROCESS)
 		snprintf(name + length, FACT_NAME_SIZE - length, " %d", mmap->pid);
+}
+
+bool mapped__may_be_jit(const struct mmap_record *mmap)
+{
+	return mmap->flags & MAP_SHARED || text__after(mmap->name, "/memfd:") ||
+	       text__after(mmap->name, "/dev/shm/");
 }

@@ -23,6 +23,12 @@ enum mapped_kind {
 
 enum mapped_kind mapped__kind(const struct mmap_record *mmap, u32 cpumode);
 
+/*
+ * A JIT compiler that keeps its code unwritable maps one file twice, and writes through the other
+ * mapping. This returns true for a file that is used so, unless it turns out to be an ELF file.
+ */
+bool mapped__may_be_jit(const struct mmap_record *mmap);
+
 /* Equal for two mappings of one file, unless that was rewritten in place between them. */
 struct mapped_key {
 	const char *name; /* interned */

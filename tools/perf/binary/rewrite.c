@@ -15,14 +15,13 @@
 /* A record of an earlier boot comes out too late, which is still a bound. */
 static u64 by_clock(const struct perf_event_attr *attr, u64 time)
 {
-	struct timespec own;
+	u64 own = clock__now(attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC);
 	u64 now, slack = attr->use_clockid ? 0 : SLACK + time / 1000000 * MOST_DRIFT_PPM;
 
-	if (clock_gettime(attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC, &own) ||
-	    time > clock__ns(own))
+	if (time > own)
 		return U64_MAX;
 	now = clock__now(CLOCK_REALTIME);
-	return now - min_u64(now, clock__ns(own) - time) + slack;
+	return now - min_u64(now, own - time) + slack;
 }
 
 static u64 by_file(const struct recording *recording, u64 time)

@@ -339,6 +339,8 @@ static int finish(struct capture *capture, struct error *err)
 	workload__finish(capture->workload, &capture->summary.workload);
 	capture_hooks__for_each(capture->options.hooks, hook, finished)
 		hook->finished(hook, &capture->summary.workload);
+	if (capture->collector)
+		collector__finish(capture->collector);
 	if (flush(capture, err))
 		return -1;
 	if (capture->writer)

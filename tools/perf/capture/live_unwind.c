@@ -115,7 +115,7 @@ static u16 add_user_frames(struct live_unwind *unwind, const struct record *reco
 	if (!most ||
 	    !sample_registers__get(&sample->user_registers, unwind->arch->ip_register, &ip))
 		return 0;
-	count = unwinder__walk(unwind->unwinder, thread__space_at(thread, ip), sample,
+	count = unwinder__walk(unwind->unwinder, thread__space_at(thread, ip), sample, record->time,
 			       unwind->frames, most, &end);
 	vec__push(&unwind->chain, PERF_CONTEXT_USER);
 	for (size_t i = 0; i < count; i++) {

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "binary/mapped.h"
 #include "host/cgroups.h"
 #include "host/proc_maps.h"
 #include "host/proc_task.h"
@@ -18,6 +19,8 @@ struct synthesis {
 	struct out *out;
 	struct record stamp;
 	bool data;
+	VEC(struct mmap_record) mappings; /* of the process at hand */
+	struct arena names;
 };
 
 /* The first line of a file for which @match gives a result. It reads no further: /proc is slow. */
@@ -139,10 +142,49 @@ void synthesize__cgroups(struct out *out, const struct record *stamp)
 	cgroups__visit(add_cgroup, &(struct synthesis){ .out = out, .stamp = *stamp });
 }
 
-static void add_mapping(void *context, const struct mmap_record *found)
+static void collect_mapping(void *context, const struct mmap_record *found)
 {
 	struct synthesis *synthesis = context;
-	struct mmap_record mmap = *found;
+
+	vec__push(&synthesis->mappings, *found);
+	vec__last(&synthesis->mappings)->name =
+		arena__string(&synthesis->names, found->name, strlen(found->name));
+}
+
+/*
+ * Anonymous code that fills a hole in a loaded file was moved there, to get huge pages. This returns
+ * the neighbour that tells its place in the file, or NULL.
+ */
+static const struct mmap_record *moved_from(const struct mmap_record *code,
+					    const struct mmap_record *below,
+					    const struct mmap_record *above)
+{
+	if (!(code->prot & PROT_EXEC) ||
+	    mapped__kind(code, PERF_RECORD_MISC_USER) != MAPPED_ANONYMOUS || !below->inode ||
+	    below->inode != above->inode || below->start + below->length != code->start ||
+	    code->start + code->length != above->start || above->offset <= below->offset)
+		return NULL;
+	if (above->prot & PROT_EXEC)
+		return above;
+	return below->prot & PROT_EXEC ||
+			       below->start - below->offset == above->start - above->offset ?
+		       below :
+		       NULL;
+}
+
+static void add_mapping(struct synthesis *synthesis, const struct mmap_record *found)
+{
+	bool is_inner =
+		found != synthesis->mappings.items && found != vec__last(&synthesis->mappings);
+	const struct mmap_record *file = is_inner ? moved_from(found, found - 1, found + 1) : NULL;
+	struct mmap_record mmap = file ? *file : *found;
+
+	if (file) {
+		mmap.offset += found->start - file->start;
+		mmap.start = found->start;
+		mmap.length = found->length;
+		mmap.prot = found->prot;
+	}
 
 	if (!(mmap.prot & PROT_EXEC) && !synthesis->data)
 		return;
@@ -174,11 +216,15 @@ static void add_process(struct synthesis *synthesis, s32 pid, struct notes *note
 	struct id_list threads __cleanup(id_list__exit) = {};
 
 	add_thread(synthesis, pid, pid);
-	if (proc_maps__read(pid, add_mapping, synthesis) && errno != ENOENT && errno != ESRCH)
+	if (proc_maps__read(pid, collect_mapping, synthesis) && errno != ENOENT && errno != ESRCH)
 		notes__add(
 			notes,
 			"cannot read the mappings of some processes: %s. Their code will have no names.",
 			strerror(errno));
+	vec__for_each(&synthesis->mappings, mmap)
+		add_mapping(synthesis, mmap);
+	vec__exit(&synthesis->mappings);
+	arena__exit(&synthesis->names);
 	proc_task__add_threads(&threads, pid);
 	vec__for_each(&threads, tid) {
 		if (*tid != pid)

@@ -24,6 +24,11 @@ static inline int parse_percentage(void *relative, const char *value, struct err
 	return 0;
 }
 
+static inline int parse_debuginfod(void *options, const char *urls, struct error *err)
+{
+	return binaries_options__use_debuginfod(options, urls, err);
+}
+
 /* clang-format off */
 #define OPT_INPUT(options) \
 	OPT_STRING('i', "input", &(options)->path, "FILE", \
@@ -35,6 +40,8 @@ static inline int parse_percentage(void *relative, const char *value, struct err
 	OPT_STRING(0, "kallsyms", &(options)->kallsyms, "FILE", "a copy of /proc/kallsyms"), \
 	OPT_STRING(0, "guestkallsyms", &(options)->guest_kallsyms, "FILE", "a guest's /proc/kallsyms"), \
 	OPT_STRING('k', "vmlinux", &(options)->vmlinux, "FILE", "the kernel's ELF file"), \
+	OPT_CALL_ATTACHED(0, "debuginfod", options, "URLS", \
+			  "fetch missing debug files (default: $DEBUGINFOD_URLS)", parse_debuginfod), \
 	OPT_FLAG(0, "no-demangle", &(options)->mangled, "leave C++ and Rust names mangled")
 
 #define OPT_CONTEXTS(options) \

@@ -142,6 +142,8 @@ int pipeline__status(const struct pipeline *pipeline)
 
 void pipeline__close(struct pipeline *pipeline)
 {
+	if (pipeline->resolver)
+		resolver__note_names(pipeline->resolver);
 	aggregator__delete(pipeline->aggregator);
 	if (pipeline->stream)
 		pipeline->stream->close(pipeline->stream);

@@ -80,7 +80,7 @@ int pipeline__aggregate(struct pipeline *pipeline, const struct aggregator_optio
 /* Returns the status that the command should end with. */
 int pipeline__status(const struct pipeline *pipeline);
 
-/* All zeroes is a pipeline that was never opened. */
+/* Also says what would give the names that were missed. All zeroes is a pipeline never opened. */
 void pipeline__close(struct pipeline *pipeline);
 
 #endif /* FAULTLINE_CLI_PIPELINE_H */

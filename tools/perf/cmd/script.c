@@ -82,6 +82,7 @@ static int print_samples(struct invocation *run, struct source *source,
 	if (!result && !out__flush(&run->out, &run->err)) {
 		resolver__note_truncation(resolver);
 		resolver__note_contexts(resolver);
+		resolver__note_names(resolver);
 	}
 	filter__delete(filter);
 	resolver__delete(resolver);

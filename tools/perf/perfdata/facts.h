@@ -18,6 +18,11 @@
 #define FACT_CONTEXT_MARKERS "context_markers"
 /* The type of the PMU whose events trace branches. */
 #define FACT_BRANCH_PMU "branch_pmu"
+/* The fingerprints under which a process's perf map and jitdump file are kept with the binaries. */
+#define FACT_JIT_MAP "jit_map %d"
+#define FACT_JIT_DUMP "jit_dump %d"
+/* How far a time namespace put the clock of that process ahead. It is absent if not at all. */
+#define FACT_JIT_CLOCK "jit_clock %d"
 
 /* The rest of the facts are those of `faults -o`. This is the length of the run. */
 #define FACT_ELAPSED "elapsed_ns"

@@ -24,7 +24,7 @@ struct clock_reference {
 bool features__clock(const struct recording *recording, struct clock_reference *reference);
 
 /* Takes apart the sections that were kept, once the events are known. */
-int features__apply(struct recording *recording, struct notes *notes, struct error *err);
+void features__apply(struct recording *recording, struct notes *notes);
 
 /* Takes in a record of perf's that describes the recording. False if it is malformed. */
 bool features__take_record(struct recording *recording, const struct record *record);

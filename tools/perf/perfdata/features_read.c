@@ -262,16 +262,11 @@ static bool read_feature(struct recording *recording, u32 bit, struct cursor *by
 	return true;
 }
 
-int features__apply(struct recording *recording, struct notes *notes, struct error *err)
+void features__apply(struct recording *recording, struct notes *notes)
 {
 	struct cursor bytes;
 	struct error why;
 
-	if (features__find(recording, FEATURE_DIR_FORMAT, &bytes))
-		return error__set(
-			err,
-			"its records are in other files, as `perf record --threads` leaves them.\n"
-			"Join them with `perf inject -i FOLDER -o FILE`.");
 	if (features__find(recording, FEATURE_TRACING_DATA, &bytes) &&
 	    tracing__decode(recording->events.tracing, bytes, notes, &why))
 		notes__damage(notes, "%s Some tracepoint fields cannot be shown.", why.message);
@@ -290,7 +285,6 @@ int features__apply(struct recording *recording, struct notes *notes, struct err
 				      bit);
 	}
 	name_tracepoints(recording);
-	return 0;
 }
 
 static void take_event_type(struct recording *recording, struct cursor entry)

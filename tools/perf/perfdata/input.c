@@ -245,7 +245,9 @@ static int read_header(struct sections *file, struct file_header *header, struct
 
 static int open_file_mode(struct input *input, u64 header_size, struct error *err)
 {
-	struct sections file = { input, lseek(input->fd, 0, SEEK_END), FEATURES_SIZE_MAX, 0 };
+	u64 archived = input->recording->file.archive.recording_size;
+	u64 whole_size = lseek(input->fd, 0, SEEK_END);
+	struct sections file = { input, archived ?: whole_size, FEATURES_SIZE_MAX, 0 };
 	struct file_header header = { .size = header_size };
 	void *bytes __autofree = NULL;
 	struct cursor names;
@@ -257,7 +259,9 @@ static int open_file_mode(struct input *input, u64 header_size, struct error *er
 	input->end = header.data.offset + header.data.size;
 	input->cut_at = input->end > file.file_size ? file.file_size : 0;
 	read_all_features(&file, &header);
-	input->whole_size = input->end <= file.file_size ? file.file_size : 0;
+	input->whole_size = input->end <= file.file_size ? whole_size : 0;
+	if (archived)
+		input->end = min_u64(input->end, archived);
 	bytes = load(&file, header.event_types, &names);
 	if (bytes)
 		features__take_event_types(input->recording, names);
@@ -322,11 +326,16 @@ static int read_start(struct input *input, struct error *err)
 	file->swapped = file->version ? magic != FILE_MAGIC : size > U32_MAX;
 	size = file->swapped ? bswap_64(size) : size;
 	file->pipe = size == PIPE_HEADER_SIZE;
-	if (file->pipe)
-		return 0;
-	if (lseek(input->fd, 0, SEEK_CUR) != PIPE_HEADER_SIZE && spool(input, start, err))
+	if (!file->pipe && lseek(input->fd, 0, SEEK_CUR) != PIPE_HEADER_SIZE &&
+	    spool(input, start, err))
 		return -1;
-	return open_file_mode(input, size, err);
+	file->fd = input->fd;
+	if (archive__read(&file->archive, input->fd, err))
+		return -1;
+	if (!file->pipe)
+		return open_file_mode(input, size, err);
+	input->end = file->archive.recording_size ?: U64_MAX;
+	return 0;
 }
 
 static const char *default_path(void)
@@ -334,6 +343,23 @@ static const char *default_path(void)
 	struct stat status;
 
 	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
+/* perf makes a folder for --threads and for --kcore. */
+static int enter_folder(struct input *input, struct stat *status)
+{
+	char *path = xasprintf("%s/data", input->name);
+	int fd = file__open_regular(path);
+
+	if (fd < 0) {
+		free(path);
+		return -1;
+	}
+	close(input->fd);
+	free(input->name);
+	input->fd = fd;
+	input->recording->file.name = input->name = path;
+	return fstat(fd, status);
 }
 
 int input__open(struct input *input, const char *path, struct recording *recording,
@@ -360,13 +386,13 @@ int input__open(struct input *input, const char *path, struct recording *recordi
 				      err,
 				      "Make one with `faultline record`, or name a file with -i.");
 	}
-	if (S_ISREG(status.st_mode))
-		recording->modified_ns = clock__ns(status.st_mtim);
-	if (S_ISDIR(status.st_mode))
+	if (S_ISDIR(status.st_mode) && enter_folder(input, &status))
 		return error__set(
 			err,
-			"cannot read %s: it is a folder.\nIf `perf record --threads` made it, join its files with `perf inject -i FOLDER -o FILE`.",
+			"cannot read %s: it is a folder, and has no file called data as those of `perf record --threads` do.",
 			input->name);
+	if (S_ISREG(status.st_mode))
+		recording->modified_ns = clock__ns(status.st_mtim);
 	if (isatty(input->fd))
 		return error__set(
 			err,

@@ -10,7 +10,7 @@
 #include "perfdata/deferred.h"
 #include "perfdata/features.h"
 #include "perfdata/group_read.h"
-#include "perfdata/scanner.h"
+#include "perfdata/parts.h"
 
 #define PROGRESS_BYTES (64UL << 10)
 #define UNKNOWN_TYPES_NOTED 16
@@ -20,6 +20,7 @@ struct reader {
 	struct recording recording;
 	struct input input;
 	struct scanner *scanner;
+	struct parts *parts; /* NULL unless the recording is a folder */
 	struct order *order;
 	struct deferred *deferred; /* NULL if no event asks for it */
 	struct group_read group;
@@ -119,7 +120,7 @@ static void report_progress(struct reader *reader)
 	u64 offset = reader->scanned.offset;
 
 	reader->progress_offset = offset + PROGRESS_BYTES;
-	if (input->end == U64_MAX)
+	if (input->end == U64_MAX || reader->parts)
 		notes__progress(input->notes, "Reading the recording: %.1f MiB", offset / 0x1p20);
 	else
 		notes__progress(input->notes, "Reading the recording: %.0f%% of %.1f MiB",
@@ -129,7 +130,8 @@ static void report_progress(struct reader *reader)
 /* The next record as it is stored. */
 static bool scan(struct reader *reader, struct record *record)
 {
-	while (reader->unread || scanner__next(reader->scanner, &reader->scanned)) {
+	while (reader->unread || scanner__next(reader->scanner, &reader->scanned) ||
+	       (reader->parts && parts__next(reader->parts, &reader->scanned))) {
 		const struct perf_event_header *header = reader->scanned.header;
 
 		reader->unread = false;
@@ -147,6 +149,12 @@ static bool scan(struct reader *reader, struct record *record)
 			continue;
 		}
 		record->offset = reader->scanned.offset;
+		if (unlikely(reader->parts)) {
+			/* The rounds of one part say nothing about the others. */
+			if (header->type == PERF_RECORD_FINISHED_ROUND)
+				continue;
+			parts__note_time(reader->parts, record->time);
+		}
 		record->mapped = block__mapped(reader->scanned.block, header);
 		if (header->type != PERF_RECORD_SAMPLE)
 			take_in(reader, record);
@@ -285,6 +293,7 @@ static void reader__delete(struct reader *reader)
 	out__exit(&reader->chunk);
 	deferred__delete(reader->deferred);
 	order__delete(reader->order);
+	parts__delete(reader->parts);
 	scanner__delete(reader->scanner);
 	input__close(&reader->input);
 	recording__exit(&reader->recording);
@@ -365,9 +374,14 @@ static int read_events(struct reader *reader, struct error *err)
 		return -1;
 	if (!events->list.count)
 		return error__set(err, "it describes no event, so it is cut short or damaged.");
-	if (features__apply(&reader->recording, reader->input.notes, err) ||
-	    events__prepare(events, err))
+	features__apply(&reader->recording, reader->input.notes);
+	if (events__prepare(events, err))
 		return -1;
+	if (!reader->recording.file.pipe && parts__exist(&reader->recording)) {
+		reader->parts = parts__new(&reader->input, err);
+		if (!reader->parts)
+			return -1;
+	}
 	reader->timed = events->list.items[0]->attr.sample_id_all;
 	if (deferred__is_used(events))
 		reader->deferred = deferred__new();

@@ -19,6 +19,7 @@ void recording__exit(struct recording *recording)
 	char **name;
 
 	events__exit(&recording->events);
+	archive__exit(&recording->file.archive);
 	free(recording->hostname);
 	free(recording->os_release);
 	free(recording->version);

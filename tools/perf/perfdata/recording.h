@@ -5,6 +5,7 @@
 
 #include "event/build_id.h"
 #include "event/event.h"
+#include "perfdata/archive.h"
 #include "perfdata/facts.h"
 
 struct recorded_binary {
@@ -34,6 +35,8 @@ struct recorded_file {
 	bool swapped; /* it has the other byte order */
 	u32 version;
 	u64 data_offset, data_size;
+	int fd; /* open for as long as the reader is */
+	struct archive archive;
 
 	VEC(struct recorded_feature) features;
 	struct table tracepoint_names; /* from an ID to a char *, as older files give them */

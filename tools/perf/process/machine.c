@@ -3,7 +3,9 @@
 
 #include <sys/mman.h>
 
-#define KERNEL_NAME "[kernel.kallsyms]"
+#include "binary/mapped.h"
+
+#define SMALLEST_HUGE_PAGE (2 * MIB)
 
 void machine__init(struct machine *machine, struct binaries *binaries)
 {
@@ -91,6 +93,35 @@ static void add_kernel_mapping(struct machine *machine, struct mapping *mapping)
 	space__add(machine->kernel, mapping);
 }
 
+/*
+ * Some programs copy their code to anonymous memory at the same address, to get huge pages. As
+ * Linux reports no munmap(), a JIT compiler that gets the place of an unloaded library looks much
+ * the same. But a program is never unloaded, and a JIT's memory does not fit the old code so well.
+ */
+static bool takes_place_of(const struct mapping *new, const struct mapping *old)
+{
+	if (new->end > old->end)
+		return false;
+	if (old->replaced)
+		return true;
+	if (!old->binary || binary__is_jit(old->binary))
+		return false;
+	return (new->start == old->start &&new->end == old->end) ||
+	       !((new->start | new->end) % SMALLEST_HUGE_PAGE) || binary__is_program(old->binary);
+}
+
+static void recognize_moved_code(struct mapping *new, const struct mapping *old)
+{
+	if (!old || !takes_place_of(new, old))
+		return;
+	new->replaced = old->replaced ?: old->binary;
+	new->replaced_bias = old->replaced ? old->replaced_bias : old->start - old->offset;
+	if (!new->binary)
+		return;
+	new->binary = new->replaced;
+	new->offset = new->start - new->replaced_bias;
+}
+
 static struct thread *apply_mmap(struct machine *machine, const struct record *record)
 {
 	struct mmap_record mmap;
@@ -105,6 +136,8 @@ static struct thread *apply_mmap(struct machine *machine, const struct record *r
 	    record__cpumode(record) == PERF_RECORD_MISC_GUEST_USER)
 		return thread;
 	mapping = make_mapping(machine, record, &mmap);
+	if (mapped__kind(&mmap, record__cpumode(record)) == MAPPED_ANONYMOUS)
+		recognize_moved_code(&mapping, space__find(thread->space, mapping.start));
 	if (record__cpumode(record) == PERF_RECORD_MISC_KERNEL)
 		add_kernel_mapping(machine, &mapping);
 	else

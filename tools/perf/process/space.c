@@ -86,6 +86,8 @@ static void keep_mapping(void *item, void *names)
 	mapping->name = names__intern(names, mapping->name);
 	if (mapping->binary)
 		binary__keep(mapping->binary);
+	if (mapping->replaced)
+		binary__keep(mapping->replaced);
 }
 
 void space__keep(struct space *space, struct names *names)

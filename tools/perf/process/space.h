@@ -12,6 +12,9 @@ struct mapping {
 	u64 offset; /* of start in the file */
 	const char *name; /* as in the record; equal names have one address, for the whole run */
 	struct binary *binary; /* NULL unless it is executable */
+	/* Anonymous memory may have taken the place of a file's code, and be about to get a copy. */
+	struct binary *replaced;
+	u64 replaced_bias; /* an address, less its offset in that file */
 	u32 prot, flags;
 	u32 major, minor;
 	u64 inode;

@@ -46,9 +46,11 @@ static struct view view_of(const struct chains *chains, const struct item *item,
 u32 chains__frame(struct chains *chains, const struct item *item, u32 cpumode, u64 address)
 {
 	struct view view = view_of(chains, item, cpumode, address);
+	u32 frame = frames__resolve(chains->frames, &view, address,
+				    cpumode & PERF_RECORD_MISC_CPUMODE_MASK);
 
-	return frames__resolve(chains->frames, &view, address,
-			       cpumode & PERF_RECORD_MISC_CPUMODE_MASK);
+	chains->frames->list.items[frame].samples += address == item->sample.ip;
+	return frame;
 }
 
 /* False for a marker that we do not know, after which the words mean nothing. */
@@ -213,8 +215,8 @@ static enum unwind_end add_unwound(struct chains *chains, const struct item *ite
 	if (!arch || !sample_registers__get(&item->sample.user_registers, arch->ip_register, &ip))
 		return UNWIND_NO_RULE;
 	view = view_of(chains, item, PERF_RECORD_MISC_USER, ip);
-	count = unwinder__walk(chains->unwinder, view.space, &item->sample, chains->unwound, room,
-			       &end);
+	count = unwinder__walk(chains->unwinder, view.space, &item->sample, view.time,
+			       chains->unwound, room, &end);
 	vec__reserve(&chains->links, chains->links.count + count);
 	for (size_t i = 0; i < count; i++) {
 		const struct unwound_frame *found = &chains->unwound[i];

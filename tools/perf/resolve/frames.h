@@ -35,6 +35,7 @@ enum trap_frame {
 struct known_frame {
 	struct frame frame;
 	const struct symbol *symbol;
+	u64 samples; /* that had it as their innermost frame */
 	bool looked_up;
 
 	/* These are set when a kernel frame's symbol is looked up. */
@@ -85,6 +86,9 @@ static inline const struct known_frame *frames__named(struct frames *frames, u32
 		frames__symbol(frames, frame);
 	return &frames->list.items[frame];
 }
+
+/* Says what would give names to the frames that were found to have none, if they matter. */
+void frames__note_unnamed(const struct frames *frames, struct notes *notes);
 
 /*
  * Drops each frame whose entry in @numbers is 0, except the boundaries, and stores there the new

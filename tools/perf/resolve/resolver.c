@@ -166,6 +166,11 @@ void resolver__note_contexts(const struct resolver *resolver)
 	contexts__note(&resolver->contexts, resolver->notes);
 }
 
+void resolver__note_names(const struct resolver *resolver)
+{
+	frames__note_unnamed(&resolver->frames, resolver->notes);
+}
+
 void resolver__note_truncation(const struct resolver *resolver)
 {
 	chains__note_truncation(&resolver->chains, resolver->notes);

@@ -4,6 +4,8 @@
 
 #include <dwarf.h>
 
+#include "arch/calls.h"
+#include "binary/hints.h"
 #include "binary/mapped.h"
 
 struct draft {
@@ -177,16 +179,58 @@ static struct rule *without_frame(struct draft *draft, int words)
 	return finish(draft, RULE_TABLE, true);
 }
 
-struct rule *rule__build(struct arena *arena, const struct arch *arch, struct binary *binary,
-			 u64 offset, bool is_return)
+static struct rule *from_go_frame(struct draft *draft, struct go_frame frame)
+{
+	const struct arch *arch = draft->arch;
+	s64 size = frame.size + (arch->link_register ? 0 : sizeof(u64));
+
+	if (frame.is_outermost)
+		return finish(draft, RULE_OUTERMOST, false);
+	draft->cfa = from_slot(arch->sp_slot, size);
+	/* Go saves a link register at the bottom of the frame. */
+	draft->ip = !size ? from_slot(arch->return_slot, 0) :
+			    (struct recovery){ .kind = RECOVER_AT_CFA,
+					       .offset = arch->link_register ? -size :
+									       -(s64)sizeof(u64) };
+	return finish(draft, RULE_TABLE, false);
+}
+
+static struct cursor code_between(const struct image *image, u64 start, u64 end)
+{
+	struct cursor rest = image__at(image, start);
+
+	return cursor__split(&rest, end - start);
+}
+
+/* For an interrupted function that has no table. */
+static struct rule *guess(struct draft *draft, struct binary *binary, const struct image *image,
+			  u64 offset)
+{
+	const struct arch *arch = draft->arch;
+	const struct symbol *symbol = binary__symbol(binary, offset);
+	int words = words_pushed(arch, binary, image, offset);
+	bool may_be_leaf =
+		symbol && arch__may_be_leaf(arch, code_between(image, symbol->start,
+							       symbol->start + symbol->size));
+	struct rule *rule;
+
+	if (words >= 0 || (may_be_leaf && arch->link_register))
+		return without_frame(draft, words < 0 ? 0 : words);
+	rule = finish(draft, RULE_FRAME_POINTER, true);
+	rule->may_be_leaf = may_be_leaf;
+	return rule;
+}
+
+static struct rule *build(struct arena *arena, const struct arch *arch, struct binary *binary,
+			  u64 offset, bool is_return)
 {
 	const struct signal_return *signal = &arch->signal_return;
 	struct draft draft = { .arena = arena, .arch = arch };
 	const struct image *image = binary__image(binary);
 	Dwarf_Frame *frame __autofree = NULL;
 	struct rule *rule;
+	struct go_frame go_frame;
 	u64 address;
-	int words;
 
 	/* Another machine's vdso may be missing. Only a signal handler returns to it from outside. */
 	if (!image && is_return && arch->link_register && !strcmp(binary__name(binary), VDSO_NAME))
@@ -200,10 +244,36 @@ struct rule *rule__build(struct arena *arena, const struct arch *arch, struct bi
 	rule = frame ? from_frame(&draft, frame) : NULL;
 	if (rule)
 		return rule;
+	if (binary__go_frame(binary, address, &go_frame))
+		return from_go_frame(&draft, go_frame);
 	if (binary__is_entry_code(binary, offset - is_return))
 		return finish(&draft, RULE_OUTERMOST, true);
-	words = is_return ? -1 : words_pushed(arch, binary, image, offset);
-	rule = words < 0 ? finish(&draft, RULE_FRAME_POINTER, true) : without_frame(&draft, words);
+	rule = is_return ? finish(&draft, RULE_FRAME_POINTER, true) :
+			   guess(&draft, binary, image, offset);
 	rule->try_fallback = arch == arch__host();
 	return rule;
+}
+
+struct rule *rule__build(struct arena *arena, const struct arch *arch, struct binary *binary,
+			 u64 offset, bool is_return)
+{
+	struct rule *rule = build(arena, arch, binary, offset, is_return);
+	struct cursor before;
+
+	rule->in_python = binary__is_python(binary);
+	if (!is_return || rule->kind == RULE_NONE || rule->is_signal)
+		return rule;
+	before = code_between(binary__image(binary), excess(offset, LONGEST_CALL), offset);
+	rule->follows_call = arch__ends_with_call(arch, before);
+	/* Zeroes mean that this copy of the file lacks the code. */
+	rule->is_planted = !rule->follows_call && cursor__u64(&before);
+	return rule;
+}
+
+struct rule *rule__build_jit(struct arena *arena, const struct arch *arch, struct binary *binary,
+			     u64 place)
+{
+	Dwarf_Frame *frame __autofree = binary__jit_frame(binary, place, arch->elf_machine);
+
+	return frame ? from_frame(&(struct draft){ .arena = arena, .arch = arch }, frame) : NULL;
 }

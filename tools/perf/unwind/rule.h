@@ -37,6 +37,10 @@ struct rule {
 	bool is_guess; /* no call-frame information stands behind it */
 	bool is_signal; /* the caller was interrupted, and made no call */
 	bool try_fallback; /* libunwind may know better */
+	bool follows_call; /* the code before its return address is known to end with a call */
+	bool is_planted; /* it is known not to, so a fiber or a thread starts here */
+	bool may_be_leaf; /* the top of the stack is worth a look before the frame pointer */
+	bool in_python; /* the code is CPython's */
 	u8 saved_count;
 	/*
 	 * In most frames the CFA is a register plus an offset, and all that is recovered lies in
@@ -50,6 +54,10 @@ struct rule {
 /* @offset is that of the frame's address, whether or not that is a return address. */
 struct rule *rule__build(struct arena *arena, const struct arch *arch, struct binary *binary,
 			 u64 offset, bool is_return);
+
+/* Returns NULL unless the jitdump has a rule for this place. */
+struct rule *rule__build_jit(struct arena *arena, const struct arch *arch, struct binary *binary,
+			     u64 place);
 
 /* Moves @state to the caller. If it cannot, state->left_stack says whether that was the reason. */
 bool rule__apply(const struct rule *rule, struct unwind_state *state);

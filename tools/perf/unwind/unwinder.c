@@ -19,6 +19,8 @@ struct cached_rule {
 	u64 generation; /* twice that of the space, plus is_return */
 	u64 address;
 	struct rule *rule;
+	struct binary
+		*jit; /* if set, the rule depends on what code the address holds at the time */
 };
 
 struct unwinder {
@@ -27,6 +29,7 @@ struct unwinder {
 	struct table rules; /* struct rule_key -> struct rule * */
 	struct rule *jit_rule;
 	struct fallback *fallback;
+	u64 time; /* of the sample */
 	u64 last_extent; /* how many bytes of its stack the last walk spanned */
 	struct cached_rule cache[1 << CACHE_BITS]; /* direct-mapped, in front of the table */
 };
@@ -98,6 +101,17 @@ static struct rule *rule_by_place(struct unwinder *unwinder, const struct rule_k
 	return *rule;
 }
 
+static struct rule *dumped_rule(struct unwinder *unwinder, struct binary *jit, u64 address)
+{
+	struct rule_key key = { jit, binary__jit_offset(jit, address, unwinder->time), false };
+	struct rule **rule = table__get(&unwinder->rules, &key, NULL);
+
+	if (!*rule)
+		*rule = rule__build_jit(&unwinder->arena, unwinder->arch, jit, key.offset) ?:
+				unwinder->jit_rule;
+	return *rule;
+}
+
 /* NULL if there is no code at @address. */
 static inline struct rule *find_rule(struct unwinder *unwinder, const struct space *space,
 				     u64 address, bool is_return)
@@ -109,10 +123,13 @@ static inline struct rule *find_rule(struct unwinder *unwinder, const struct spa
 	if (unlikely(cached->address != address || cached->generation != generation)) {
 		struct rule_key key = key_for(space, address, is_return);
 
-		*cached =
-			(struct cached_rule){ generation, address, rule_by_place(unwinder, &key) };
+		*cached = (struct cached_rule){ generation, address, rule_by_place(unwinder, &key),
+						key.binary && binary__has_jitdump(key.binary) ?
+							key.binary :
+							NULL };
 	}
-	return cached->rule;
+	return unlikely(cached->jit) ? dumped_rule(unwinder, cached->jit, address - is_return) :
+				       cached->rule;
 }
 
 /*
@@ -175,6 +192,32 @@ static bool step(struct unwinder *unwinder, const struct space *space, struct ru
 	return rule__apply(rule, state);
 }
 
+/*
+ * On x86-64, two kinds of frame have neither a table nor a frame pointer, and keep the return address
+ * near the top of the stack. One is a leaf in assembly. The other is the stub through which CPython
+ * enters each Python function, which takes one word. CPython may describe that in a jitdump, but
+ * writes the file too late for a live recording.
+ */
+static bool step_by_top(struct unwinder *unwinder, const struct space *space,
+			const struct rule *rule, struct unwind_state *state, bool callee_in_python)
+{
+	const struct arch *arch = state->arch;
+	bool is_stub = rule == unwinder->jit_rule && callee_in_python;
+	u64 sp = state->slots[arch->sp_slot], place = sp + is_stub * sizeof(u64), address;
+	const struct rule *caller;
+
+	if (arch->link_register || (!is_stub && !rule->may_be_leaf) ||
+	    (is_stub && state->slots[arch->fp_slot] == sp) ||
+	    !unwind_state__read(state, place, sizeof(address), &address))
+		return false;
+	caller = find_rule(unwinder, space, address, true);
+	if (!caller || !caller->follows_call || (is_stub && !caller->in_python))
+		return false;
+	state->ip = address;
+	unwind_state__set(state, arch->sp_slot, place + sizeof(u64));
+	return true;
+}
+
 /* Makes the state that a step left into that of the caller. False if it has got nowhere. */
 static bool enter_caller(struct unwind_state *state, const struct rule *rule, u64 callee_sp)
 {
@@ -197,6 +240,7 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct space *space
 			    size_t *count)
 {
 	struct rule *rule = find_rule(unwinder, space, state->ip, false);
+	bool callee_in_python = false;
 
 	while (rule && rule->kind != RULE_OUTERMOST) {
 		u64 sp = state->slots[state->arch->sp_slot];
@@ -204,17 +248,27 @@ static enum unwind_end walk(struct unwinder *unwinder, const struct space *space
 
 		if (rule->kind == RULE_NONE)
 			return UNWIND_NO_RULE;
-		if (!step(unwinder, space, rule, state) || !enter_caller(state, rule, sp))
+		if (!(unlikely(guessed) &&
+		      step_by_top(unwinder, space, rule, state, callee_in_python)) &&
+		    !step(unwinder, space, rule, state))
+			return state->left_stack ? UNWIND_OUT_OF_STACK : UNWIND_NO_RULE;
+		if (!enter_caller(state, rule, sp))
 			return state->left_stack ? UNWIND_OUT_OF_STACK : UNWIND_NO_RULE;
 		state->ip = strip_signature(unwinder, space, state->ip, sp);
 		/* Where the entry code has a table like any other, it clears the return address. */
 		if (!state->ip)
 			return guessed ? UNWIND_NO_RULE : UNWIND_COMPLETE;
+		callee_in_python = rule->in_python;
 		rule = find_rule(unwinder, space, state->ip, state->is_return);
 		if (!rule && guessed)
 			return UNWIND_NO_RULE;
 		if (*count == room)
 			return UNWIND_TOO_DEEP;
+		/* No call left this address. Whoever made the stack put it there, as its end. */
+		if (unlikely(rule && rule->is_planted && !guessed)) {
+			frames[(*count)++] = (struct unwound_frame){ state->ip, false };
+			return UNWIND_COMPLETE;
+		}
 		/* A handler returns to the first instruction of the code that ends it. */
 		frames[(*count)++] =
 			(struct unwound_frame){ state->ip,
@@ -236,8 +290,8 @@ static void prefetch_stack(const struct unwinder *unwinder, const struct sample 
 }
 
 size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
-		      const struct sample *sample, struct unwound_frame *frames, size_t room,
-		      enum unwind_end *end)
+		      const struct sample *sample, u64 time, struct unwound_frame *frames,
+		      size_t room, enum unwind_end *end)
 {
 	const struct sample_registers *registers = &sample->user_registers;
 	struct unwind_state state = { .arch = unwinder->arch };
@@ -249,6 +303,7 @@ size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
 	    !sample_registers__get(registers, state.arch->ip_register, &state.ip))
 		return 0;
 	frames[0] = (struct unwound_frame){ .address = state.ip };
+	unwinder->time = time;
 	prefetch_stack(unwinder, sample);
 	load_state(&state, sample);
 	if (registers->abi == PERF_SAMPLE_REGS_ABI_64 && state.known >> state.arch->sp_slot & 1)

@@ -26,8 +26,8 @@ void unwinder__forget(struct unwinder *unwinder);
 
 /* Fills in the frames, from that of the sample's user registers outwards. Gives their number. */
 size_t unwinder__walk(struct unwinder *unwinder, const struct space *space,
-		      const struct sample *sample, struct unwound_frame *frames, size_t room,
-		      enum unwind_end *end);
+		      const struct sample *sample, u64 time, struct unwound_frame *frames,
+		      size_t room, enum unwind_end *end);
 
 /*
  * Repairs the user part of a frame-pointer callchain where calls go through a link register. A

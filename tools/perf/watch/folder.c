@@ -158,7 +158,9 @@ static bool keep_binary(const struct folder *folder, const struct kept_binary *b
 	*room -= status.st_size;
 	/* A stripped file has the build ID of the whole one, and must not take its place. */
 	if ((lstat(path, &stored) || stored.st_size < status.st_size) &&
-	    (!make_room_before(folder, status.st_size, date) || cache__copy(path, binary->fd)))
+	    (!make_room_before(folder, status.st_size, date) ||
+	     (binary->size ? cache__copy_start(path, binary->fd, binary->size) :
+			     cache__copy(path, binary->fd))))
 		return false;
 	return !set_date(folder->binaries_fd, binary->name, date + NSEC_PER_USEC);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "watch/open_binaries.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -19,8 +21,10 @@ struct open_binary {
 	u64 needed_at, sampled_at;
 };
 
-void open_binaries__init(struct open_binaries *binaries)
+void open_binaries__init(struct open_binaries *binaries, struct notes *notes)
 {
+	jit_copies__init(&binaries->jit, notes);
+	table__init(&binaries->jit_sampled_at, sizeof(u64), sizeof(u64));
 	table__init(&binaries->files, sizeof(struct mapped_key), sizeof(struct open_binary));
 }
 
@@ -37,6 +41,8 @@ void open_binaries__exit(struct open_binaries *binaries)
 	table__for_each(&binaries->files, binary)
 		open_binary__exit(binary);
 	table__exit(&binaries->files);
+	table__exit(&binaries->jit_sampled_at);
+	jit_copies__exit(&binaries->jit);
 }
 
 /* A file is the same under each of its names. */
@@ -60,8 +66,10 @@ static void take_mapping(struct open_binaries *binaries, const struct record *re
 	struct mapped_key key;
 	bool is_new;
 
-	if (!record__mmap(record, &mmap) || !(mmap.prot & PROT_EXEC) || !mmap.inode ||
-	    mapped__kind(&mmap, record__cpumode(record)) != MAPPED_FILE)
+	if (!record__mmap(record, &mmap) || !(mmap.prot & PROT_EXEC))
+		return;
+	jit_copies__add(&binaries->jit, &mmap, record__cpumode(record));
+	if (!mmap.inode || mapped__kind(&mmap, record__cpumode(record)) != MAPPED_FILE)
 		return;
 	key = key_of(&mmap);
 	binary = table__get(&binaries->files, &key, &is_new);
@@ -80,7 +88,7 @@ static struct open_binary *find(const struct open_binaries *binaries, const stru
 {
 	struct mapped_key key;
 
-	if (!mapping || !mapping->binary || !mapping->inode)
+	if (!mapping || !mapping->binary || binary__is_jit(mapping->binary))
 		return NULL;
 	key = key_of(binary__mapping(mapping->binary));
 	return table__find(&binaries->files, &key);
@@ -88,8 +96,13 @@ static struct open_binary *find(const struct open_binaries *binaries, const stru
 
 static void take_address(struct open_binaries *binaries, const struct item *item, u64 address)
 {
-	struct open_binary *binary = find(binaries, space__find(item->thread->space, address));
+	const struct mapping *mapping = space__find(item->thread->space, address);
+	struct open_binary *binary = find(binaries, mapping);
 
+	if (mapping && mapping->binary && binary__is_jit(mapping->binary))
+		*(u64 *)table__get(&binaries->jit_sampled_at,
+				   &(u64){ binary__mapping(mapping->binary)->pid }, NULL) =
+			item->record.time;
 	if (binary)
 		binary->needed_at = binary->sampled_at = item->record.time;
 }
@@ -125,6 +138,25 @@ static void mark_mapped(void *context, const struct thread *thread)
 	}
 }
 
+static bool was_sampled_since(const struct open_binaries *binaries, const struct jit_origin *origin,
+			      u64 time)
+{
+	const u64 *sampled_at = table__find(&binaries->jit_sampled_at, &(u64){ origin->pid });
+
+	return sampled_at && *sampled_at >= time;
+}
+
+static bool is_forgotten(void *context, const struct jit_origin *origin)
+{
+	struct search *search = context;
+
+	if (was_sampled_since(search->binaries, origin, search->time) || !kill(origin->pid, 0) ||
+	    errno != ESRCH)
+		return false;
+	table__remove(&search->binaries->jit_sampled_at, &(u64){ origin->pid });
+	return true;
+}
+
 void open_binaries__sweep(struct open_binaries *binaries, const struct machine *machine, u64 time)
 {
 	struct search search = { .binaries = binaries, .time = time };
@@ -134,8 +166,9 @@ void open_binaries__sweep(struct open_binaries *binaries, const struct machine *
 	table__init(&search.seen, sizeof(u64), sizeof(u64));
 	threads__visit(machine->threads, mark_mapped, &search);
 	table__exit(&search.seen);
+	jit_copies__sweep(&binaries->jit, is_forgotten, &search);
 	old = binaries->files;
-	open_binaries__init(binaries);
+	table__init(&binaries->files, sizeof(struct mapped_key), sizeof(*binary));
 	table__for_each(&old, binary) {
 		if (binary->sampled_at < time)
 			binary->sampled_at = 0;
@@ -164,19 +197,32 @@ static void choose(struct kept_binaries *kept, const struct open_binary *binary,
 		recording__add_binary(recording, binary->mmap.name, &image->id,
 				      PERF_RECORD_MISC_USER);
 	vec__push(kept, { cache__flat_name(&image->id, fingerprint),
-			  fcntl(binary->fd, F_DUPFD_CLOEXEC, 0) });
+			  fcntl(binary->fd, F_DUPFD_CLOEXEC, 0), 0 });
 	image__delete(image);
+}
+
+static void choose_jit_file(void *context, int fd, u64 size, u64 fingerprint)
+{
+	struct kept_binaries *kept = context;
+
+	vec__push(kept, { cache__flat_name(&(struct build_id){}, fingerprint),
+			  fcntl(fd, F_DUPFD_CLOEXEC, 0), size });
 }
 
 struct kept_binaries open_binaries__choose(const struct open_binaries *binaries, u64 time,
 					   struct recording *recording)
 {
 	const struct open_binary *binary;
+	const struct jit_origin *origin;
 	struct kept_binaries kept = {};
 
 	table__for_each(&binaries->files, binary) {
 		if (binary->fd >= 0 && binary->sampled_at && binary->sampled_at >= time)
 			choose(&kept, binary, recording);
+	}
+	table__for_each(&binaries->jit.origins, origin) {
+		if (was_sampled_since(binaries, origin, time))
+			jit_copies__keep(&binaries->jit, origin, recording, choose_jit_file, &kept);
 	}
 	return kept;
 }

@@ -6,17 +6,21 @@
 #ifndef FAULTLINE_WATCH_OPEN_BINARIES_H
 #define FAULTLINE_WATCH_OPEN_BINARIES_H
 
+#include "binary/jit/copies.h"
 #include "process/machine.h"
 #include "resolve/resolver.h"
 
 struct open_binaries {
 	struct table files; /* struct open_binary, by struct mapped_key */
+	struct jit_copies jit;
+	struct table jit_sampled_at; /* the time of the last sample in JIT code, by PID */
 };
 
 /* A binary that goes with a recording. The name and the descriptor are the list's. */
 struct kept_binary {
 	char *name; /* in the folder BINARIES_BESIDE */
 	int fd;
+	u64 size; /* of a JIT file, which may be growing; 0 for a binary */
 };
 
 struct kept_binaries {
@@ -24,7 +28,7 @@ struct kept_binaries {
 	size_t count, capacity;
 };
 
-void open_binaries__init(struct open_binaries *binaries);
+void open_binaries__init(struct open_binaries *binaries, struct notes *notes);
 void open_binaries__exit(struct open_binaries *binaries);
 
 /* Takes each record in order. */

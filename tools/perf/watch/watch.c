@@ -65,7 +65,7 @@ struct watch *watch__new(struct watch_options *options, struct notes *notes, str
 					    take_quick, watch };
 	watch->profiles = profiles__new();
 	trigger__init(&watch->trigger, &options->triggers);
-	open_binaries__init(&watch->binaries);
+	open_binaries__init(&watch->binaries, notes);
 	if (!folder__open(&options->folder, err) &&
 	    (!options->listen || (watch->server = server__new(options->listen, err))))
 		return watch;

@@ -2,8 +2,8 @@
 /* A perf map file, or a jitdump. Each is parsed alone against a naive model, and then as a file. */
 #include <time.h>
 
-#include "binary/jit.h"
-#include "binary/jit_code.h"
+#include "binary/jit/jit.h"
+#include "binary/jit/code.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PID 7
@@ -55,7 +55,7 @@ static void check_file(const struct jit_codes *codes, const char *dump)
 				 false, &notes);
 	jit = jit__new(binaries, PID);
 	if (dump)
-		jit__set_dump(jit, dump);
+		jit__set_dump(jit, &(struct mmap_record){ .name = dump });
 	jit__symbol(jit, jit__place(jit, 0, 0));
 	for (size_t i = 0; i < min_u64(codes->all.count, MOST_PROBED); i++) {
 		const struct jit_code *code = codes->all.items[i];

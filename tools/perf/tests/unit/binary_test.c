@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "binary/binaries.h"
-#include "binary/jit_code.h"
+#include "binary/jit/code.h"
 #include "tests/unit/unit.h"
 #include "unwind/expression.h"
 

@@ -10,11 +10,18 @@ struct jit_line {
 	u32 line;
 };
 
+/* An .eh_frame section for one piece of code. Pieces with the same rules share one. */
+struct jit_frames {
+	size_t size;
+	u8 bytes[];
+};
+
 struct jit_code {
 	struct symbol_entry entry; /* it starts at the code's place */
 	u64 address, time;
 	const struct jit_line *lines;
 	size_t line_count;
+	const struct jit_frames *frames; /* or NULL */
 };
 
 struct jit_codes {
@@ -32,7 +39,7 @@ void jit_codes__exit(struct jit_codes *codes);
 struct jit_code *jit_codes__add(struct jit_codes *codes, u64 address, u64 size, u64 time,
 				const char *name);
 
-/* Adds @old again in another place, with its name and lines. */
+/* Adds @old again in another place, with its name, lines and unwind rules. */
 void jit_codes__move(struct jit_codes *codes, const struct jit_code *old, u64 address, u64 size,
 		     u64 time);
 
@@ -56,6 +63,8 @@ struct jitdump {
 	u64 lines_address; /* of the code that the following lines wait for */
 	const struct jit_line *lines;
 	size_t line_count;
+	struct jit_frames *frames; /* the last that were read */
+	bool frames_wait; /* they are for the next code */
 };
 
 /* Reads the whole records at the start of @bytes, and gives their size. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads the jit-PID.dump format: a header, then records that each have a type, a size and a time. */
-#include "binary/jit_code.h"
+#include "binary/jit/code.h"
 
 #define MAGIC 0x4a695444
 #define HEADER_SIZE 40
@@ -14,7 +14,9 @@
 enum {
 	CODE_LOAD,
 	CODE_MOVE,
-	CODE_DEBUG_INFO
+	CODE_DEBUG_INFO,
+	CODE_CLOSE,
+	CODE_UNWINDING_INFO
 };
 
 static bool read_header(struct jitdump *dump, struct cursor *bytes)
@@ -53,6 +55,26 @@ static void read_load(struct jitdump *dump, struct jit_codes *codes, struct curs
 		code->line_count = dump->line_count;
 		dump->line_count = 0;
 	}
+	if (code && dump->frames_wait)
+		code->frames = dump->frames;
+	dump->frames_wait = false;
+}
+
+/* The record holds an .eh_frame and then its lookup table, which is of no use to us. */
+static void read_frames(struct jitdump *dump, struct jit_codes *codes, struct cursor *body)
+{
+	u64 whole_size = cursor__u64(body), size = excess(whole_size, cursor__u64(body));
+	const void *bytes;
+
+	cursor__u64(body); /* how much of it the process has mapped */
+	bytes = cursor__take(body, size);
+	dump->frames_wait = bytes && size && !dump->swapped;
+	if (!dump->frames_wait || (dump->frames && dump->frames->size == size &&
+				   !memcmp(dump->frames->bytes, bytes, size)))
+		return;
+	dump->frames = arena__alloc(&codes->arena, sizeof(*dump->frames) + size);
+	dump->frames->size = size;
+	memcpy(dump->frames->bytes, bytes, size);
 }
 
 static void read_move(struct jit_codes *codes, struct cursor *body, u64 time)
@@ -117,6 +139,8 @@ size_t jitdump__parse(struct jitdump *dump, struct jit_codes *codes, struct curs
 			read_move(codes, &body, time);
 		else if (type == CODE_DEBUG_INFO)
 			read_lines(dump, codes, &body);
+		else if (type == CODE_UNWINDING_INFO)
+			read_frames(dump, codes, &body);
 		bytes = next;
 	}
 	return total - bytes.left;

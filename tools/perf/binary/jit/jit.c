@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "binary/jit.h"
+#include "binary/jit/jit.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/internal.h"
-#include "binary/jit_code.h"
+#include "binary/jit/frames.h"
+#include "binary/jit/origin.h"
 
 /* A place in a jitdump: this bit, the code's index above bit 32, and the offset in the code. */
 #define DUMP_PLACE (1ULL << 63)
@@ -16,7 +16,7 @@
 /* A file that a live process may still be adding to. */
 struct jit_file {
 	char *path;
-	char *inner_path; /* the way there through a live process's own root, or NULL */
+	char *fact; /* it leads to the recorder's copy, and is also the name in an archive */
 	u64 parsed; /* bytes */
 	bool tried;
 	struct jit_codes codes;
@@ -24,43 +24,40 @@ struct jit_file {
 
 struct jit {
 	struct binaries *binaries;
-	s32 pid;
 	struct jit_file map, dump;
 	struct jitdump dump_state;
+	struct jit_tables tables;
+	struct jit_origin origin; /* of a live process */
+	s64 clock_offset;
+	u64 dump_read_at; /* the time of the last look at a live jitdump */
 };
-
-/* The pid that a process knows itself by, in its own namespace. */
-static s32 inner_pid(s32 pid)
-{
-	char *path __autofree = xasprintf("/proc/%d/status", pid);
-	char *status __autofree = file__read(path, 65536, NULL);
-	char *line = status ? strstr(status, "\nNSpid:") : NULL;
-
-	if (!line)
-		return pid;
-	*strchrnul(line + 1, '\n') = '\0';
-	return strtol(strrchr(line, '\t') ?: line, NULL, 10);
-}
 
 struct jit *jit__new(struct binaries *binaries, s32 pid)
 {
 	struct jit *jit = xcalloc(1, sizeof(*jit));
+	char *clock_fact __autofree = xasprintf(FACT_JIT_CLOCK, pid);
+	u64 offset;
 
 	jit->binaries = binaries;
-	jit->pid = pid;
 	jit_codes__init(&jit->map.codes);
 	jit_codes__init(&jit->dump.codes);
-	jit->map.path = xasprintf("/tmp/perf-%d.map", pid);
-	if (binaries->live)
-		jit->map.inner_path =
-			xasprintf("/proc/%d/root/tmp/perf-%d.map", pid, inner_pid(pid));
+	jit_tables__init(&jit->tables);
+	jit->map.path = xasprintf("/tmp/" PERF_MAP_NAME, pid);
+	jit->map.fact = xasprintf(FACT_JIT_MAP, pid);
+	jit->dump.fact = xasprintf(FACT_JIT_DUMP, pid);
+	if (binaries->live) {
+		jit_origin__init(&jit->origin, pid);
+		jit->clock_offset = jit->origin.clock_offset;
+	} else if (recording__fact(binaries->recording, clock_fact, &offset)) {
+		jit->clock_offset = offset;
+	}
 	return jit;
 }
 
 static void jit_file__exit(struct jit_file *file)
 {
 	free(file->path);
-	free(file->inner_path);
+	free(file->fact);
 	jit_codes__exit(&file->codes);
 }
 
@@ -68,73 +65,93 @@ void jit__delete(struct jit *jit)
 {
 	if (!jit)
 		return;
+	if (jit->binaries->live)
+		jit_origin__exit(&jit->origin);
+	jit_tables__exit(&jit->tables);
 	jit_file__exit(&jit->map);
 	jit_file__exit(&jit->dump);
 	free(jit);
 }
 
-void jit__set_dump(struct jit *jit, const char *path)
+void jit__set_dump(struct jit *jit, const struct mmap_record *mmap)
 {
 	if (jit->dump.path)
 		return;
-	jit->dump.path = xstrdup(path);
+	jit->dump.path = xstrdup(mmap->name);
 	if (jit->binaries->live)
-		jit->dump.inner_path = xasprintf("/proc/%d/root%s", jit->pid, path);
+		jit_origin__add_dump(&jit->origin, mmap);
 }
 
-/* These files lie where anyone can write, under names that anyone can guess. */
-static int open_trusted(const struct jit *jit, const char *path, struct stat *status)
+static int open_copy(const struct jit *jit, const struct jit_file *file, struct stat *status)
 {
-	const char *problem = NULL;
-	int fd;
+	u64 fingerprint;
+	int fd = recording__fact(jit->binaries->recording, file->fact, &fingerprint) ?
+			 binaries__open_copy(jit->binaries, fingerprint) :
+			 -1;
 
-	if (!path || lstat(path, status))
-		return -1;
-	if (!S_ISREG(status->st_mode)) {
-		notes__add(jit->binaries->notes, "%s is not read: it is not a regular file.", path);
-		return -1;
-	}
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0 || fstat(fd, status))
-		problem = strerror(errno);
-	else if (status->st_uid && status->st_uid != geteuid() && !jit->binaries->options.force)
-		problem = "it belongs to another user. If you trust it, chown it or use --force";
-	else if ((u64)status->st_size > JIT_FILE_MAX)
-		problem = "it is larger than 2 GiB";
-	if (!problem)
+	if (fd < 0 || (!fstat(fd, status) && (u64)status->st_size <= JIT_FILE_MAX))
 		return fd;
-	notes__add(jit->binaries->notes, "%s is not read: %s.", path, problem);
-	file__close(&fd);
+	close(fd);
 	return -1;
 }
 
-/* What has not been parsed yet and a NUL, to be freed. NULL if there is nothing. */
-static char *read_rest(const struct jit *jit, struct jit_file *file, size_t *size)
+static int open_file(const struct jit *jit, const struct jit_file *file, struct stat *status)
 {
-	const char *symfs = jit->binaries->options.symfs;
-	char *moved __autofree = NULL;
-	int fd __autoclose = -1;
+	const struct binaries *binaries = jit->binaries;
+	const struct jit_trust trust = { 0, binaries->options.force, binaries->notes };
+	const char *symfs = binaries->options.symfs;
+	char *moved __autofree = symfs ? xasprintf("%s/%s", symfs, file->path) : NULL;
+	int fd;
+
+	if (moved && !access(moved, F_OK))
+		return jit_file__open(AT_FDCWD, moved, &trust, status);
+	if (binaries->live && file == &jit->map)
+		return jit_origin__open_map(&jit->origin, trust.anyone, trust.notes, status);
+	if (binaries->live && !fstat(jit->origin.dump, status) &&
+	    (u64)status->st_size <= JIT_FILE_MAX)
+		return fcntl(jit->origin.dump, F_DUPFD_CLOEXEC, 0);
+	fd = binaries->live ? -1 : open_copy(jit, file, status);
+	return fd >= 0 ? fd : jit_file__open(AT_FDCWD, file->path, &trust, status);
+}
+
+/* Returns the file from @offset on and a NUL, to be freed. It is NULL if there is nothing. */
+static char *read_from(const struct jit *jit, const struct jit_file *file, u64 offset, size_t *size)
+{
+	char *bytes = archive__load(&jit->binaries->recording->file.archive, file->fact,
+				    JIT_FILE_MAX, size);
 	struct stat status;
-	char *bytes;
+	int fd __autoclose = bytes ? -1 : open_file(jit, file, &status);
 	ssize_t got;
 
-	if (!file->path || (file->tried && !jit->binaries->live))
-		return NULL;
-	file->tried = true;
-	moved = symfs ? xasprintf("%s/%s", symfs, file->path) : NULL;
-	if (moved && !access(moved, F_OK))
-		fd = open_trusted(jit, moved, &status);
-	else if (file->inner_path && !access(file->inner_path, F_OK))
-		fd = open_trusted(jit, file->inner_path, &status);
-	else
-		fd = open_trusted(jit, file->path, &status);
-	if (fd < 0 || (u64)status.st_size <= file->parsed)
-		return NULL;
-	bytes = xmalloc(status.st_size - file->parsed + 1);
-	got = pread(fd, bytes, status.st_size - file->parsed, file->parsed);
+	if (fd < 0 || (u64)status.st_size <= offset)
+		return bytes;
+	bytes = xmalloc(status.st_size - offset + 1);
+	got = pread(fd, bytes, status.st_size - offset, offset);
 	*size = got < 0 ? 0 : got;
 	bytes[*size] = '\0';
 	return bytes;
+}
+
+/* The same for what has not been parsed yet. */
+static char *read_rest(const struct jit *jit, struct jit_file *file, size_t *size)
+{
+	if (!file->path || (file->tried && !jit->binaries->live))
+		return NULL;
+	file->tried = true;
+	return read_from(jit, file, file->parsed, size);
+}
+
+void jit__pack(const struct jit *jit, struct archive_writer *writer)
+{
+	const struct jit_file *files[] = { &jit->map, &jit->dump };
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		size_t size;
+		char *bytes __autofree = files[i]->path ? read_from(jit, files[i], 0, &size) : NULL;
+
+		if (bytes)
+			archive_writer__add(writer, files[i]->fact, bytes, size);
+	}
 }
 
 static void update_map(struct jit *jit)
@@ -219,11 +236,12 @@ u64 jit__place(struct jit *jit, u64 address, u64 time)
 
 	if (!jit->dump.path)
 		return address;
-	/* What has been read already tells of every load before that of its last code. */
-	if (!codes->all.count || (*vec__last(&codes->all))->time <= time)
+	if (!jit->dump.tried || (jit->binaries->live && time >= jit->dump_read_at)) {
+		jit->dump_read_at = clock__now(CLOCK_MONOTONIC);
 		update_dump(jit);
+	}
 	timed = time && shares_clock(jit);
-	index = find_code(jit, &jit->dump, address, timed ? time : U64_MAX,
+	index = find_code(jit, &jit->dump, address, timed ? time + jit->clock_offset : U64_MAX,
 			  timed ? NULL : &ambiguous);
 	if (index < 0)
 		return address;
@@ -247,6 +265,17 @@ u64 jit__address(const struct jit *jit, u64 place)
 	return code ? code->address + (u32)place : place;
 }
 
+/* Python and V8 buffer their jitdumps, so a live process may tell of its code long after it ran. */
+static const struct symbol *find_late_code(struct jit *jit, u64 address)
+{
+	bool ambiguous;
+	long index;
+
+	update_dump(jit);
+	index = find_code(jit, &jit->dump, address, U64_MAX, &ambiguous);
+	return index < 0 || ambiguous ? NULL : &jit->dump.codes.all.items[index]->entry.symbol;
+}
+
 const struct symbol *jit__symbol(struct jit *jit, u64 place)
 {
 	const struct jit_code *code = dumped_code(jit, place);
@@ -258,7 +287,7 @@ const struct symbol *jit__symbol(struct jit *jit, u64 place)
 	update_map(jit);
 	index = find_code(jit, &jit->map, place, U64_MAX, &ambiguous);
 	if (index < 0)
-		return NULL;
+		return jit->binaries->live ? find_late_code(jit, place) : NULL;
 	if (ambiguous)
 		note_ambiguity(jit, jit->map.path, "have it write a jitdump (node --perf-prof)");
 	return &jit->map.codes.all.items[index]->entry.symbol;
@@ -274,4 +303,17 @@ bool jit__line(const struct jit *jit, u64 place, struct source_line *line)
 	if (found)
 		*line = (struct source_line){ .file = found->file, .line = found->line };
 	return found;
+}
+
+bool jit__has_dump(const struct jit *jit)
+{
+	return jit->dump.path;
+}
+
+Dwarf_Frame *jit__frame(struct jit *jit, u64 place, u16 machine)
+{
+	const struct jit_code *code = dumped_code(jit, place);
+
+	return code && code->frames ? jit_tables__frame(&jit->tables, code, (u32)place, machine) :
+				      NULL;
 }

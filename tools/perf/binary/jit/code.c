@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "binary/jit_code.h"
+#include "binary/jit/code.h"
 
 #include <ctype.h>
 
@@ -75,6 +75,7 @@ void jit_codes__move(struct jit_codes *codes, const struct jit_code *old, u64 ad
 	if (code) {
 		code->lines = old->lines;
 		code->line_count = old->line_count;
+		code->frames = old->frames;
 	}
 }
 
