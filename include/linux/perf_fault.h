@@ -58,9 +58,11 @@ struct perf_fault_waits {
  * struct perf_fault - a traced page fault, on its handler's stack
  * @address: the address that faulted
  * @ip: the instruction that faulted, which a fixup does not change
- * @start: when the fault began
+ * @start: a stopwatch, or once it @has_waited, the time at which the fault began
  * @duration: how long it took, in nanoseconds
  * @outer: the fault that this one interrupted, if any
+ * @epoch: the spell of tracing in which it began
+ * @access: bits of enum perf_fault_access
  * @retries: how often handle_mm_fault() returned VM_FAULT_RETRY
  * @pages: how many small pages it has mapped
  * @causes: one bit for each enum perf_fault_cause that applies
@@ -68,8 +70,7 @@ struct perf_fault_waits {
  * @result: the enum perf_fault_result that holds if nothing more happens
  * @has_waited: @waits has been initialised, which a quick fault is spared
  * @cause: an enum perf_fault_cause
- * @access: bits of enum perf_fault_access
- * @waits: see perf_fault_waits()
+ * @waits: valid only once it @has_waited
  *
  * Only the task itself touches this, and the scheduler as it switches the task.
  * @duration and @cause are set by perf_fault_end().
@@ -80,6 +81,8 @@ struct perf_fault {
 	u64 start;
 	u64 duration;
 	struct perf_fault *outer;
+	unsigned int epoch;
+	u8 access;
 	/* clang-format off */
 	struct_group(notes,
 		u32 retries;
@@ -91,16 +94,8 @@ struct perf_fault {
 		u8 cause;
 	);
 	/* clang-format on */
-	u8 access;
 	struct perf_fault_waits waits;
 };
-
-extern const struct perf_fault_waits perf_fault_no_waits;
-
-static inline const struct perf_fault_waits *perf_fault_waits(const struct perf_fault *fault)
-{
-	return fault->has_waited ? &fault->waits : &perf_fault_no_waits;
-}
 
 void perf_fault_begin(struct perf_fault *fault, struct pt_regs *regs, unsigned long address,
 		      unsigned int access);
@@ -126,6 +121,12 @@ static __always_inline struct perf_fault *perf_fault_current(void)
 	return perf_fault_tracing() ? current->perf_fault : NULL;
 }
 
+/* For the end of a handler that has no register to spare for the answer of perf_fault_tracing(). */
+static __always_inline bool perf_fault_has_begun(const struct perf_fault *fault)
+{
+	return unlikely(current->perf_fault) && READ_ONCE(current->perf_fault) == fault;
+}
+
 /* A task that oopses in a fault never ends it, and may reuse that part of its stack. */
 static inline void perf_fault_abandon(void)
 {
@@ -142,6 +143,11 @@ static __always_inline bool perf_fault_tracing(void)
 static __always_inline struct perf_fault *perf_fault_current(void)
 {
 	return NULL;
+}
+
+static __always_inline bool perf_fault_has_begun(const struct perf_fault *fault)
+{
+	return false;
 }
 
 static inline void perf_fault_abandon(void)
@@ -182,11 +188,13 @@ static __always_inline void perf_fault_note_result(enum perf_fault_result result
 		fault->result = result;
 }
 
-/* One call of handle_mm_fault() has returned @ret. Without @regs, it was not for the fault. */
+/*
+ * One call of handle_mm_fault() has returned @ret, which is not that of a minor
+ * fault. Without @regs, the call was not for the fault.
+ */
 static __always_inline void perf_fault_note_attempt(const struct pt_regs *regs, vm_fault_t ret)
 {
-	if (perf_fault_tracing() &&
-	    unlikely(ret & (VM_FAULT_MAJOR | VM_FAULT_RETRY | VM_FAULT_ERROR)) && regs)
+	if (perf_fault_tracing() && regs)
 		perf_fault_note_unusual(ret);
 }
 

@@ -59,18 +59,15 @@ static DEFINE_STATIC_KEY_FALSE(perf_wants_time);
 static DEFINE_MUTEX(tracing_mutex);
 static unsigned int tracers;
 
-/* A fault that began before this time has missed its notes for a while. */
-static u64 tracing_since;
-
-const struct perf_fault_waits perf_fault_no_waits;
+/* A fault that began in an earlier epoch has missed its notes for a while. */
+static unsigned int tracing_epoch;
 
 int perf_fault_tracing_get(void)
 {
 	guard(mutex)(&tracing_mutex);
 	if (!tracers++) {
-		WRITE_ONCE(tracing_since, U64_MAX);
 		static_branch_enable(&perf_fault_tracing_key);
-		WRITE_ONCE(tracing_since, ktime_get_mono_fast_ns());
+		WRITE_ONCE(tracing_epoch, tracing_epoch + 1);
 	}
 	return 0;
 }
@@ -108,8 +105,8 @@ void perf_fault_note_unusual(vm_fault_t ret)
 
 static __always_inline void perf_fault_start(struct perf_fault *fault)
 {
-	/* The fault may end on another CPU, which rules out local_clock(). */
-	fault->start = ktime_get_mono_fast_ns();
+	/* A fault that leaves its CPU trades the stopwatch for a time, as it starts to wait. */
+	fault->start = ktime_stopwatch_start();
 
 	/* From here on the scheduler adds waits, which thus lie within the duration. */
 	barrier();
@@ -137,7 +134,10 @@ void perf_fault_begin(struct perf_fault *fault, struct pt_regs *regs, unsigned l
 {
 	fault->address = address;
 	fault->ip = instruction_pointer(regs);
-	fault->access = access | (user_mode(regs) ? PERF_FAULT_ACCESS_USER : 0);
+	fault->access = access;
+	if (likely(user_mode(regs)))
+		fault->access |= PERF_FAULT_ACCESS_USER;
+	fault->epoch = READ_ONCE(tracing_epoch);
 	fault->notes = (typeof(fault->notes)){ .result = PERF_FAULT_RESULT_OTHER };
 
 	/* A task's faults nest strictly. */
@@ -204,7 +204,7 @@ static noinline void perf_fault_deliver_rewound(const struct perf_fault *fault,
 
 static noinline void perf_fault_report(struct perf_fault *fault, struct pt_regs *regs)
 {
-	if (unlikely(fault->start < READ_ONCE(tracing_since)))
+	if (unlikely(fault->epoch != READ_ONCE(tracing_epoch)))
 		return;
 
 	perf_fault_conclude(fault);
@@ -228,7 +228,10 @@ void perf_fault_end(struct perf_fault *fault, struct pt_regs *regs)
 	barrier();
 
 	/* The fast clock can step back a little across a timekeeping update. */
-	duration = max_t(s64, ktime_get_mono_fast_ns() - fault->start, 0);
+	if (unlikely(fault->has_waited))
+		duration = max_t(s64, ktime_get_mono_fast_ns() - fault->start, 0);
+	else
+		duration = ktime_stopwatch_ns(fault->start);
 	fault->duration = duration;
 	user = fault->access & PERF_FAULT_ACCESS_USER;
 

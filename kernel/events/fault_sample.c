@@ -174,31 +174,19 @@ void perf_fault_sample_entry(struct trace_event_call *call, const struct perf_fa
 	sample_events(call, &hit);
 }
 
+/* Preemption is disabled, which is as good as rcu_read_lock(). */
 static u64 current_cgroup_id(void)
 {
 #ifdef CONFIG_CGROUPS
-	guard(rcu)();
-	return cgroup_id(task_dfl_cgroup(current));
+	return cgroup_id(task_css_set_check(current, rcu_read_lock_sched_held())->dfl_cgrp);
 #else
 	return 0;
 #endif
 }
 
-/* This sets every byte after the common fields. */
-static __always_inline void fill_record(struct perf_fault_exit_record *record,
-					const struct perf_fault *fault)
+static __always_inline void fill_waits(struct perf_fault_exit_record *record,
+				       const struct perf_fault_waits *waits)
 {
-	const struct perf_fault_waits *waits = perf_fault_waits(fault);
-
-	record->address = fault->address;
-	record->ip = fault->ip;
-	record->access = fault->access;
-	record->retries = fault->retries;
-	record->duration = fault->duration;
-	record->cause = fault->cause;
-	record->result = fault->result;
-	record->pages = fault->pages;
-	record->flags = fault->flags;
 	record->preempted_ns = waits->ns[PERF_FAULT_WAIT_PREEMPTED];
 	record->io_ns = waits->ns[PERF_FAULT_WAIT_IO];
 	record->lock_ns = waits->ns[PERF_FAULT_WAIT_LOCK];
@@ -209,10 +197,31 @@ static __always_inline void fill_record(struct perf_fault_exit_record *record,
 	record->blocked_ns = waits->ns[PERF_FAULT_WAIT_BLOCKED];
 	record->throttled_ns = waits->ns[PERF_FAULT_WAIT_THROTTLED];
 	record->asleep_ns = waits->asleep_ns;
-	record->cgroup = current_cgroup_id();
 	record->limiting_cgroup = waits->limiting_cgroup;
 	record->holder = waits->holder;
+}
+
+/* This sets every byte after the common fields. */
+static __always_inline void fill_record(struct perf_fault_exit_record *record,
+					const struct perf_fault *fault)
+{
+	static const struct perf_fault_waits no_waits;
+
+	record->address = fault->address;
+	record->ip = fault->ip;
+	record->access = fault->access;
+	record->retries = fault->retries;
+	record->duration = fault->duration;
+	record->cause = fault->cause;
+	record->result = fault->result;
+	record->pages = fault->pages;
+	record->flags = fault->flags;
+	record->cgroup = current_cgroup_id();
 	record->reserved = 0;
+	if (unlikely(fault->has_waited))
+		fill_waits(record, &fault->waits);
+	else
+		fill_waits(record, &no_waits);
 }
 
 /* A new field needs a value above. */

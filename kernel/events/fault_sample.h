@@ -33,16 +33,17 @@ void perf_fault_fill_record(struct perf_fault_exit_record *record, const struct 
 static __always_inline bool perf_fault_count_quick(struct trace_event_call *call, u64 duration,
 						   bool user, u64 count)
 {
-	bool wanted = bpf_prog_array_valid(call);
+	bool wanted = false;
 	struct perf_event *event;
 
 	hlist_for_each_entry_rcu(event, this_cpu_ptr(call->perf_events), hlist_entry) {
 		if (duration >= event->attr.config1)
 			wanted = true;
-		else if (!(user ? event->attr.exclude_user : event->attr.exclude_kernel))
+		else if (likely(!(likely(user) ? event->attr.exclude_user :
+						 event->attr.exclude_kernel)))
 			local64_add(count, &event->count);
 	}
-	return wanted;
+	return wanted || bpf_prog_array_valid(call);
 }
 
 void perf_fault_sample_entry(struct trace_event_call *call, const struct perf_fault *fault,

@@ -15,9 +15,11 @@
 static struct perf_fault_waits *settle(struct perf_fault *fault)
 {
 	struct perf_fault_waits *waits = &fault->waits;
-	u64 now = ktime_get_mono_fast_ns(), ns;
+	u64 ns = fault->has_waited ? 0 : ktime_stopwatch_ns(fault->start);
+	u64 now = ktime_get_mono_fast_ns();
 
 	if (!fault->has_waited) {
+		fault->start = now - ns;
 		*waits = (struct perf_fault_waits){ .since = now };
 		fault->has_waited = true;
 	}
