@@ -72,9 +72,12 @@ struct stream {
 
 extern const struct measure sample_measure;
 
-/* Gives the samples of the event @only, or those of all events if that is NULL. */
+/*
+ * Gives the samples of the event @only, or those of all events if that is NULL. The events that count
+ * one thing on different kinds of core are one, unless @keeps_cores_apart.
+ */
 struct stream *sample_stream__new(struct resolver *resolver, const struct recording *recording,
-				  const struct event *only);
+				  const struct event *only, bool keeps_cores_apart);
 
 static inline struct observation observation__of_sample(const struct item *item)
 {

@@ -18,9 +18,7 @@
 #define SIDEBAND_RING (512 * KIB)
 #define DATA_SIDEBAND_RING (4 * MIB)
 
-/* The reader is woken when a ring is this part full, and at the latest after the interval. */
-#define WAKEUP_FRACTION 8
-#define LATEST_WAKEUP (1 << 20)
+/* The rings are emptied at least this often. */
 #define INTERVAL_MS 10
 
 #define FLUSH_INTERVAL (500 * NSEC_PER_MSEC)
@@ -88,7 +86,8 @@ static void size_rings(struct capture *capture, const struct events *events)
 		memcpy(capture->rings.useful_sizes, sizes, sizeof(capture->rings.sizes));
 	else if (sizes[LANE_SIDEBAND] > SIDEBAND_RING)
 		capture->rings.useful_sizes[LANE_SIDEBAND] = sizes[LANE_SIDEBAND];
-	ring_set__fit(&capture->rings, capture->options.target->cpus.count);
+	ring_set__fit(&capture->rings, capture->options.target->cpus.count +
+					       capture->options.target->offline_cpus.count);
 	for (int lane = LANE_SAMPLES; lane < LANES && capture->options.ring_pages; lane++) {
 		if (sizes[lane])
 			sizes[lane] = capture->options.ring_pages * getpagesize();
@@ -107,8 +106,7 @@ static void complete_attrs(struct capture *capture, struct events *events)
 		attr->read_format |= PERF_FORMAT_LOST;
 		attr->watermark = 1;
 		attr->wakeup_watermark =
-			min_u64(capture->rings.sizes[lane_of(capture, *event)] / WAKEUP_FRACTION,
-				LATEST_WAKEUP);
+			ring__watermark(capture->rings.sizes[lane_of(capture, *event)]);
 		if (attr->use_clockid)
 			capture->clock = attr->clockid;
 	}
@@ -126,7 +124,8 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 	/* A BPF program cannot write to an event that is inherited. */
 	const struct target cpus = { .system_wide = true,
 				     .no_inherit = true,
-				     .cpus = target->cpus };
+				     .cpus = target->cpus,
+				     .offline_cpus = target->offline_cpus };
 	const struct target *sampled = capture->options.on_cpus ? &cpus : target;
 	const struct target *tracked = filters_sideband(capture) ? &cpus : target;
 	s32 pid = workload__pid(capture->workload);
@@ -137,7 +136,7 @@ static int open_events(struct capture *capture, struct requests *requests, struc
 	failed = counters__open(&capture->samplers, requests, sampled, pid, true, capture->notes,
 				err) ||
 		 sideband__open(&capture->sideband, requests->events, tracked, pid,
-				capture->rings.sizes[LANE_SIDEBAND] / WAKEUP_FRACTION,
+				ring__watermark(capture->rings.sizes[LANE_SIDEBAND]),
 				capture->notes, err);
 	if (!failed && capture->options.shows_own_switches) {
 		recording__set_fact(capture->source.recording, FACT_RECORDER_PID, getpid());
@@ -229,7 +228,8 @@ static int prepare(struct capture *capture, struct requests *requests, struct er
 		if (!capture->writer)
 			return -1;
 	}
-	hotplug__init(&capture->hotplug, options->target);
+	hotplug__init(&capture->hotplug, options->target,
+		      options->on_cpus || target__is_cpus(options->target));
 	size_rings(capture, &recording->events);
 	complete_attrs(capture, &recording->events);
 	if ((options->unwind_live ? open_live_events : open_events)(capture, requests, err))
@@ -269,7 +269,7 @@ static int describe_present(struct capture *capture, struct error *err)
 
 	if (sees_kernel(&capture->source.recording->events))
 		synthesize__kernel(&records, &stamp, capture->notes);
-	if (owner->attr.cgroup)
+	if (attr__flags(&owner->attr) & ATTR_CGROUP)
 		synthesize__cgroups(&records, &stamp);
 	if (!target__is_command(capture->options.target))
 		synthesize__tasks(&records, &stamp, capture->options.target, owner->attr.mmap_data,
@@ -280,11 +280,10 @@ static int describe_present(struct capture *capture, struct error *err)
 static void update_facts(struct source *source)
 {
 	struct capture *capture = container_of(source, struct capture, source);
+	u64 unwatched = __atomic_load_n(&capture->hotplug.unwatched_count, __ATOMIC_RELAXED);
 
-	hotplug__check(&capture->hotplug, capture->notes);
-	if (capture->hotplug.unwatched.count)
-		recording__set_fact(source->recording, FACT_UNWATCHED_CPUS,
-				    capture->hotplug.unwatched.count);
+	if (unwatched)
+		recording__set_fact(source->recording, FACT_UNWATCHED_CPUS, unwatched);
 	capture_hooks__for_each(capture->options.hooks, hook, update)
 		hook->update(hook, capture->pass_time - capture->start_time);
 }
@@ -442,10 +441,25 @@ static void switch_stacks(void *context, bool is_storm)
 	}
 }
 
+static int watch_cpu(void *context, s32 cpu)
+{
+	struct capture *capture = context;
+	int tracking = counters__renew(&capture->sideband.counters, cpu);
+	int sampling = tracking < 0 ? -1 : counters__renew(&capture->samplers, cpu);
+
+	if (sampling <= 0)
+		return sampling ?: tracking;
+	capture_hooks__for_each(capture->options.hooks, hook, renewed)
+		hook->renewed(hook,
+			      &(struct capture_parts){ &capture->samplers, capture->live, -1 });
+	return 1;
+}
+
 static void adapt(void *context)
 {
 	struct capture *capture = context;
 
+	hotplug__check(&capture->hotplug, false, watch_cpu, capture, capture->notes);
 	if (capture->storm.event)
 		storm_watch__look(&capture->storm, &capture->samplers, switch_stacks, capture);
 	if (capture->live && !capture->storm.is_storm)
@@ -456,6 +470,7 @@ static void note_stop(void *context)
 {
 	struct capture *capture = context;
 
+	hotplug__check(&capture->hotplug, true, watch_cpu, capture, capture->notes);
 	capture_hooks__for_each(capture->options.hooks, hook, stopping)
 		hook->stopping(hook);
 }
@@ -473,6 +488,7 @@ struct source *capture__start(struct capture *capture, struct error *err)
 			.delay_ns = options->delay_ns,
 			.interval_ms = options->interval_ms ?: INTERVAL_MS,
 			.clock = capture->clock,
+			.news_fd = capture->hotplug.fd,
 			.between = adapt,
 			.stopping = note_stop,
 			.context = capture,

@@ -36,7 +36,9 @@ struct capture_hook {
 			const struct thread *thread, struct out *out);
 	/* Brings the recording's facts up to date, so that a file that is cut short has them. */
 	void (*update)(struct capture_hook *hook, u64 elapsed_ns);
-	/* The events are about to be disabled. Only this one is called on the drain's thread. */
+	/* A CPU has come online and got new events. This and the next run on the drain's thread. */
+	void (*renewed)(struct capture_hook *hook, const struct capture_parts *parts);
+	/* The events are about to be disabled. */
 	void (*stopping)(struct capture_hook *hook);
 	/* The events are disabled, so capture__count() gives their final counts. */
 	int (*stopped)(struct capture_hook *hook, const struct capture *capture, struct error *err);

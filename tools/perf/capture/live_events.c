@@ -90,7 +90,11 @@ struct live_events *live_events__new(const struct requests *asked, u64 single, u
 		attr.sample_stack_user = LARGEST_STACK_COPY;
 		attr.context_switch = 0;
 		sideband__clear_bits(&attr);
-		add_copy(live, request, &attr, LIVE_LARGE, leader);
+		/* A group must fit on its PMU even with the members that are off, and this one would not. */
+		add_copy(live, request, &attr, LIVE_LARGE,
+			 attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_TRACEPOINT ?
+				 leader :
+				 live->events.list.count);
 	}
 	return live;
 }
@@ -128,6 +132,8 @@ static void publish(struct event_request *asked, const struct event_request *ope
 	bool switches = attr->context_switch;
 
 	asked->made_user_only = opened->made_user_only;
+	asked->made_cpu_clock = opened->made_cpu_clock;
+	asked->lacks_page_sizes = opened->lacks_page_sizes;
 	asked->unsupported = opened->unsupported;
 	event__rename(asked->event, opened->event->name);
 	*attr = opened->event->attr;

@@ -16,11 +16,11 @@ static void copy_tracking(struct perf_event_attr *to, const struct perf_event_at
 	to->mmap = from->mmap;
 	to->mmap2 = from->mmap2;
 	to->mmap_data = from->mmap_data;
-	to->build_id = from->build_id;
 	to->comm = from->comm;
 	to->comm_exec = from->comm_exec;
 	to->task = from->task;
-	to->cgroup = from->cgroup;
+	attr__change_flag(to, ATTR_BUILD_ID, attr__flags(from) & ATTR_BUILD_ID);
+	attr__change_flag(to, ATTR_CGROUP, attr__flags(from) & ATTR_CGROUP);
 }
 
 void sideband__clear_bits(struct perf_event_attr *attr)
@@ -91,8 +91,10 @@ void sideband__watch_self(struct sideband *sideband, struct events *events,
 	attr.context_switch = attr.inherit = 1;
 	attr.disabled = attr.enable_on_exec = 0;
 	vec__for_each(cpus, cpu) {
-		struct counter counter = { descriptor__open(&attr, 0, *cpu, -1), *cpu, getpid(), 0,
-					   dummy };
+		struct counter counter = { .fd = descriptor__open(&attr, 0, *cpu, -1),
+					   .cpu = *cpu,
+					   .tid = getpid(),
+					   .event = dummy };
 
 		if (counter.fd < 0)
 			continue;

@@ -122,10 +122,10 @@ int pipeline__aggregate(struct pipeline *pipeline, const struct aggregator_optio
 {
 	const struct recording *recording = pipeline->source->recording;
 
-	pipeline->stream =
-		pipeline->meter ?
-			fault_stream__new(pipeline->meter, pipeline->resolver, recording) :
-			sample_stream__new(pipeline->resolver, recording, only);
+	pipeline->stream = pipeline->meter ? fault_stream__new(pipeline->meter, pipeline->resolver,
+							       recording) :
+					     sample_stream__new(pipeline->resolver, recording, only,
+								pipeline->keeps_cores_apart);
 	pipeline->aggregator = aggregator__new(pipeline->stream, options, &run->notes, &run->err);
 	return pipeline->aggregator ? 0 : -1;
 }

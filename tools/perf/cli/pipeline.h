@@ -20,6 +20,7 @@ struct pipeline {
 	struct capture_options capturing;
 	struct fault_session_options faults;
 	struct resolver_options resolving;
+	bool keeps_cores_apart; /* see sample_stream__new() */
 
 	struct recording recording; /* of a capture */
 	struct capture *capture;

@@ -128,9 +128,15 @@ static int open_output(struct export *export, struct error *err)
 /* "cycles" names "cycles:u" too. */
 static bool is_called(const struct event *event, const char *name)
 {
-	const char *rest = text__after(event->name, name);
+	char *general __autofree = event__name_on_all_cores(event);
+	const char *rest = text__after(general ?: "", name) ?: text__after(event->name, name);
 
 	return rest && (!*rest || *rest == ':' || *rest == '/');
+}
+
+static bool names_its_pmu(const struct event *event, const char *typed)
+{
+	return !strncmp(text__skip_blanks(typed), event->name, strcspn(event->name, "/"));
 }
 
 static const struct event *find_event(const struct events *events, const char *typed,
@@ -192,6 +198,7 @@ static int read_input(struct export *export, struct invocation *run)
 		event = find_event(&pipeline->source->recording->events, export->event, &run->err);
 		if (!event)
 			return -1;
+		pipeline->keeps_cores_apart = names_its_pmu(event, export->event);
 	} else {
 		pipeline__add_meter(pipeline, true, &no_faults);
 	}
@@ -202,7 +209,9 @@ static int read_input(struct export *export, struct invocation *run)
 		return -1;
 	pipeline->stream->note_losses(pipeline->stream, &run->notes, false);
 	profile__init(&export->profile, pipeline->aggregator,
-		      event ? event->index : first_with_samples(pipeline->aggregator, &run->notes),
+		      event && pipeline->stream->events == &pipeline->source->recording->events ?
+			      event->index :
+			      first_with_samples(pipeline->aggregator, &run->notes),
 		      export->weighting == BY_COUNT);
 	export->profile.with_command_line = export->with_command_line;
 	return 0;

@@ -61,6 +61,7 @@ static bool is_supported(const struct catalog_entry *entry)
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
+		.exclude_guest = 1,
 	};
 	int fd __autoclose = -1;
 

@@ -44,12 +44,21 @@ static inline u64 attr__flags(const struct perf_event_attr *attr)
 	return flags;
 }
 
-static inline void attr__set_flag(struct perf_event_attr *attr, u64 flag)
+static inline void attr__change_flag(struct perf_event_attr *attr, u64 flag, bool is_set)
 {
-	u64 flags = attr__flags(attr) | flag;
+	u64 flags = (attr__flags(attr) & ~flag) | (is_set ? flag : 0);
 
 	memcpy((u8 *)attr + ATTR_FLAGS_OFFSET, &flags, sizeof(flags));
 }
+
+static inline void attr__set_flag(struct perf_event_attr *attr, u64 flag)
+{
+	attr__change_flag(attr, flag, true);
+}
+
+/* The headers of older systems have no bit fields for these. */
+#define ATTR_CGROUP (1ULL << 32)
+#define ATTR_BUILD_ID (1ULL << 34)
 
 /* With the series, this flag has the records of named memory give its name. */
 #define ATTR_MMAP_ANON_NAME (1ULL << 62)
@@ -83,6 +92,12 @@ size_t events__group_size(const struct events *events, size_t leader);
 
 /* What perf calls an event that has no name, such as "cycles:u". To be freed. */
 char *event__default_name(const struct event *event);
+
+/*
+ * A machine with several kinds of core has an event for each, such as "cpu_atom/cycles/u". This returns
+ * the name that they have in common, "cycles:u", to be freed. It is NULL for any other event.
+ */
+char *event__name_on_all_cores(const struct event *event);
 
 /* Replaces the name with a copy of @name. */
 void event__rename(struct event *event, const char *name);

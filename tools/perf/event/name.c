@@ -2,6 +2,7 @@
 /* The names that perf gives to events of which it knows only the attr. */
 #include <linux/hw_breakpoint.h>
 
+#include "base/text.h"
 #include "event/tracing.h"
 
 #define NAME_OF(names, index, otherwise) \
@@ -90,4 +91,17 @@ char *event__default_name(const struct event *event)
 	}
 	print_modifiers(&name, attr);
 	return out__terminate(&name);
+}
+
+char *event__name_on_all_cores(const struct event *event)
+{
+	static const char *const kinds[] = { "cpu_", "armv7_", "armv8_", "armv9_", "apple_" };
+	const char *open = strchr(event->name, '/'), *close = strrchr(event->name, '/');
+
+	for (size_t i = 0; open != close && i < ARRAY_SIZE(kinds); i++) {
+		if (text__after(event->name, kinds[i]))
+			return xasprintf("%.*s%s%s", (int)(close - open - 1), open + 1,
+					 close[1] && close[1] != ':' ? ":" : "", close + 1);
+	}
+	return NULL;
 }

@@ -80,6 +80,7 @@ static void advise_huge_pages(struct wording *words)
 			"set /sys/kernel/mm/transparent_hugepage/enabled to `always`, which Go leaves to the system",
 		[ALLOCATOR_PYTHON] =
 			"run with `PYTHONMALLOC=malloc GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216`",
+		[ALLOCATOR_JVM] = "start java with `-XX:+UseTransparentHugePages`",
 		[ALLOCATOR_UNKNOWN] = "call `madvise(MADV_HUGEPAGE)` on it before it is touched",
 	};
 
@@ -120,6 +121,8 @@ static void explain_refault(struct wording *words, const struct finding *finding
 		[ALLOCATOR_PYTHON] =
 			"Have Python keep what is freed: run with `PYTHONMALLOC=malloc " KEEP_GLIBC
 			"`.",
+		[ALLOCATOR_JVM] =
+			"Have the Java heap keep its size: give `-Xms` the value of `-Xmx`.",
 		[ALLOCATOR_UNKNOWN] =
 			"Keep the memory and reuse it, instead of calling munmap() or madvise(MADV_DONTNEED). MADV_FREE gives it back only if the system needs it.",
 	};

@@ -7,6 +7,9 @@
 #define GO_HEAP_START 0xc000000000ULL
 #define GO_HEAP_END 0x10000000000ULL
 
+/* In a JVM, a larger region than this is the Java heap or belongs to its collector. */
+#define LARGEST_MALLOC_ARENA (64 * MIB)
+
 enum allocator allocator__of_code(struct function function)
 {
 	const char *name = function__symbol_name(function);
@@ -58,6 +61,8 @@ enum allocator allocator__of_region(const struct region *region, const struct fa
 		return ALLOCATOR_UNKNOWN;
 	if (region->start >= GO_HEAP_START && region->start < GO_HEAP_END)
 		return ALLOCATOR_GO;
+	if (region->program->has_jvm && region->end - region->start > LARGEST_MALLOC_ARENA)
+		return ALLOCATOR_JVM;
 	if (region->program->has_jemalloc)
 		return ALLOCATOR_JEMALLOC;
 	if (is_classic)

@@ -2,6 +2,7 @@
 #include "faults/code.h"
 
 #include "base/text.h"
+#include "binary/hints.h"
 
 #define STACK_LINES 2
 
@@ -56,17 +57,45 @@ static bool is_any(const char *text, const char *const *words)
 	return *words;
 }
 
+/*
+ * Returns true for the stubs and the standard library of a managed runtime. Java's "Interpreter" is not
+ * among them: it stands for a method that has no name, and the caller must not get its faults.
+ */
+static bool is_jit_support(const char *name)
+{
+	/* clang-format off */
+	static const char *const prefixes[] = {
+		"Builtin:", "BytecodeHandler:", "Stub:", "Handler:", "stub<",
+		"StubRoutines", "I2C/C2I", "vtable ", "itable ", "resolve_", NULL,
+	};
+	static const char *const parts[] = { " node:", ":<frozen ", " Runtime1 stub", "[System.", NULL };
+	static const char *const packages[] = { "java.", "jdk.", "sun.", NULL };
+	/* clang-format on */
+	const char *method = strchr(name, ' ');
+
+	for (size_t i = 0; parts[i]; i++) {
+		if (strstr(name, parts[i]))
+			return true;
+	}
+	if (text__after(name, PYTHON_FUNCTION_PREFIX))
+		return strstr(name, "/lib/python3") && !strstr(name, "-packages/");
+	return starts_with_any(name, prefixes) || text__ends_with(name, "_Java") ||
+	       text__ends_with(name, "Blob") || (method && starts_with_any(method + 1, packages));
+}
+
 /* The names are for the libraries that programs often link statically. */
 bool function__is_runtime(struct function function)
 {
 	/* clang-format off */
 	static const char *const binaries[] = {
 		"[kernel", "[vdso]", "ld-", "libc.so", "libc-", "libm.so", "libpthread", "libgcc_s",
-		"libstdc++", "libc++", "libjemalloc", "libtcmalloc", "libmimalloc", "libjvm", NULL,
+		"libstdc++", "libc++", "libjemalloc", "libtcmalloc", "libmimalloc", "libjvm", "libnode",
+		"libcoreclr", NULL,
 	};
 	static const char *const prefixes[] = {
 		"__", "_int_", "_dl_", "_IO_", "je_", "_rjem_", "operator new", "std::", "runtime.",
-		"alloc::", "core::", "<alloc::", "<core::", "<std::", "hashbrown::", NULL,
+		"alloc::", "core::", "<alloc::", "<core::", "<std::", "hashbrown::", "v8::", "node::",
+		"Builtins_", NULL,
 	};
 	static const char *const words[] = {
 		"malloc", "calloc", "realloc", "free", "sysmalloc", "memset", "memcpy", "memmove",
@@ -76,7 +105,10 @@ bool function__is_runtime(struct function function)
 	/* clang-format on */
 	const char *name = function__symbol_name(function);
 
-	return (function.binary && starts_with_any(binary__name(function.binary), binaries)) ||
+	if (function.symbol && binary__is_jit(function.binary))
+		return is_jit_support(name);
+	return (function.binary && (starts_with_any(binary__name(function.binary), binaries) ||
+				    binary__is_python(function.binary))) ||
 	       starts_with_any(name, prefixes) || is_any(name, words);
 }
 
@@ -84,6 +116,31 @@ struct functions {
 	struct function *items;
 	size_t count, capacity;
 };
+
+bool function__is_managed(struct function function)
+{
+	return function.symbol && binary__is_jit(function.binary) &&
+	       !function__is_runtime(function);
+}
+
+struct function function__find_own(struct resolver *resolver, u32 frame, u32 stack)
+{
+	struct function innermost = function__of(resolver, frame), function = innermost,
+			native = {};
+	bool has_native = false;
+
+	while (!function__is_managed(function)) {
+		if (!has_native && !function__is_runtime(function)) {
+			native = function;
+			has_native = true;
+		}
+		if (stack == STACK_EMPTY)
+			return has_native ? native : innermost;
+		function = function__of(resolver, resolver__stack(resolver, stack).frame);
+		stack = resolver__stack(resolver, stack).callers;
+	}
+	return function;
+}
 
 /* A function's calls of itself are listed once. */
 static void list_functions(struct functions *functions, struct resolver *resolver, u32 id)
@@ -129,6 +186,27 @@ static size_t print_functions(struct out *out, const struct functions *functions
 	return i;
 }
 
+/*
+ * Leaves out the native frames that lie between managed functions, and beyond them. Returns the index
+ * of the first managed one, or 0 if there is none.
+ */
+static size_t keep_managed(struct functions *functions)
+{
+	size_t first = 0, kept;
+
+	while (first < functions->count && !function__is_managed(functions->items[first]))
+		first++;
+	if (first == functions->count)
+		return 0;
+	kept = first;
+	for (size_t i = first; i < functions->count; i++) {
+		if (function__is_managed(functions->items[i]))
+			functions->items[kept++] = functions->items[i];
+	}
+	functions->count = kept;
+	return first;
+}
+
 void call_stack__print(struct out *out, struct resolver *resolver, u32 stack, size_t indent,
 		       size_t width)
 {
@@ -138,11 +216,18 @@ void call_stack__print(struct out *out, struct resolver *resolver, u32 stack, si
 	size_t own = 0, wanted;
 
 	list_functions(&functions, resolver, stack);
-	while (own < functions.count && function__is_runtime(functions.items[own]))
+	own = keep_managed(&functions);
+	if (own) {
+		shape.resumes = own;
+		shape.least = own + 1;
+	}
+	while (!shape.resumes && own < functions.count &&
+	       function__is_runtime(functions.items[own]))
 		own++;
 	wanted = min_u64(own + OWN_FRAMES, functions.count);
 	/* The outermost frame of the runtime stays, since that is what the program called. */
-	if (own < functions.count && print_functions(&trial, &functions, &shape) < wanted) {
+	if (!shape.resumes && own < functions.count &&
+	    print_functions(&trial, &functions, &shape) < wanted) {
 		shape.resumes = excess(own, 1);
 		shape.least = wanted;
 	}

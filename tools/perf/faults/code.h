@@ -26,6 +26,15 @@ void function__print_with_binary(struct out *out, struct function function);
 /* Returns true for the kernel, the C library, allocators and the runtimes of languages. */
 bool function__is_runtime(struct function function);
 
+/* Returns true for a function of the program in a language such as Python, JavaScript or Java. */
+bool function__is_managed(struct function function);
+
+/*
+ * Returns the innermost of the program's own functions, from @frame outwards through @stack. In a
+ * managed program, native code does not count. Without any, it returns that of @frame.
+ */
+struct function function__find_own(struct resolver *resolver, u32 frame, u32 stack);
+
 /*
  * Prints "callee < caller < ..." from column @indent, on about two lines that end by column @width.
  * It leaves out frames of the runtime if it could not otherwise reach the program's own.

@@ -205,21 +205,6 @@ static void add_programs(struct findings *findings)
 	}
 }
 
-/* Returns the innermost of the program's own functions, or the innermost of all if it has none. */
-static struct function own_code(struct resolver *resolver, u64 subject)
-{
-	struct function innermost = function__of(resolver, (u32)subject), function = innermost;
-	u32 id = subject >> 32;
-
-	while (function__is_runtime(function)) {
-		if (id == STACK_EMPTY)
-			return innermost;
-		function = function__of(resolver, resolver__stack(resolver, id).frame);
-		id = resolver__stack(resolver, id).callers;
-	}
-	return function;
-}
-
 /* Tables are visited in no fixed order, so a tie must be broken by what does not change. */
 static bool is_larger(u64 ns, u64 than_ns, u64 place, u64 than_place)
 {
@@ -242,7 +227,8 @@ static void add_code(struct findings *findings, struct resolver *resolver,
 		const struct share_key *key = table__key(&findings->by_code, share);
 		enum allocator allocator =
 			allocator__of_code(function__of(resolver, (u32)key->subject));
-		struct function code = own_code(resolver, key->subject);
+		struct function code =
+			function__find_own(resolver, (u32)key->subject, key->subject >> 32);
 
 		for (int wait = 0; wait < WAITS; wait++) {
 			enum finding_id id = verdict__finding(verdict_of(findings, key), wait);
@@ -337,7 +323,7 @@ static void add_incidents(struct findings *findings, struct resolver *resolver,
 		if (finding->culprit)
 			continue;
 		finding->culprit = sum;
-		finding->culprit_code = own_code(resolver, (u64)sum->stack << 32 | sum->frame);
+		finding->culprit_code = function__find_own(resolver, sum->frame, sum->stack);
 	}
 	findings->list.items[FINDING_POPULATE].all.faults = incidents->faults;
 }

@@ -7,6 +7,7 @@
 #include "host/cgroups.h"
 #include "host/proc_task.h"
 
+#define PRESENT_CPUS "/sys/devices/system/cpu/present"
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
 int target__read_online_cpus(struct id_list *cpus, struct error *err)
@@ -19,12 +20,30 @@ int target__read_online_cpus(struct id_list *cpus, struct error *err)
 	return error__remedy(err, "Is sysfs mounted on /sys?");
 }
 
+static void find_offline_cpus(struct target *target)
+{
+	struct id_list present __cleanup(id_list__exit) = {};
+	char *text __autofree = file__read(PRESENT_CPUS, 1 << 16, NULL);
+	struct error ignored;
+
+	if (!text || id_list__parse(&present, text, true, &ignored))
+		return;
+	vec__for_each(&present, cpu) {
+		if (!id_list__has(&target->cpus, *cpu))
+			id_list__add(&target->offline_cpus, *cpu);
+	}
+}
+
 static int resolve_cpus(struct target *target, struct error *err)
 {
 	struct id_list online __cleanup(id_list__exit) = {};
 
-	if (!target__has_chosen_cpus(target))
-		return target__read_online_cpus(&target->cpus, err);
+	if (!target__has_chosen_cpus(target)) {
+		if (target__read_online_cpus(&target->cpus, err))
+			return -1;
+		find_offline_cpus(target);
+		return 0;
+	}
 	if (id_list__parse(&target->cpus, target->cpu_list, true, err))
 		return error__context(err, "-C");
 	if (target__read_online_cpus(&online, err))
@@ -104,6 +123,7 @@ void target__exit(struct target *target)
 	id_list__exit(&target->processes);
 	id_list__exit(&target->threads);
 	id_list__exit(&target->cpus);
+	id_list__exit(&target->offline_cpus);
 }
 
 bool target__is_attached(const struct target *target)

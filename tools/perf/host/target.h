@@ -19,6 +19,7 @@ struct target {
 	struct id_list threads;
 	int cgroup_fd; /* above 0 if there is a cgroup */
 	struct id_list cpus; /* those asked for, or all that are online */
+	struct id_list offline_cpus; /* without -C, those that could come online */
 };
 
 /* Sets the command. If @words is empty and nothing else was chosen, the target is the system. */

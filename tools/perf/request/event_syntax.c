@@ -17,6 +17,8 @@ struct event_spec {
 	const char *terms; /* NULL if it has no slashes */
 	const char *modifiers; /* its own */
 	const char *group_modifiers; /* NULL outside a group */
+	const char *group_name;
+	const char *kind; /* the PMU of the kind of core that its group is for, or NULL */
 	u32 leader; /* the index that its group's first event has, or will have */
 };
 
@@ -52,7 +54,7 @@ static int add_on_pmus(const struct event_spec *spec, struct requests *requests,
 		char *own __autofree = xasprintf("%s/%s/%s", *name, terms, spec->modifiers);
 
 		if (add(&whole, requests, &(struct perf_event_attr){},
-			pmus->count > 1 ? own : spec->text, &pmu, err))
+			pmus->count > 1 || (spec->kind && event) ? own : spec->text, &pmu, err))
 			return -1;
 	}
 	return 0;
@@ -73,20 +75,36 @@ static void select_pmus(const char *root, const char *event, struct string_list 
 	}
 }
 
+/* With big and little cores, one event would count on only one kind. */
+static int add_on_cores(const struct event_spec *spec, struct requests *requests,
+			const struct perf_event_attr *attr, struct error *err)
+{
+	struct string_list kinds __cleanup(string_list__exit) = {};
+	size_t first = requests->list.count;
+
+	if (spec->kind)
+		vec__push(&kinds, xstrdup(spec->kind));
+	else
+		select_pmus(requests->root, NULL, &kinds);
+	if (kinds.count < 2 && !spec->kind)
+		return add(spec, requests, attr, spec->text, NULL, err);
+	if (add_on_pmus(spec, requests, &kinds, spec->head, err))
+		return -1;
+	for (size_t i = first; i < requests->list.count; i++)
+		requests->list.items[i].first_of_kinds = first + 1;
+	return 0;
+}
+
 static int add_generic(const struct event_spec *spec, struct requests *requests,
 		       const struct generic_event *event, struct error *err)
 {
 	const struct perf_event_attr attr = { .type = event->type, .config = event->config };
-	struct string_list kinds __cleanup(string_list__exit) = {};
 
 	if (event->tool && spec->group_modifiers)
 		return error__usage(err, "%s is no counter, and cannot be in a group.",
 				    event->name);
-	/* With big and little cores, one event would count on only one kind. A group cannot span them. */
-	if (event->type != PERF_TYPE_SOFTWARE && !spec->group_modifiers)
-		select_pmus(requests->root, NULL, &kinds);
-	if (kinds.count > 1)
-		return add_on_pmus(spec, requests, &kinds, spec->head, err);
+	if (event->type != PERF_TYPE_SOFTWARE)
+		return add_on_cores(spec, requests, &attr, err);
 	if (add(spec, requests, &attr, spec->text, NULL, err))
 		return -1;
 	vec__last(&requests->list)->tool = event->tool;
@@ -216,7 +234,7 @@ static int event_spec__add(const struct event_spec *spec, struct requests *reque
 	if (generic_event__find(&generic, spec->head))
 		return add_generic(spec, requests, &generic, err);
 	if (event_terms__parse_raw(spec->head, &raw.config))
-		return add(spec, requests, &raw, spec->text, NULL, err);
+		return add_on_cores(spec, requests, &raw, err);
 	if (spec->terms)
 		match_pmus(requests->root, spec->head, &pmus);
 	if (pmus.count)
@@ -327,12 +345,78 @@ static char *end_of_group(char *brace)
 	return end;
 }
 
+static int add_group(struct requests *requests, struct event_spec spec, char *brace,
+		     const char *close, struct error *err)
+{
+	spec.leader = requests->list.count;
+	while (brace < close) {
+		char *member = text__trim(brace + 1);
+
+		brace = end_of_event(member);
+		if (parse_event(requests, spec, member, brace, err))
+			return -1;
+	}
+	if (requests->list.count == spec.leader)
+		return error__usage(err, "a group needs at least one event.");
+	if (*spec.group_name)
+		requests->list.items[spec.leader].event->group_name = xstrdup(spec.group_name);
+	return 0;
+}
+
+/* Makes the group from @leader on a copy, for one kind of core, of the one from @first on. */
+static int bind_to_kind(struct requests *requests, size_t first, size_t leader, const char *kind,
+			struct error *err)
+{
+	for (size_t i = leader; i < requests->list.count; i++) {
+		struct event_request *request = &requests->list.items[i];
+		u32 type = request->event->attr.type;
+		char *name __autofree = xasprintf("%s/%s/", kind, request->event->name);
+
+		if (!request__is_of_kinds(request)) {
+			if (pmu__prepare(&(struct pmu){ requests->root, kind }, request, err))
+				return -1;
+			request->event->attr.type = type;
+			request->has_modifiers = false;
+			event__rename(request->event, name);
+		}
+		request->first_of_kinds = first + (i - leader) + 1;
+	}
+	return 0;
+}
+
+/* A group cannot span kinds of core, so one with a generic or raw event is made once for each. */
+static int add_groups(struct requests *requests, struct event_spec spec, char *brace,
+		      const char *close, struct error *err)
+{
+	struct string_list kinds __cleanup(string_list__exit) = {};
+	size_t first = requests->list.count;
+
+	select_pmus(requests->root, NULL, &kinds);
+	if (kinds.count < 2)
+		return add_group(requests, spec, brace, close, err);
+	vec__for_each(&kinds, kind) {
+		size_t leader = requests->list.count;
+		bool needs_core = false;
+
+		spec.kind = *kind;
+		if (add_group(requests, spec, brace, close, err))
+			return -1;
+		for (size_t i = leader; i < requests->list.count; i++)
+			needs_core |= request__is_of_kinds(&requests->list.items[i]);
+		if (!needs_core)
+			break;
+		if (bind_to_kind(requests, first, leader, *kind, err))
+			return -1;
+	}
+	return 0;
+}
+
 /* Gives the end of the group that has its name at @start, or NULL. */
 static char *parse_group(struct requests *requests, const char *start, char *brace,
 			 struct error *err)
 {
 	char *name __autofree = xstrndup(start, brace - start), *suffix __autofree = NULL;
-	struct event_spec spec = { .leader = requests->list.count };
+	struct event_spec spec = {};
 	char *close = end_of_group(brace), *end;
 
 	if (*close != '}') {
@@ -343,20 +427,8 @@ static char *parse_group(struct requests *requests, const char *start, char *bra
 	end = close + 1 + strcspn(close + 1, LIST_SEPARATORS);
 	suffix = xstrndup(close + 1, end - close - 1);
 	spec.group_modifiers = text__trim(suffix + (*suffix == ':'));
-	while (brace < close) {
-		char *member = text__trim(brace + 1);
-
-		brace = end_of_event(member);
-		if (parse_event(requests, spec, member, brace, err))
-			return NULL;
-	}
-	if (requests->list.count == spec.leader) {
-		error__usage(err, "a group needs at least one event.");
-		return NULL;
-	}
-	if (*text__trim(name))
-		requests->list.items[spec.leader].event->group_name = xstrdup(name);
-	return end;
+	spec.group_name = text__trim(name);
+	return add_groups(requests, spec, brace, close, err) ? NULL : end;
 }
 
 int event_syntax__parse(struct requests *requests, const char *list, struct error *err)

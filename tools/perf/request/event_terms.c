@@ -127,16 +127,46 @@ static int apply_term(struct event_request *request, const struct pmu *pmu, cons
 	return pmu__set_field(pmu, term->name, value, attr, err);
 }
 
-/* As in cpu_core/cycles/: the ABI takes the PMU's type in the upper half of the config. */
-static bool apply_generic_event(struct perf_event_attr *attr, const char *name)
+static bool note_generic_event(struct event_request *request, const char *name)
 {
 	struct generic_event event;
 
 	if (!generic_event__find(&event, name) || event.type == PERF_TYPE_SOFTWARE)
 		return false;
-	attr->config = (u64)attr->type << PERF_PMU_TYPE_SHIFT | event.config;
-	attr->type = event.type;
+	request->is_generic = true;
+	request->generic_type = event.type;
+	request->generic_config = event.config;
+	request->pmu_type = request->event->attr.type;
 	return true;
+}
+
+/* Before Linux 6.6, an Arm PMU can be given a generic event only by its own number. */
+static char *arm_event_terms(struct event_request *request, const struct pmu *pmu)
+{
+	static const char *const names[PERF_COUNT_HW_MAX] = {
+		[PERF_COUNT_HW_CPU_CYCLES] = "cpu_cycles",
+		[PERF_COUNT_HW_INSTRUCTIONS] = "inst_retired",
+		[PERF_COUNT_HW_CACHE_REFERENCES] = "l1d_cache",
+		[PERF_COUNT_HW_CACHE_MISSES] = "l1d_cache_refill",
+		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "br_retired",
+		[PERF_COUNT_HW_BRANCH_MISSES] = "br_mis_pred",
+		[PERF_COUNT_HW_BUS_CYCLES] = "bus_cycles",
+		[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = "stall_frontend",
+		[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = "stall_backend",
+	};
+
+	if (request->generic_type != PERF_TYPE_HARDWARE || !names[request->generic_config])
+		return NULL;
+	return pmu__event_terms(pmu, names[request->generic_config], request);
+}
+
+/* As in cpu_core/cycles/: the ABI takes the PMU's type in the upper half of the config. */
+static void apply_generic_event(struct event_request *request)
+{
+	struct perf_event_attr *attr = &request->event->attr;
+
+	attr->config = (u64)attr->type << PERF_PMU_TYPE_SHIFT | request->generic_config;
+	attr->type = request->generic_type;
 }
 
 /* Gives 1 if @term names one of the PMU's events, 0 if it does not, or -1. */
@@ -147,12 +177,18 @@ static int apply_named_event(struct event_request *request, const struct pmu *pm
 	const char *name = by_value ? term->value : term->name;
 	struct terms terms __cleanup(terms__exit) = {};
 	char *text __autofree = NULL;
+	bool is_generic;
 
 	if (term->value && !by_value)
 		return 0;
 	text = pmu__event_terms(pmu, name, request);
+	is_generic = pmu__is_core_kind(pmu) && note_generic_event(request, name);
+	if (!text && is_generic)
+		text = arm_event_terms(request, pmu);
+	if (!text && is_generic)
+		apply_generic_event(request);
 	if (!text)
-		return pmu__is_core_kind(pmu) && apply_generic_event(&request->event->attr, name);
+		return is_generic;
 	terms__split(&terms, text);
 	vec__for_each(&terms.list, each) {
 		bool is_open = each->value && !strcmp(each->value, "?");
@@ -221,6 +257,7 @@ int event_terms__apply_modifiers(struct event_request *request, const char *lett
 		return error__usage(err, "ppp is as precise as an event gets.");
 	apply_modes(attr, letters);
 	request->most_precise = strchr(letters, 'P');
+	request->chose_guest = strpbrk(letters, "GH");
 	request->weak_group = strchr(letters, 'W');
 	attr->precise_ip = request->most_precise ? MOST_PRECISE : precision;
 	attr->pinned = leads && strchr(letters, 'D');

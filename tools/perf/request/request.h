@@ -26,6 +26,12 @@ struct event_request {
 	double scale; /* 0 for none */
 	enum tool_event tool;
 	struct call_graph call_graph; /* from its own terms */
+	/* The generic event that it stands for, even if its PMU has an encoding of its own for that. */
+	bool is_generic;
+	u32 generic_type, generic_config;
+	u32 pmu_type; /* of the kind of core that it is for, or 0 */
+	u32 first_of_kinds; /* see request__is_of_kinds() */
+	bool chose_guest; /* the user has said whether guests count */
 	bool has_modifiers; /* its name ends with some */
 	bool most_precise; /* lower precise_ip until the PMU accepts it */
 	bool weak_group; /* open it alone if it does not fit in its group */
@@ -35,8 +41,17 @@ struct event_request {
 
 	/* From counters__open(). */
 	bool unsupported;
-	bool made_user_only, made_cpu_clock;
+	bool made_user_only, made_cpu_clock, lacks_page_sizes;
 };
+
+/*
+ * Returns true if one name that the user gave has become an event for each kind of core. All of those
+ * have the index of the first, plus one, in first_of_kinds.
+ */
+static inline bool request__is_of_kinds(const struct event_request *request)
+{
+	return request->first_of_kinds;
+}
 
 struct requests {
 	struct events *events;

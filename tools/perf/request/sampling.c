@@ -245,9 +245,9 @@ static void ask_for_tracking(const struct sampling *sampling, struct requests *r
 	struct perf_event_attr *attr = &requests->list.items[0].event->attr;
 
 	sideband__set_bits(attr);
-	attr->build_id = !sampling->no_build_ids;
+	attr__change_flag(attr, ATTR_BUILD_ID, !sampling->no_build_ids);
 	attr->context_switch = sampling->switch_events;
-	attr->cgroup = sampling->with_cgroup;
+	attr__change_flag(attr, ATTR_CGROUP, sampling->with_cgroup);
 	/* perf's unwinder finds a binary's tables through its mappings of data. */
 	vec__for_each(&requests->list, request)
 		attr->mmap_data |= !!(request->event->attr.sample_type &
@@ -312,6 +312,10 @@ void sampling__note_fallbacks(const struct requests *requests, struct notes *not
 		if (request->made_cpu_clock)
 			notes__add(notes,
 				   "this machine cannot sample cycles; using cpu-clock instead.");
+		if (request->lacks_page_sizes)
+			notes__add(
+				notes,
+				"the samples have no page sizes: those need Linux 5.11 or later.");
 		if (request->made_user_only)
 			notes__add(
 				notes,

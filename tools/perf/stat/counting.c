@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "stat/counting.h"
 
+#include <errno.h>
 #include <poll.h>
 
 #include "base/clock.h"
@@ -12,6 +13,7 @@ struct counting {
 	struct workload *workload;
 	struct hotplug hotplug;
 	struct counters counters;
+	const struct requests *requests;
 	struct readings readings;
 	VEC(struct count) totals; /* for each row, at the last reading */
 	u64 start_ns;
@@ -36,6 +38,10 @@ static void add_rows(struct counting *counting, const struct event_request *requ
 {
 	const struct id_list *cpus = &counting->options->target->cpus;
 
+	/* Without -A, the first event of several kinds of core has the row for them all. */
+	if (!counting->options->per_cpu && request__is_of_kinds(request) &&
+	    request->first_of_kinds != request->event->index + 1)
+		return;
 	if (!counting->options->per_cpu || request->tool) {
 		add_row(counting, request, counting->options->per_cpu ? cpus->items[0] : -1);
 		return;
@@ -65,27 +71,71 @@ static struct count tool_count(const struct readings *readings, enum tool_event 
 	return count;
 }
 
-static int read_total(const struct counting *counting, const struct reading *row,
+static int read_event(const struct counting *counting, const struct event *event, s32 cpu,
 		      struct count *total, struct error *err)
 {
-	*total = row->request->tool ? tool_count(&counting->readings, row->request->tool) :
-				      (struct count){};
 	vec__for_each(&counting->counters.list, counter) {
-		if (counter->event == row->request->event &&
-		    (row->cpu < 0 || row->cpu == counter->cpu) &&
+		if (counter->event == event && (cpu < 0 || cpu == counter->cpu) &&
 		    counter__read(counter, total, err))
 			return -1;
 	}
 	return 0;
 }
 
+/* A task's event is enabled all the time on each kind of core, and runs only while the task is there. */
+static int read_kinds(const struct counting *counting, u32 first_of_kinds, struct count *total,
+		      struct error *err)
+{
+	bool is_on_cpus = target__is_cpus(counting->options->target);
+
+	vec__for_each(&counting->requests->list, request) {
+		struct count part = {};
+
+		if (request->first_of_kinds == first_of_kinds &&
+		    read_event(counting, request->event, -1, &part, err))
+			return -1;
+		total->value += part.value;
+		total->running_ns += part.running_ns;
+		total->enabled_ns = is_on_cpus ? total->enabled_ns + part.enabled_ns :
+						 max_u64(total->enabled_ns, part.enabled_ns);
+	}
+	return 0;
+}
+
+static int read_total(const struct counting *counting, const struct reading *row,
+		      struct count *total, struct error *err)
+{
+	const struct event_request *request = row->request;
+
+	*total = request->tool ? tool_count(&counting->readings, request->tool) : (struct count){};
+	if (request__is_of_kinds(request) && row->cpu < 0)
+		return read_kinds(counting, request->first_of_kinds, total, err);
+	return read_event(counting, request->event, row->cpu, total, err);
+}
+
+static int watch_cpu(void *context, s32 cpu)
+{
+	struct counting *counting = context;
+
+	/* With -A, a CPU that was offline at the start has no rows. */
+	errno = ENOENT;
+	if (counting->options->per_cpu && !id_list__has(&counting->options->target->cpus, cpu))
+		return -1;
+	return counters__renew(&counting->counters, cpu);
+}
+
+/* A task's counters follow it to any CPU by themselves. */
+static void follow_cpus(struct counting *counting, bool now)
+{
+	if (target__is_cpus(counting->options->target))
+		hotplug__check(&counting->hotplug, now, watch_cpu, counting, counting->notes);
+}
+
 static int report(struct counting *counting, u64 now_ns, struct error *err)
 {
 	struct readings *readings = &counting->readings;
 
-	/* A task's counters follow it to any CPU. */
-	if (target__is_cpus(counting->options->target))
-		hotplug__check(&counting->hotplug, counting->notes);
+	follow_cpus(counting, true);
 	readings->start_ns = readings->end_ns;
 	readings->end_ns = now_ns - counting->start_ns;
 	for (size_t i = 0; i < readings->rows.count; i++) {
@@ -105,7 +155,8 @@ static int report(struct counting *counting, u64 now_ns, struct error *err)
 /* Returns true at the deadline, or false if the workload ends first. */
 static bool wait_until(struct counting *counting, u64 deadline_ns)
 {
-	struct pollfd workload = { .fd = workload__fd(counting->workload), .events = POLLIN };
+	struct pollfd news[] = { { .fd = workload__fd(counting->workload), .events = POLLIN },
+				 { .fd = counting->hotplug.fd, .events = POLLIN } };
 
 	while (!workload__is_over(counting->workload)) {
 		u64 now_ns = clock__now(CLOCK_MONOTONIC);
@@ -113,8 +164,9 @@ static bool wait_until(struct counting *counting, u64 deadline_ns)
 
 		if (now_ns >= deadline_ns)
 			return true;
-		ppoll(&workload, 1,
+		ppoll(news, ARRAY_SIZE(news),
 		      &(struct timespec){ left_ns / NSEC_PER_SEC, left_ns % NSEC_PER_SEC }, NULL);
+		follow_cpus(counting, false);
 	}
 	return false;
 }
@@ -163,7 +215,8 @@ static int count_intervals(struct counting *counting, struct error *err)
 int counting__run(struct requests *requests, const struct counting_options *options,
 		  struct workload_result *result, struct notes *notes, struct error *err)
 {
-	struct counting counting __cleanup(counting__exit) = { .options = options, .notes = notes };
+	struct counting counting __cleanup(
+		counting__exit) = { .options = options, .notes = notes, .requests = requests };
 	u64 end_ns;
 
 	requests->deferred = options->delay_ns;
@@ -174,7 +227,7 @@ int counting__run(struct requests *requests, const struct counting_options *opti
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		add_rows(&counting, request);
 	}
-	hotplug__init(&counting.hotplug, options->target);
+	hotplug__init(&counting.hotplug, options->target, target__is_cpus(options->target));
 	counting.workload = workload__new(options->target, false, err);
 	if (!counting.workload ||
 	    counters__open(&counting.counters, requests, options->target,

@@ -83,6 +83,14 @@ static double unit_scale(const struct count_row *row)
 	return row->request->scale > 0 ? row->request->scale : 1;
 }
 
+char *count_row__name(const struct count_row *row)
+{
+	const struct event *event = row->request->event;
+
+	return (request__is_of_kinds(row->request) ? event__name_on_all_cores(event) : NULL) ?:
+		       xstrdup(event->name);
+}
+
 const char *count_row__unit(const struct count_row *row)
 {
 	if (is_clock(row))
@@ -144,19 +152,30 @@ static double cpu_time_ns(const struct counts *counts, s32 cpu)
 	return 0;
 }
 
-/* Returns the count of the ratio's other event on the same CPU, PMU and modes, or 0 without one. */
+/* Returns the config of the generic event of this type that the row counts, or U64_MAX. */
+static u64 generic_config(const struct count_row *row, u32 type)
+{
+	const struct event_request *request = row->request;
+
+	if (request->is_generic)
+		return request->generic_type == type ? request->generic_config : U64_MAX;
+	return attr_of(row)->type == type ? attr_of(row)->config : U64_MAX;
+}
+
+/* Returns the count of the ratio's other event on the same CPU, cores and modes, or 0 without one. */
 static double whole_of(const struct counts *counts, const struct count_row *row,
 		       const struct ratio *ratio)
 {
 	const struct perf_event_attr *part = attr_of(row);
 
-	if (part->type != ratio->type || (u32)part->config != ratio->config)
+	if (generic_config(row, ratio->type) != ratio->config)
 		return 0;
 	vec__for_each(&counts->rows, other) {
 		const struct perf_event_attr *whole = attr_of(other);
 
-		if (other->cpu == row->cpu && whole->type == part->type &&
-		    whole->config == part->config - ratio->config + ratio->whole &&
+		if (other->cpu == row->cpu && generic_config(other, ratio->type) == ratio->whole &&
+		    other->request->pmu_type == row->request->pmu_type &&
+		    request__is_of_kinds(other->request) == request__is_of_kinds(row->request) &&
 		    whole->exclude_user == part->exclude_user &&
 		    whole->exclude_kernel == part->exclude_kernel)
 			return other->value.mean;
@@ -170,8 +189,7 @@ static struct metric rate(const struct count_row *row, double cpu_ns)
 	double value = row->value.mean / cpu_ns;
 	size_t unit = 0;
 
-	if (attr_of(row)->type == PERF_TYPE_HARDWARE &&
-	    (u32)attr_of(row)->config == PERF_COUNT_HW_CPU_CYCLES)
+	if (generic_config(row, PERF_TYPE_HARDWARE) == PERF_COUNT_HW_CPU_CYCLES)
 		return (struct metric){ value, "GHz", 3, false };
 	for (value *= NSEC_PER_SEC; value >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
 		value /= 1000;

@@ -44,6 +44,8 @@ void counts__exit(struct counts *counts);
 
 struct metric counts__metric(const struct counts *counts, const struct count_row *row);
 
+/* The name is to be freed. */
+char *count_row__name(const struct count_row *row);
 const char *count_row__unit(const struct count_row *row);
 bool count_row__is_whole_number(const struct count_row *row);
 

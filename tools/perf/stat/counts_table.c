@@ -61,6 +61,7 @@ static void print_text(struct out *out, const struct line *line)
 {
 	struct out text __cleanup(out__exit) = OUT_MEMORY;
 	const struct count_row *row = line->row;
+	char *name __autofree = count_row__name(row);
 
 	if (line->time)
 		out__format(&text, "%16s ", line->time);
@@ -70,7 +71,7 @@ static void print_text(struct out *out, const struct line *line)
 	out__char(&text, ' ');
 	out__repeat(&text, ' ',
 		    line->unit_width + 1 - (long)out__text(&text, count_row__unit(row)));
-	out__repeat(&text, ' ', NAME_WIDTH - (long)out__text(&text, row->request->event->name));
+	out__repeat(&text, ' ', NAME_WIDTH - (long)out__text(&text, name));
 	print_text_metric(&text, &line->metric);
 	if (average__relative_error(&row->value) > 0)
 		out__format(&text, "  ( +-%6.2f%% )", average__relative_error(&row->value));
@@ -86,6 +87,7 @@ static void print_csv(struct out *out, const struct line *line)
 	const char *separator = line->style->separator;
 	const struct count_row *row = line->row;
 	char *value __autofree = format_plain_value(row);
+	char *name __autofree = count_row__name(row);
 
 	if (line->time)
 		out__format(out, "%16s%s", line->time, separator);
@@ -94,7 +96,7 @@ static void print_csv(struct out *out, const struct line *line)
 	out__format(out, "%s%s", value, separator);
 	out__text(out, count_row__unit(row));
 	out__string(out, separator);
-	out__text(out, row->request->event->name);
+	out__text(out, name);
 	if (line->has_spread)
 		out__format(out, "%s%.2f%%", separator, average__relative_error(&row->value));
 	out__format(out, "%s%.0f%s%.2f%s", separator, row->running_ns.mean, separator,
@@ -109,6 +111,7 @@ static void print_json(struct out *out, const struct line *line)
 	struct json json = { .out = out, .spaced = true };
 	const struct count_row *row = line->row;
 	char *value __autofree = format_value(row, 6);
+	char *name __autofree = count_row__name(row);
 
 	json__open(&json, NULL, '{');
 	if (line->time)
@@ -117,7 +120,7 @@ static void print_json(struct out *out, const struct line *line)
 		json__raw(&json, "cpu", "\"%d\"", row->cpu);
 	json__text(&json, "counter-value", value);
 	json__text(&json, "unit", count_row__unit(row));
-	json__text(&json, "event", row->request->event->name);
+	json__text(&json, "event", name);
 	if (line->has_spread)
 		json__raw(&json, "variance", "%.2f", average__relative_error(&row->value));
 	json__raw(&json, "event-runtime", "%.0f", row->running_ns.mean);

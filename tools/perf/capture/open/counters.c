@@ -2,6 +2,7 @@
 #include "capture/open/counters.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "base/cursor.h"
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "capture/open/attach.h"
 #include "capture/open/descriptor.h"
+#include "capture/open/fallbacks.h"
 #include "host/proc_task.h"
 #include "capture/open/refusal.h"
 #include "event/tracing.h"
@@ -34,8 +36,8 @@ static void set_start(const struct opening *opening, const struct event_request 
 
 	/* The members of a group follow their leader. */
 	attr->disabled = leads;
-	attr->enable_on_exec =
-		leads && !opening->requests->deferred && target__is_command(opening->target);
+	attr->enable_on_exec = leads && !request->standby && !opening->requests->deferred &&
+			       target__is_command(opening->target);
 	attr->inherit = !opening->target->no_inherit && !(attr->sample_type & PERF_SAMPLE_READ);
 }
 
@@ -69,12 +71,12 @@ static int open_descriptor(struct opening *opening, struct event_request *reques
 
 	if (opening->agreed[event->index])
 		return descriptor__open(&event->attr, tid, cpu, group);
-	fd = descriptor__negotiate(request, tid, cpu, group);
+	fd = fallbacks__open(request, tid, cpu, group);
 	if (fd < 0 && group >= 0 && errno == EINVAL && request->weak_group) {
 		event->attr = wanted;
 		event->leader = event->index;
 		set_start(opening, request);
-		fd = descriptor__negotiate(request, tid, cpu, -1);
+		fd = fallbacks__open(request, tid, cpu, -1);
 	}
 	opening->agreed[event->index] = fd >= 0;
 	return fd;
@@ -92,13 +94,26 @@ static bool belongs_on(const struct opening *opening, const struct event_request
 static int open_counter(struct opening *opening, struct event_request *request, s32 tid, s32 cpu,
 			struct error *err)
 {
-	struct counter counter = { .cpu = cpu, .tid = tid, .event = request->event };
+	bool is_offline = cpu >= 0 && !id_list__has(&opening->target->cpus, cpu);
+	struct counter counter = {
+		.cpu = cpu,
+		.tid = tid,
+		.event = request->event,
+		.filter = request->filter,
+		.standby = request->standby,
+		.awaits_cpu = is_offline && tid < 0,
+	};
 	u32 index = request->event->index;
 
 	opening->fds[index] = -1;
 	if (!belongs_on(opening, request, cpu))
 		return 0;
-	counter.fd = open_descriptor(opening, request, tid, cpu);
+	if (is_offline && !opening->agreed[index])
+		return 0;
+	/* An offline CPU takes only the events of tasks, so one on our own holds the place. */
+	counter.fd = open_descriptor(opening, request, counter.awaits_cpu ? 0 : tid, cpu);
+	if (counter.fd < 0 && is_offline && errno != EMFILE)
+		return 0;
 	if (counter.fd < 0) {
 		request->unsupported = request->optional && !opening->agreed[index] &&
 				       refusal__is_unsupported(request, errno);
@@ -113,16 +128,26 @@ static int open_counter(struct opening *opening, struct event_request *request, 
 	return 0;
 }
 
+static int open_on_cpu(struct opening *opening, s32 tid, s32 cpu, struct error *err)
+{
+	vec__for_each(&opening->requests->list, request) {
+		if (open_counter(opening, request, tid, cpu, err))
+			return -1;
+	}
+	return 0;
+}
+
 static int open_task(struct opening *opening, s32 tid, struct error *err)
 {
-	const struct id_list *cpus = &opening->target->cpus;
-	bool any_cpu = tid >= 0 && !opening->per_cpu;
-
-	for (size_t i = 0; i < (any_cpu ? 1 : cpus->count); i++) {
-		vec__for_each(&opening->requests->list, request) {
-			if (open_counter(opening, request, tid, any_cpu ? -1 : cpus->items[i], err))
-				return -1;
-		}
+	if (tid >= 0 && !opening->per_cpu)
+		return open_on_cpu(opening, tid, -1, err);
+	vec__for_each(&opening->target->cpus, cpu) {
+		if (open_on_cpu(opening, tid, *cpu, err))
+			return -1;
+	}
+	vec__for_each(&opening->target->offline_cpus, cpu) {
+		if (open_on_cpu(opening, tid, *cpu, err))
+			return -1;
 	}
 	return 0;
 }
@@ -262,10 +287,12 @@ void counters__enable(struct counters *counters)
 		vec__for_each(&counters->list, counter) {
 			const struct perf_event_attr *attr = &counter->event->attr;
 
-			if (attr->disabled && !attr->enable_on_exec)
+			if (attr->disabled && !attr->enable_on_exec && !counter->standby &&
+			    !counter->awaits_cpu)
 				ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 		}
 	}
+	counters->are_enabled = true;
 }
 
 void counters__disable(struct counters *counters)
@@ -292,6 +319,10 @@ int counter__read(const struct counter *counter, struct count *count, struct err
 	if (size < 0)
 		return error__system(err, errno, "cannot read the count of %s",
 				     counter->event->name);
+	count->value += counter->earlier.value;
+	count->enabled_ns += counter->earlier.enabled_ns;
+	count->running_ns += counter->earlier.running_ns;
+	count->lost += counter->earlier.lost;
 	/* A pinned event that found no room on its PMU reads as empty, and so as never running. */
 	first = cursor__u64(&cursor);
 	count->enabled_ns += take_if(&cursor, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
@@ -301,7 +332,7 @@ int counter__read(const struct counter *counter, struct count *count, struct err
 		u64 id = take_if(&cursor, format & PERF_FORMAT_ID);
 		u64 lost = take_if(&cursor, format & PERF_FORMAT_LOST);
 
-		if (!grouped || id == counter->id) {
+		if (!grouped || counter__has_id(counter, id)) {
 			count->value += value;
 			count->lost += lost;
 		}
@@ -318,4 +349,59 @@ int counters__read(const struct counters *counters, const struct event *event, s
 			return -1;
 	}
 	return 0;
+}
+
+static int leader_fd(const struct counters *counters, const struct counter *member)
+{
+	vec__for_each(&counters->list, counter) {
+		if (counter != member && counter->event->index == member->event->leader &&
+		    counter->cpu == member->cpu && counter->tid == member->tid)
+			return counter->fd;
+	}
+	return -1;
+}
+
+static int renew(const struct counters *counters, struct counter *counter)
+{
+	struct perf_event_attr attr = counter->event->attr;
+	int fd __autoclose = -1;
+	struct count earlier = {};
+	struct error ignored;
+	u64 id;
+
+	attr.disabled |= counter->standby;
+	fd = descriptor__open(&attr, counter->tid, counter->cpu, leader_fd(counters, counter));
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) ||
+	    (counter->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, counter->filter)))
+		return -1;
+	/* This fails for an event that only counts, which has no ring. */
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, counter->fd) && attr.sample_id_all)
+		return -1;
+	counter__read(counter, &earlier, &ignored);
+	__atomic_store_n(&counter->renewed_ids[counter->renewals++ % RENEWED_IDS], id,
+			 __ATOMIC_RELAXED);
+	counter->earlier = earlier;
+	counter->awaits_cpu = false;
+	return dup3(fd, counter->fd, O_CLOEXEC) < 0 ? -1 : 0;
+}
+
+int counters__renew(struct counters *counters, s32 cpu)
+{
+	bool is_known = false, has_renewed = false;
+
+	vec__for_each(&counters->list, counter) {
+		is_known |= counter->cpu == cpu || counter->cpu < 0;
+		if (counter->cpu != cpu || counter->tid >= 0)
+			continue;
+		if (renew(counters, counter))
+			return -1;
+		has_renewed = true;
+	}
+	vec__for_each(&counters->list, counter) {
+		if (counter->cpu == cpu && counter->tid < 0 && counters->are_enabled &&
+		    counter->event->attr.disabled && !counter->standby)
+			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+	errno = ENOENT;
+	return is_known ? has_renewed : -1;
 }

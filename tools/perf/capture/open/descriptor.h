@@ -11,8 +11,8 @@
 /* The system call. Gives a descriptor that closes on exec, or -1 and errno. */
 int descriptor__open(struct perf_event_attr *attr, s32 tid, s32 cpu, int group);
 
-/* The same for an event's first descriptor, settling for less as counters__open() describes. */
-int descriptor__negotiate(struct event_request *request, s32 tid, s32 cpu, int group);
+/* Returns true if the kernel takes a dummy event with the other settings of @attr. */
+bool descriptor__kernel_takes(struct perf_event_attr attr);
 
 /* Returns true if the kernel takes this bit among an attr's flags. */
 bool descriptor__knows_flag(u64 flag);

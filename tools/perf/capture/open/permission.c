@@ -18,6 +18,8 @@ int permission__event(struct perf_event_attr attr, const char *name, bool whole_
 	int fd __autoclose = -1;
 
 	event.attr.disabled = 1;
+	/* Apple's PMU takes no event that counts in guests. */
+	event.attr.exclude_guest = 1;
 	fd = descriptor__open(&event.attr, tid, whole_cpu ? sched_getcpu() : -1, -1);
 	if (fd >= 0)
 		return 0;

@@ -112,13 +112,14 @@ static void *visit_rings(void *argument)
 	struct drain *drain = argument;
 	struct drain_plan *plan = &drain->plan;
 	size_t rings = plan->rings->list.count;
-	struct pollfd *polled __autofree = xcalloc(rings + 2, sizeof(*polled));
+	struct pollfd *polled __autofree = xcalloc(rings + 3, sizeof(*polled));
 	size_t *writers __autofree = xcalloc(rings, sizeof(*writers));
 	u64 start = clock__now(CLOCK_MONOTONIC);
 
 	ask_for_prompt_wakeups();
 	polled[rings] = (struct pollfd){ drain->stop_fd, POLLIN, 0 };
 	polled[rings + 1] = (struct pollfd){ workload__fd(plan->workload), POLLIN, 0 };
+	polled[rings + 2] = (struct pollfd){ plan->news_fd, POLLIN, 0 };
 	for (;;) {
 		for (size_t i = 0; i < rings; i++) {
 			poll_live_writer(&plan->rings->list.items[i], &polled[i], &writers[i]);
@@ -126,7 +127,7 @@ static void *visit_rings(void *argument)
 				polled[i].fd = -1;
 		}
 		plan->between(plan->context);
-		poll(polled, rings + 2, end_delay(plan, clock__now(CLOCK_MONOTONIC) - start));
+		poll(polled, rings + 3, end_delay(plan, clock__now(CLOCK_MONOTONIC) - start));
 		if (polled[rings].revents || workload__is_over(plan->workload))
 			break;
 		make_pass(drain, false);

@@ -140,6 +140,25 @@ static bool identify(const struct merge *merge, const struct ring_state *state,
 	       record__identify(record, header, merge->plan.events);
 }
 
+/* Only the events of a CPU are renewed, and those come first in their ring. */
+static bool has_renewed_writer(const struct lane_ring *ring)
+{
+	return __atomic_load_n(&ring->writers.items[0]->renewed_ids[0], __ATOMIC_RELAXED);
+}
+
+/* The file's header has the IDs that the events had at first. */
+static void restore_id(const struct lane_ring *ring, struct perf_event_header *header)
+{
+	u64 *words = (u64 *)header;
+	u64 *id = header->type == PERF_RECORD_SAMPLE ? &words[1] :
+						       &words[header->size / sizeof(u64) - 1];
+
+	vec__for_each(&ring->writers, writer) {
+		if (counter__has_id(*writer, *id))
+			*id = (*writer)->id;
+	}
+}
+
 /* Takes over a ring's records and passes them on in order. It returns how many had no known event. */
 static u64 take_records(struct merge *merge, size_t index, const struct ring_contents *contents)
 {
@@ -147,12 +166,16 @@ static u64 take_records(struct merge *merge, size_t index, const struct ring_con
 	struct block *block = block__new(contents->records, contents->size);
 	enum lane lane = merge->plan.rings->list.items[index].lane;
 	struct ring_state *state = &merge->rings[index];
+	bool is_renewed = merge->plan.events->list.count > 1 &&
+			  has_renewed_writer(&merge->plan.rings->list.items[index]);
 	u64 strangers = 0;
 
 	for (struct perf_event_header *header; (header = take_record(&cursor));) {
 		struct lost_record lost;
 		struct record record;
 
+		if (unlikely(is_renewed))
+			restore_id(&merge->plan.rings->list.items[index], header);
 		if (!identify(merge, state, header, &record)) {
 			strangers++;
 			continue;

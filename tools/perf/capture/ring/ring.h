@@ -30,6 +30,12 @@ struct ring_contents {
 	bool was_full; /* the kernel may have had no room for what came after these */
 };
 
+/* Returns how full a ring of this size should be when its reader is woken. */
+static inline u32 ring__watermark(u64 size)
+{
+	return min_u64(size / 8, MIB);
+}
+
 /* Gives -1 and errno on failure. */
 int ring__map(struct ring *ring, int fd, u64 size);
 void ring__unmap(struct ring *ring);

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "capture/open/descriptor.h"
 
 /* The smallest holds a record of any size. */
 #define SMALLEST_RING (64 * KIB)
@@ -181,7 +182,36 @@ static void unmap_all(struct ring_set *set)
 	vec__for_each(&set->list, ring) {
 		aux_area__unmap(&ring->aux);
 		ring__unmap(&ring->ring);
+		if (ring->owner > 0)
+			close(ring->owner);
+		ring->owner = 0;
 	}
+}
+
+/*
+ * Returns the descriptor to map. A ring takes its watermark from that event, whose attr can no longer
+ * change. So a ring that has had to shrink since the events were opened needs an event of its own.
+ */
+static int open_owner(const struct ring_set *set, struct lane_ring *ring)
+{
+	const struct counter *first = ring->writers.items[0];
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.watermark = 1,
+		.wakeup_watermark = ring__watermark(set->sizes[ring->lane]),
+		.use_clockid = first->event->attr.use_clockid,
+		.clockid = first->event->attr.clockid,
+	};
+	int fd;
+
+	if (first->event->attr.wakeup_watermark <= attr.wakeup_watermark || needs_aux(set, first))
+		return first->fd;
+	fd = descriptor__open(&attr, 0, ring->cpu, -1);
+	ring->owner = fd > 0 ? fd : 0;
+	return ring->owner ?: first->fd;
 }
 
 /* Gives 0 or the errno. */
@@ -191,7 +221,7 @@ static int map_all(struct ring_set *set)
 		const struct counter *first = ring->writers.items[0];
 		u64 size = set->sizes[ring->lane];
 
-		if (ring__map(&ring->ring, first->fd, size) ||
+		if (ring__map(&ring->ring, open_owner(set, ring), size) ||
 		    (needs_aux(set, first) &&
 		     aux_area__map(&ring->aux, &ring->ring, first->fd, set->aux_size ?: size))) {
 			int number = errno;
@@ -241,9 +271,9 @@ int ring_set__map(struct ring_set *set, bool exact, struct error *err)
 	}
 	vec__for_each(&set->list, ring) {
 		ring->ring.stack_layout = find_stack_layout(ring);
-		for (size_t i = 1; i < ring->writers.count; i++) {
+		for (size_t i = !ring->owner; i < ring->writers.count; i++) {
 			if (ioctl(ring->writers.items[i]->fd, PERF_EVENT_IOC_SET_OUTPUT,
-				  ring->writers.items[0]->fd))
+				  ring->owner ?: ring->writers.items[0]->fd))
 				return error__system(err, errno, "cannot share a buffer with %s",
 						     ring->writers.items[i]->event->name);
 		}

@@ -21,6 +21,7 @@ struct lane_ring {
 	struct aux_area aux; /* mapped if the first writer is a tracer */
 	enum lane lane;
 	s32 cpu;
+	int owner; /* a dummy event that the ring is mapped through, or 0 if the first writer is */
 	VEC(const struct counter *) writers;
 };
 

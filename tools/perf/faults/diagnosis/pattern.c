@@ -149,20 +149,42 @@ static enum pattern match_present(struct matching *fault, struct page page, bool
 	return program->origin == PROGRAM_FOUND ? PATTERN_FOUND_COPY : PATTERN_PRESENT;
 }
 
+/*
+ * The page's history can often tell what the kernel does not. A read faults only where no page is, and
+ * a write faults on a page that is there only after a read or a fork. A slow fault may have got a huge
+ * page, which would make every amount wrong.
+ */
+static enum presence infer_presence(const struct matching *fault, struct page page)
+{
+	const struct program *program = fault->program;
+
+	if (fault->evidence->slow)
+		return PAGE_UNKNOWN;
+	if (fault->evidence->access == ACCESS_READ)
+		return PAGE_ABSENT;
+	if (page__has(page, PRIVATE_READ))
+		return fault->evidence->access == ACCESS_WRITE ? PAGE_PRESENT : PAGE_UNKNOWN;
+	if (page__has(page, PRIVATE_TOUCHED))
+		return page__has(page, PRIVATE_OWN) ? PAGE_ABSENT : PAGE_PRESENT;
+	return program->origin == PROGRAM_EXECUTED && !program->forks ? PAGE_ABSENT : PAGE_UNKNOWN;
+}
+
 static enum pattern match_anonymous(struct matching *fault)
 {
 	const struct fault_evidence *evidence = fault->evidence;
 	struct page page = private_page(fault);
+	enum presence before =
+		evidence->lacks_page_sizes ? infer_presence(fault, page) : evidence->before;
 
 	if (evidence->major) {
 		page__set(page, PRIVATE_TOUCHED);
 		evidence->place.region->swapped = true;
 		return PATTERN_MAJOR_IN_MEMORY;
 	}
-	if (evidence->before == PAGE_UNKNOWN)
+	if (before == PAGE_UNKNOWN)
 		return PATTERN_UNKNOWN;
-	return evidence->before == PAGE_ABSENT ? match_absent(fault, page) :
-						 match_present(fault, page, false);
+	return before == PAGE_ABSENT ? match_absent(fault, page) :
+				       match_present(fault, page, false);
 }
 
 /* A record that has a build ID has no inode. */

@@ -81,6 +81,7 @@ struct fault_evidence {
 	u8 cause; /* CAUSE_UNKNOWN unless the kernel has told it */
 	enum access access; /* never ACCESS_COPY */
 	enum presence before; /* whether a page was mapped as the fault began */
+	bool lacks_page_sizes; /* the kernel has none to give, as before Linux 5.11 */
 	u64 huge_size; /* of the page that was mapped at its end, if that is a huge one */
 	bool major;
 	bool reads_ahead, was_evicted; /* both are false if the source cannot tell */

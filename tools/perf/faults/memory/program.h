@@ -36,7 +36,7 @@ struct program {
 	bool called_exec;
 	bool is_child; /* its process began during the run */
 	bool threaded;
-	bool has_jemalloc;
+	bool has_jemalloc, has_jvm;
 	bool writes_files; /* it has mapped a file shared and writable */
 	u64 file_bytes; /* the size of all the mappings of files that it has made */
 	struct map_change last_change;

@@ -136,6 +136,7 @@ static void note_file(struct program *program, const struct mmap_record *mmap)
 	program->file_bytes += mmap->length;
 	program->writes_files |= mmap->prot & PROT_WRITE && mmap->flags & MAP_SHARED;
 	program->has_jemalloc |= !!strstr(mmap->name, "/libjemalloc");
+	program->has_jvm |= !!strstr(mmap->name, "/libjvm.so");
 }
 
 static void apply_mmap(struct regions *regions, const struct item *item)

@@ -81,6 +81,8 @@ static void take(struct fault_meter *meter, const struct event_role *role, const
 	}
 	if (!fault_meter__pair(meter, item, &fault, &size_before))
 		return;
+	evidence.lacks_page_sizes =
+		!(item->record.event->attr.sample_type & PERF_SAMPLE_DATA_PAGE_SIZE);
 	/* A size of 0 means that no page is mapped, or that the kernel cannot tell. */
 	if (size)
 		evidence.before = size_before ? PAGE_PRESENT : PAGE_ABSENT;

@@ -51,7 +51,7 @@ static void begin(struct live_story *live, struct aggregator_options options)
 	story__event(story, "cycles",
 		     (struct perf_event_attr){ .sample_type = PERF_SAMPLE_CALLCHAIN });
 	story->resolver = resolver__new(&live->source, &story->options, &story->notes);
-	live->stream = sample_stream__new(story->resolver, &story->recording, NULL);
+	live->stream = sample_stream__new(story->resolver, &story->recording, NULL, false);
 	live->aggregator = aggregator__new(live->stream, &options, &story->notes, &err);
 	ck_assert_msg(live->aggregator && !decay__init(&live->decay, live->aggregator, &err), "%s",
 		      err.message);

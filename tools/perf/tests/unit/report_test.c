@@ -25,7 +25,7 @@ static void print_report(struct out *out, struct story *story, struct aggregator
 	struct error err;
 
 	story__open(story);
-	stream = sample_stream__new(story->resolver, story->source->recording, NULL);
+	stream = sample_stream__new(story->resolver, story->source->recording, NULL, false);
 	aggregator = aggregator__new(stream, &options, &story->notes, &err);
 	ck_assert_msg(aggregator && !aggregator__run(aggregator, &err), "%s", err.message);
 	report__print(out, aggregator, &style);

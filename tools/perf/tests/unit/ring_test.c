@@ -628,6 +628,7 @@ static void do_nothing(void *context)
 static void new_drain(struct machine *machine, int interval_ms, void (*stopping)(void *context))
 {
 	struct drain_plan plan = { .rings = &machine->rings,
+				   .news_fd = -1,
 				   .workload =
 					   workload__new(&machine->target, false, &machine->err),
 				   .samplers = &machine->counters,

@@ -287,11 +287,9 @@ static int choose_tasks(const struct bpf_loader *loader, s32 command_pid, struct
 	return 0;
 }
 
-static int connect_events(struct capture_hook *hook, const struct capture_parts *parts,
-			  struct error *err)
+/* Fails with errno. */
+static int give_events(struct bpf_loader *loader, const struct capture_parts *parts)
 {
-	struct bpf_loader *loader = loader_of(hook);
-
 	vec__for_each(&parts->counters->list, counter) {
 		const struct event *event = live_events__recorded(parts->live, counter->event);
 
@@ -300,9 +298,23 @@ static int connect_events(struct capture_hook *hook, const struct capture_parts 
 		    update(loader,
 			   event->index == BPF_PLAIN_EVENT ? "plain_events" : "stack_events",
 			   counter->cpu, &counter->fd, sizeof(int)))
-			return error__system(err, errno,
-					     "cannot give an event to the BPF programs");
+			return -1;
 	}
+	return 0;
+}
+
+static void reconnect_events(struct capture_hook *hook, const struct capture_parts *parts)
+{
+	give_events(loader_of(hook), parts);
+}
+
+static int connect_events(struct capture_hook *hook, const struct capture_parts *parts,
+			  struct error *err)
+{
+	struct bpf_loader *loader = loader_of(hook);
+
+	if (give_events(loader, parts))
+		return error__system(err, errno, "cannot give an event to the BPF programs");
 	return attach(loader, err) ?: choose_tasks(loader, parts->command_pid, err);
 }
 
@@ -311,9 +323,10 @@ static void start(struct capture_hook *hook)
 	struct bpf_loader *loader = loader_of(hook);
 	u64 time = clock__now(CLOCK_MONOTONIC) + loader->delay_ns;
 
-	vec__for_each(&loader->target->cpus, cpu) {
-		if ((size_t)*cpu < loader->cpu_count)
-			loader->cpus[*cpu].active_from = time;
+	for (size_t cpu = 0; cpu < loader->cpu_count; cpu++) {
+		if (id_list__has(&loader->target->cpus, cpu) ||
+		    id_list__has(&loader->target->offline_cpus, cpu))
+			loader->cpus[cpu].active_from = time;
 	}
 	update(loader, "cpus", 0, loader->cpus, loader->cpu_count * sizeof(*loader->cpus));
 }
@@ -389,17 +402,22 @@ static void save_counts(struct capture_hook *hook, u64 elapsed_ns __maybe_unused
 	recording__set_fact(loader->recording, FACT_UNFINISHED_FAULTS, sum.unfinished);
 }
 
-/* A thread sends its batch when it leaves its CPU, so running on each in turn brings in the last. */
-static void collect_batches(struct capture_hook *hook)
+static void run_on_each(const struct id_list *cpus)
 {
-	const struct target *target = loader_of(hook)->target;
 	cpu_set_t one;
 
-	vec__for_each(&target->cpus, cpu) {
+	vec__for_each(cpus, cpu) {
 		CPU_ZERO(&one);
 		CPU_SET(*cpu, &one);
 		sched_setaffinity(0, sizeof(one), &one);
 	}
+}
+
+/* A thread sends its batch when it leaves its CPU, so running on each in turn brings in the last. */
+static void collect_batches(struct capture_hook *hook)
+{
+	run_on_each(&loader_of(hook)->target->cpus);
+	run_on_each(&loader_of(hook)->target->offline_cpus);
 }
 
 static void detach(struct bpf_loader *loader)
@@ -439,6 +457,7 @@ struct capture_hook *bpf_loader__new(const struct fault_plan *plan, struct error
 		.mapped = connect_events,
 		.starting = start,
 		.update = save_counts,
+		.renewed = reconnect_events,
 		.stopping = collect_batches,
 		.stopped = stop,
 		.destroy = destroy,
