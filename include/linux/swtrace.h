@@ -13,7 +13,7 @@ struct pt_regs;
 DECLARE_STATIC_KEY_FALSE(swtrace_key);
 
 void __swtrace_enter_from_user(struct pt_regs *regs);
-void __swtrace_exit_to_user(struct pt_regs *regs);
+void __swtrace_exit_to_user(void);
 unsigned long __swtrace_claim_debug(unsigned long status);
 
 static __always_inline bool swtrace_in_use(void)
@@ -28,11 +28,11 @@ static __always_inline void swtrace_enter_from_user(struct pt_regs *regs)
 		__swtrace_enter_from_user(regs);
 }
 
-/* Must come after the last change to @regs, and the last chance to schedule. */
-static __always_inline void swtrace_exit_to_user(struct pt_regs *regs)
+/* Must come after the last change to the task's registers, and the last chance to schedule. */
+static __always_inline void swtrace_exit_to_user(void)
 {
 	if (swtrace_in_use())
-		__swtrace_exit_to_user(regs);
+		__swtrace_exit_to_user();
 }
 
 /*

@@ -134,9 +134,7 @@ void perf_fault_begin(struct perf_fault *fault, struct pt_regs *regs, unsigned l
 {
 	fault->address = address;
 	fault->ip = instruction_pointer(regs);
-	fault->access = access;
-	if (likely(user_mode(regs)))
-		fault->access |= PERF_FAULT_ACCESS_USER;
+	fault->access = user_mode(regs) ? access | PERF_FAULT_ACCESS_USER : access;
 	fault->epoch = READ_ONCE(tracing_epoch);
 	fault->notes = (typeof(fault->notes)){ .result = PERF_FAULT_RESULT_OTHER };
 
@@ -149,7 +147,7 @@ void perf_fault_begin(struct perf_fault *fault, struct pt_regs *regs, unsigned l
 		perf_fault_start(fault);
 }
 
-static enum perf_fault_cause perf_fault_main_cause(unsigned int causes)
+static __always_inline enum perf_fault_cause perf_fault_main_cause(unsigned int causes)
 {
 	static const u8 by_rank[] = {
 		PERF_FAULT_CAUSE_USERFAULT,	PERF_FAULT_CAUSE_SWAP_IN,
@@ -158,7 +156,7 @@ static enum perf_fault_cause perf_fault_main_cause(unsigned int causes)
 		PERF_FAULT_CAUSE_FILE_CACHED,	PERF_FAULT_CAUSE_FIRST_TOUCH,
 	};
 
-	if (is_power_of_2(causes))
+	if (likely(is_power_of_2(causes)))
 		return __ffs(causes);
 	for (int rank = 0; rank < ARRAY_SIZE(by_rank); rank++) {
 		if (causes & BIT(by_rank[rank]))
@@ -167,7 +165,7 @@ static enum perf_fault_cause perf_fault_main_cause(unsigned int causes)
 	return PERF_FAULT_CAUSE_OTHER;
 }
 
-static void perf_fault_conclude(struct perf_fault *fault)
+static __always_inline void perf_fault_conclude(struct perf_fault *fault)
 {
 	bool refused = fault->result == PERF_FAULT_RESULT_SIGSEGV ||
 		       fault->result == PERF_FAULT_RESULT_SIGBUS;
@@ -182,7 +180,7 @@ static void perf_fault_conclude(struct perf_fault *fault)
 	fault->cause = refused ? PERF_FAULT_CAUSE_REFUSED : perf_fault_main_cause(fault->causes);
 }
 
-static __always_inline void perf_fault_deliver(const struct perf_fault *fault, struct pt_regs *regs)
+static void perf_fault_deliver(const struct perf_fault *fault, struct pt_regs *regs)
 {
 	if (static_branch_likely(&perf_wants_exit))
 		perf_fault_sample_exit(&event_page_fault_exit, fault, regs, 1);
@@ -202,26 +200,50 @@ static noinline void perf_fault_deliver_rewound(const struct perf_fault *fault,
 	perf_fault_deliver(fault, &rewound);
 }
 
-static noinline void perf_fault_report(struct perf_fault *fault, struct pt_regs *regs)
+static __always_inline void perf_fault_report(struct perf_fault *fault, struct pt_regs *regs,
+					      bool only_to_exit)
 {
 	if (unlikely(fault->epoch != READ_ONCE(tracing_epoch)))
 		return;
 
 	perf_fault_conclude(fault);
-	if (likely(instruction_pointer(regs) == fault->ip))
-		perf_fault_deliver(fault, regs);
-	else
+	if (unlikely(instruction_pointer(regs) != fault->ip))
 		perf_fault_deliver_rewound(fault, regs);
+	else if (only_to_exit)
+		perf_fault_sample_exit(&event_page_fault_exit, fault, regs, 1);
+	else
+		perf_fault_deliver(fault, regs);
+}
+
+/* Counts the fault where it is below the threshold. Returns true if anything needs its record. */
+static __always_inline bool perf_fault_offer(struct trace_event_call *call, u64 duration,
+					     struct pt_regs *regs, u64 count)
+{
+	return perf_fault_count_quick(call, duration, regs, count) || bpf_prog_array_valid(call);
+}
+
+static noinline void perf_fault_offer_to_all(struct perf_fault *fault, struct pt_regs *regs)
+{
+	bool wanted = trace_page_fault_exit_enabled() || trace_page_fault_time_enabled();
+	u64 duration = fault->duration;
+
+	if (static_branch_likely(&perf_wants_exit))
+		wanted |= perf_fault_offer(&event_page_fault_exit, duration, regs, 1);
+	if (static_branch_unlikely(&perf_wants_time))
+		wanted |= perf_fault_offer(&event_page_fault_time, duration, regs, duration);
+	if (wanted)
+		perf_fault_report(fault, regs, false);
 }
 
 /**
  * perf_fault_end - finish tracing a page fault, however it ended
  * @fault: as given to perf_fault_begin()
  * @regs: as given to perf_fault_begin()
+ *
+ * The usual consumer is perf's page_fault_exit alone, which has a path of its own.
  */
 void perf_fault_end(struct perf_fault *fault, struct pt_regs *regs)
 {
-	bool user, wanted;
 	u64 duration;
 
 	current->perf_fault = fault->outer;
@@ -233,16 +255,15 @@ void perf_fault_end(struct perf_fault *fault, struct pt_regs *regs)
 	else
 		duration = ktime_stopwatch_ns(fault->start);
 	fault->duration = duration;
-	user = fault->access & PERF_FAULT_ACCESS_USER;
 
 	/* As for a probe, this keeps the lists of events from being freed. */
 	preempt_disable_notrace();
-	wanted = static_branch_likely(&perf_wants_exit) &&
-		 perf_fault_count_quick(&event_page_fault_exit, duration, user, 1);
-	if (static_branch_unlikely(&perf_wants_time))
-		wanted |= perf_fault_count_quick(&event_page_fault_time, duration, user, duration);
-	if (wanted || trace_page_fault_exit_enabled() || trace_page_fault_time_enabled())
-		perf_fault_report(fault, regs);
+	if (static_branch_unlikely(&perf_wants_time) || trace_page_fault_exit_enabled() ||
+	    trace_page_fault_time_enabled())
+		perf_fault_offer_to_all(fault, regs);
+	else if (static_branch_likely(&perf_wants_exit) &&
+		 perf_fault_offer(&event_page_fault_exit, duration, regs, 1))
+		perf_fault_report(fault, regs, true);
 	preempt_enable_notrace();
 }
 

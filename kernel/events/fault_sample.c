@@ -26,8 +26,6 @@
  * @address: for PERF_SAMPLE_ADDR
  * @duration: for PERF_SAMPLE_WEIGHT, and for the events' thresholds
  * @count: what it adds to an event
- * @holder: a thread's global ID, or 0
- * @holder_field: where the record has that, as each event's reader knows it
  */
 struct occurrence {
 	struct perf_raw_record raw;
@@ -35,8 +33,6 @@ struct occurrence {
 	unsigned long address;
 	u64 duration;
 	u64 count;
-	pid_t holder;
-	s32 *holder_field;
 };
 
 static bool is_user_address(unsigned long address)
@@ -132,22 +128,24 @@ static noinline pid_t thread_id_for(const struct perf_event *event, pid_t global
 	return pid_nr_ns(find_pid_ns(global_id, &init_pid_ns), (event->parent ?: event)->ns);
 }
 
-static __always_inline void sample_events(struct trace_event_call *call, struct occurrence *hit)
+/* @holder is a field of the record with a thread's global ID, which each reader gets as its own. */
+static __always_inline void sample_events(struct trace_event_call *call, struct occurrence *hit,
+					  s32 *holder)
 {
-	struct hlist_head *head = this_cpu_ptr(call->perf_events);
+	pid_t global_id = holder ? *holder : 0;
 	struct perf_event *event;
 
-	if (!run_bpf(call, hit) || hlist_empty(head))
+	if (!run_bpf(call, hit))
 		return;
 
 	tracing_generic_entry_update(hit->raw.frag.data, call->event.type, tracing_gen_ctx());
 
-	hlist_for_each_entry_rcu(event, head, hlist_entry) {
+	hlist_for_each_entry_rcu(event, this_cpu_ptr(call->perf_events), hlist_entry) {
 		if (hit->duration < event->attr.config1 ||
 		    (event->attr.exclude_user && user_mode(hit->regs)))
 			continue;
-		if (unlikely(hit->holder))
-			*hit->holder_field = thread_id_for(event, hit->holder);
+		if (unlikely(global_id))
+			*holder = thread_id_for(event, global_id);
 		if (perf_tp_event_match(event, &hit->raw, hit->regs))
 			sample_event(event, hit);
 	}
@@ -171,7 +169,7 @@ void perf_fault_sample_entry(struct trace_event_call *call, const struct perf_fa
 		.count = 1,
 	};
 
-	sample_events(call, &hit);
+	sample_events(call, &hit, NULL);
 }
 
 /* Preemption is disabled, which is as good as rcu_read_lock(). */
@@ -250,9 +248,7 @@ void perf_fault_sample_exit(struct trace_event_call *call, const struct perf_fau
 	hit.address = fault->address;
 	hit.duration = fault->duration;
 	hit.count = count;
-	hit.holder = buf.record.holder;
-	hit.holder_field = &buf.record.holder;
-	sample_events(call, &hit);
+	sample_events(call, &hit, &buf.record.holder);
 }
 
 void perf_fault_sample_incident(struct trace_event_call *call,
@@ -270,5 +266,5 @@ void perf_fault_sample_incident(struct trace_event_call *call,
 		.count = 1,
 	};
 
-	sample_events(call, &hit);
+	sample_events(call, &hit, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 #include <linux/perf_fault.h>
+#include <linux/ptrace.h>
 #include <linux/trace_events.h>
 
 /* Ties a field of a tracepoint to the same in its uapi record. */
@@ -31,19 +32,22 @@ void perf_fault_fill_record(struct perf_fault_exit_record *record, const struct 
  * functions below run with preemption disabled.
  */
 static __always_inline bool perf_fault_count_quick(struct trace_event_call *call, u64 duration,
-						   bool user, u64 count)
+						   struct pt_regs *regs, u64 count)
 {
 	bool wanted = false;
 	struct perf_event *event;
 
 	hlist_for_each_entry_rcu(event, this_cpu_ptr(call->perf_events), hlist_entry) {
-		if (duration >= event->attr.config1)
+		if (duration >= event->attr.config1) {
 			wanted = true;
-		else if (likely(!(likely(user) ? event->attr.exclude_user :
-						 event->attr.exclude_kernel)))
-			local64_add(count, &event->count);
+			continue;
+		}
+		if ((event->attr.exclude_user || event->attr.exclude_kernel) &&
+		    (user_mode(regs) ? event->attr.exclude_user : event->attr.exclude_kernel))
+			continue;
+		local64_add(count, &event->count);
 	}
-	return wanted || bpf_prog_array_valid(call);
+	return wanted;
 }
 
 void perf_fault_sample_entry(struct trace_event_call *call, const struct perf_fault *fault,

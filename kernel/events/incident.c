@@ -74,8 +74,10 @@ void perf_stall_end(const struct perf_stall *stall)
 
 static void perf_incident_probe(void *call, const struct perf_incident_record *record)
 {
-	if (perf_fault_count_quick(call, record->duration, true, 1))
-		perf_fault_sample_incident(call, record, task_pt_regs(current));
+	struct pt_regs *regs = task_pt_regs(current);
+
+	if (perf_fault_count_quick(call, record->duration, regs, 1) || bpf_prog_array_valid(call))
+		perf_fault_sample_incident(call, record, regs);
 }
 
 static int __init perf_incident_event_init(void)

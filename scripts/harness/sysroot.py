@@ -32,16 +32,25 @@ def _unpack(archives: list[Path], tree: Path) -> None:
     (tree / "usr/bin/awk").symlink_to("mawk")
 
 
-def root(arch: Arch) -> Path:
-    """The folder that holds this architecture's usr/. For the host's, that is the host's own."""
-    if not arch.is_foreign:
-        return Path("/")
-    packages = _listed("guest") + [name for name in _listed("tool") if name.endswith("-dev")]
-
+def _fetch(arch: Arch, packages: list[str], release: str | None) -> Path:
     def fill(tree: Path) -> None:
         say(f"Fetching Debian's {arch.debian_name} packages")
-        with apt.open_apt(arch) as archive:
+        with apt.open_apt(arch, release) as archive:
             _unpack(archive.download_with_dependencies(packages), tree)
 
-    name = f"{arch.name}-{cache.key(*sorted(packages))}"
+    name = f"{release or arch.name}-{cache.key(*sorted(packages))}"
     return cache.directory(cache.root() / "sysroots" / name, fill)
+
+
+def _libraries() -> list[str]:
+    return [name for name in _listed("tool") if name.endswith("-dev")]
+
+
+def root(arch: Arch) -> Path:
+    """The folder that holds this architecture's usr/. For the host's, that is the host's own."""
+    return _fetch(arch, _listed("guest") + _libraries(), None) if arch.is_foreign else Path("/")
+
+
+def of_release(arch: Arch, release: str) -> Path:
+    """The tool's libraries and their headers, as another release of Debian has them."""
+    return _fetch(arch, _libraries(), release)

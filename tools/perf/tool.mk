@@ -19,6 +19,9 @@ SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover
 # The optional libraries, each as NAME:HEADER. They are loaded at run time; see base/library.h.
 OPTIONAL_LIBRARIES := NCURSES:curses.h HTTP:microhttpd.h DEBUGINFOD:elfutils/debuginfod.h
 
+# These are the functions of libtraceevent that Debian 11's lacks.
+NEWER_FUNCTIONS := tep_set_loglevel tep_print_field_content
+
 # The BPF programs also need clang. They are for x86-64 and arm64.
 CLANG ?= clang
 BPF_ARCH_x86_64 := x86
@@ -36,6 +39,9 @@ define find_libraries
 found=$$(for each in $(OPTIONAL_LIBRARIES); do \
 	$(CC) $(CPPFLAGS) -M -include $${each#*:} -xc /dev/null >/dev/null 2>&1; \
 	echo "#define HAVE_$${each%:*} $$((!$$?))"; done; \
+	declared=$$($(CC) $(CPPFLAGS) -E -include traceevent/event-parse.h -xc /dev/null); \
+	for each in $(NEWER_FUNCTIONS); do \
+	echo "#define HAVE_$$each $$(echo "$$declared" | grep -cwm1 $$each)"; done; \
 	echo "#define HAVE_BPF $(if $(and $(BUILDS_BPF),$(BPF_ARCH)),1,0)"); \
 [ "$$found" = "$$(cat $@ 2>/dev/null)" ] || { mkdir -p $(@D) && echo "$$found" >$@; }
 endef
@@ -76,6 +82,8 @@ endef
 
 $(eval $(call tool_build,build,,tool-libraries))
 $(eval $(call tool_build,build/sanitize,$(SANITIZE_FLAGS),tool-libraries))
+# scripts/check-builds names a folder for each compiler or system that it tries.
+$(if $(OTHER_BUILD),$(eval $(call tool_build,$(OTHER_BUILD),,tool-libraries)))
 .SECONDARY:
 
 .PHONY: always tool-libraries tool-flags bpf-flags test-programs

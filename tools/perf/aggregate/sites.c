@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "aggregate/sites.h"
 
+#include "base/file.h"
+
 #define MOST_INLINES 128
 
 struct function_key {
@@ -133,8 +135,8 @@ static void set_line(struct sites *sites, struct site *site, const struct source
 	site->located = true;
 	if (!line || !line->file)
 		return;
-	site->file =
-		sites__intern(sites, sites->options.full_paths ? line->file : basename(line->file));
+	site->file = sites__intern(sites,
+				   sites->options.full_paths ? line->file : file__name(line->file));
 	site->line = line->line;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "aggregate/sort_keys.h"
 
+#include "base/file.h"
 #include "aggregate/trace_keys.h"
 #include "process/variables.h"
 
@@ -128,7 +129,7 @@ READER(read_data_object)
 {
 	const struct item *item = observation->item;
 	const struct mapping *mapping = space__find(item->thread->space, item->sample.address);
-	const char *name = mapping ? basename(mapping->name) : UNKNOWN_NAME;
+	const char *name = mapping ? file__name(mapping->name) : UNKNOWN_NAME;
 
 	return (union key_value){ .text = sites__intern(store->sites, name) };
 }

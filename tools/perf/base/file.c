@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -184,4 +185,18 @@ bool file__is_cached(int fd)
 	}
 	munmap(mapped, status.st_size);
 	return at == pages;
+}
+
+void file__close_from(int first)
+{
+	DIR *folder = opendir("/proc/self/fd");
+
+	for (struct dirent *entry; folder && (entry = readdir(folder));) {
+		long fd = strtol(entry->d_name, NULL, 10);
+
+		if (fd >= first && fd != dirfd(folder))
+			close(fd);
+	}
+	if (folder)
+		closedir(folder);
 }

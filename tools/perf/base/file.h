@@ -3,9 +3,18 @@
 #ifndef FAULTLINE_BASE_FILE_H
 #define FAULTLINE_BASE_FILE_H
 
-#include <unistd.h>
+#include <string.h>
 
+#include "base/libc.h"
 #include "base/types.h"
+
+/* Returns the last part of @path. The C libraries disagree on what basename() does. */
+static inline const char *file__name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
 
 /* Opens for reading. Anything but a regular file gives EINVAL, and never blocks. */
 int file__open_regular(const char *path);
@@ -41,6 +50,9 @@ ssize_t file__read_quietly(int fd, void *bytes, size_t size, u64 offset);
 bool file__is_cached(int fd);
 
 int file__write_all(int fd, const void *bytes, size_t size);
+
+/* Closes every descriptor from @first on. */
+void file__close_from(int first);
 
 /*
  * The pages of a mapped file vanish if the file is truncated. From this call on, such pages read as

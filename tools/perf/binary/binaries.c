@@ -54,7 +54,7 @@ static struct binary *add(struct binaries *binaries, enum mapped_kind kind, cons
 	binary->owner = binaries;
 	binary->kind = kind;
 	binary->path = names__intern(&binaries->names, path);
-	binary->name = basename(binary->path);
+	binary->name = file__name(binary->path);
 	binary->mmap = *mmap;
 	binary->mmap.name = names__intern(&binaries->names, mmap->name);
 	vec__push(&binaries->all, binary);

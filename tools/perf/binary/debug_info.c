@@ -6,6 +6,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "base/file.h"
 #include "binary/internal.h"
 
 #define DEEPEST_SCOPE 128
@@ -104,10 +105,10 @@ static bool attach_shared(struct debug_info *info, const struct binary *binary)
 	info->shared_image =
 		binary__unpack(binary, PACKED_SHARED_DEBUG)	       ?:
 			binaries__open_debug(info->binary->owner, &id) ?:
-			binaries__open(info->binary->owner, &id, "%.*s%s",
-				       *path == '/' ? 0 :
-						      (int)(basename(binary->path) - binary->path),
-				       binary->path, path);
+									 binaries__open(
+										 info->binary->owner, &id, "%.*s%s",
+				 *path == '/' ? 0 : (int)(file__name(binary->path) - binary->path),
+										 binary->path, path);
 	if (!info->shared_image)
 		info->shared_image = binaries__fetch_debug(binary->owner, &id);
 	if (info->shared_image)

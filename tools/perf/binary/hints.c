@@ -88,7 +88,7 @@ static char *debian_package(const char *path)
 
 	glob("/var/lib/dpkg/info/*.list", GLOB_NOSORT, NULL, &lists);
 	for (size_t i = 0; i < lists.gl_pathc && !package; i++) {
-		const char *name = basename(lists.gl_pathv[i]);
+		const char *name = file__name(lists.gl_pathv[i]);
 
 		if (lists_file(lists.gl_pathv[i], path))
 			package = xstrndup(

@@ -65,7 +65,7 @@ bool host__has_release(const struct recording *recording)
 
 char *module_name(const char *path)
 {
-	const char *base = *path == '[' ? path + 1 : basename(path);
+	const char *base = *path == '[' ? path + 1 : file__name(path);
 	const char *end = strstr(base, ".ko") ?: strchrnul(base, ']');
 	char *name = xstrndup(base, end - base);
 

@@ -86,7 +86,7 @@ static char *path_beside_recording(const struct binaries *binaries, const struct
 	const char *file = binaries->recording->file.name;
 	char *name __autofree = cache__flat_name(id, fingerprint);
 
-	return file ? xasprintf("%.*s" BINARIES_BESIDE "/%s", (int)(basename(file) - file), file,
+	return file ? xasprintf("%.*s" BINARIES_BESIDE "/%s", (int)(file__name(file) - file), file,
 				name) :
 		      NULL;
 }
@@ -209,7 +209,7 @@ static struct image *find_file(struct binary *binary)
 	if (!wrong_id && (!image || !image__has(image, ".symtab")))
 		cached = open_in_caches(binary, &id);
 	if (!image && !cached && symfs && id.size)
-		cached = binaries__open(binaries, &id, "%s", basename(own_path));
+		cached = binaries__open(binaries, &id, "%s", file__name(own_path));
 	if (!image && !cached)
 		cached = binaries__fetch_program(binary->owner, &id);
 	if (cached && (!image || cached->size > image->size)) {

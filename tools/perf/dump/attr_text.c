@@ -117,7 +117,9 @@ void attr__print(struct out *out, const struct perf_event_attr *attr, const char
 	decimal(&listing, "aux_watermark", attr->aux_watermark);
 	decimal(&listing, "sample_max_stack", attr->sample_max_stack);
 	decimal(&listing, "aux_sample_size", attr->aux_sample_size);
+#ifdef PERF_ATTR_SIZE_VER7
 	decimal(&listing, "sig_data", attr->sig_data);
+#endif
 }
 
 void group__print(struct out *out, const struct events *events, size_t leader)

@@ -6,6 +6,23 @@
 
 #include "base/text.h"
 
+enum {
+	BLOCKED_UNKNOWN = 1 << 0,
+	BLOCKED_BY_DATA = 1 << 1,
+	BLOCKED_BY_ADDRESS = 1 << 2,
+};
+
+/* Older headers lack these two fields. */
+static u32 blockers_of(union perf_mem_data_src source)
+{
+	return source.val >> 40 & 7;
+}
+
+static u32 hops_of(union perf_mem_data_src source)
+{
+	return source.val >> 43 & 7;
+}
+
 static void print_fraction(struct out *out, u64 ns, bool nanoseconds)
 {
 	out__char(out, '.');
@@ -74,9 +91,9 @@ static void print_level(struct out *out, union perf_mem_data_src source)
 	bool named;
 
 	out__string(out, source.mem_remote ? "Remote " : "");
-	if (source.mem_hops) {
+	if (hops_of(source)) {
 		named = false;
-		print_choices(out, 1U << source.mem_hops,
+		print_choices(out, 1U << hops_of(source),
 			      "|core, same node |node, same socket |socket, same board |board ");
 	} else {
 		named = print_choices(
@@ -90,7 +107,7 @@ static void print_level(struct out *out, union perf_mem_data_src source)
 		else
 			out__format(out, "L%u", (u32)source.mem_lvl_num);
 	}
-	print_outcome(out, named || source.mem_lvl_num || source.mem_remote || source.mem_hops,
+	print_outcome(out, named || source.mem_lvl_num || source.mem_remote || hops_of(source),
 		      source.mem_lvl);
 }
 
@@ -120,11 +137,11 @@ void data_source__print(struct out *out, u64 value)
 	if (!print_choices(out, lowest_bit(source.mem_lock), "N/A|Yes"))
 		out__string(out, "No");
 	out__string(out, "|BLK ");
-	if (!source.mem_blk || source.mem_blk & PERF_MEM_BLK_NA)
+	if (!blockers_of(source) || blockers_of(source) & BLOCKED_UNKNOWN)
 		out__string(out, " N/A");
 	else
-		out__format(out, "%s%s", source.mem_blk & PERF_MEM_BLK_DATA ? " Data" : "",
-			    source.mem_blk & PERF_MEM_BLK_ADDR ? " Addr" : "");
+		out__format(out, "%s%s", blockers_of(source) & BLOCKED_BY_DATA ? " Data" : "",
+			    blockers_of(source) & BLOCKED_BY_ADDRESS ? " Addr" : "");
 }
 
 /* Registers from @first_numbered on are @prefix and a number; the rest are listed in order. */

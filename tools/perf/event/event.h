@@ -3,12 +3,11 @@
 #ifndef FAULTLINE_EVENT_EVENT_H
 #define FAULTLINE_EVENT_EVENT_H
 
-#include <linux/perf_event.h>
-
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/table.h"
 #include "base/vec.h"
+#include "event/abi.h"
 
 struct tracepoint;
 struct tracing;

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "event/tracing_internal.h"
 
 /* A child's CPU time: this much to begin with, and a little for each sample and each byte of it. */
@@ -131,7 +132,7 @@ static void detach(int socket)
 	sigset_t none;
 
 	dup2(socket, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
+	file__close_from(STDIN_FILENO + 1);
 	prctl(PR_SET_DUMPABLE, 0);
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);

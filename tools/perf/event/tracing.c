@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <faultline/libraries.h>
 #include <limits.h>
 
 #include "base/text.h"
@@ -16,7 +17,9 @@ struct tracing *tracing__new(void)
 	tracing->tep = tep_alloc();
 	if (!tracing->tep)
 		out_of_memory();
+#if HAVE_tep_set_loglevel
 	tep_set_loglevel(TEP_LOG_NONE);
+#endif
 	tep_set_flag(tracing->tep, TEP_NSEC_OUTPUT);
 	tep_set_long_size(tracing->tep, sizeof(long));
 	tep_set_file_bigendian(tracing->tep, order);
@@ -327,6 +330,10 @@ void tracepoint_field__print(const struct tracepoint_field *field, const struct 
 	if (!sample->raw_size || print_isolated(field->tracepoint, field, sample, out))
 		return;
 	record = begin_printing(tracing, sample);
+#if HAVE_tep_print_field_content
 	tep_print_field_content(&tracing->line, record.data, record.size, field->format);
+#else
+	tep_print_field(&tracing->line, record.data, field->format);
+#endif
 	end_printing(tracing, sample, out);
 }

@@ -6,9 +6,8 @@
 #ifndef FAULTLINE_PERFDATA_FACTS_H
 #define FAULTLINE_PERFDATA_FACTS_H
 
-#include <linux/perf_event.h>
-
 #include "base/types.h"
+#include "event/abi.h"
 
 /* It is 1 while the recorder runs, and so stays 1 if that is killed or cannot write. */
 #define FACT_UNFINISHED "unfinished"

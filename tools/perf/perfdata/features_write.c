@@ -21,10 +21,10 @@ static bool put_string(struct out *out, const char *text)
 void features__write_attr(struct out *out, const struct event *event)
 {
 	struct perf_event_attr attr = event->attr;
-	u64 words[WRITTEN_ATTR_SIZE / sizeof(u64)];
+	u64 words[WRITTEN_ATTR_SIZE / sizeof(u64)] = {};
 
 	attr.size = sizeof(words);
-	memcpy(words, &attr, sizeof(words));
+	memcpy(words, &attr, min_u64(sizeof(words), sizeof(attr)));
 	words[ATTR_FLAGS_OFFSET / sizeof(u64)] &= KNOWN_ATTR_FLAGS;
 	out__bytes(out, words, sizeof(words));
 }

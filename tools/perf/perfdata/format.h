@@ -87,7 +87,7 @@ struct spare_features {
 #define PIPE_FACT_PREFIX "faultline/"
 #define EVENT_TYPE_NAME_SIZE 64
 
-#define WRITTEN_ATTR_SIZE PERF_ATTR_SIZE_VER7
+#define WRITTEN_ATTR_SIZE 128 /* perf 6.1 refuses more */
 #define EVENT_UPDATE_NAME 2
 #define BUILD_ID_HAS_SIZE (1 << 15) /* in a build ID record's misc */
 #define ANONYMOUS_GROUP "{anon_group}"

@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/libc.h"
+
 struct run {
 	u64 time; /* of the record at @at */
 	u64 sequence;

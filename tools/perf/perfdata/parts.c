@@ -33,14 +33,14 @@ static char *path_of(const struct recording *recording, size_t index)
 {
 	const char *main = recording->file.name;
 
-	return xasprintf("%.*s" PART_NAME, (int)(basename(main) - main), main, index);
+	return xasprintf("%.*s" PART_NAME, (int)(file__name(main) - main), main, index);
 }
 
 int parts__open(const struct recording *recording, size_t index, struct archive_member *place)
 {
 	const struct archive *archive = &recording->file.archive;
 	char *path __autofree = path_of(recording, index);
-	const struct archive_member *member = archive__find(archive, basename(path));
+	const struct archive_member *member = archive__find(archive, file__name(path));
 	/* Each part is read at a position of its own, which a duplicate would not have. */
 	char *again __autofree = xasprintf("/proc/self/fd/%d", archive->fd);
 	struct stat status = {};

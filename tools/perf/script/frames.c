@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "script/frames.h"
 
+#include "base/file.h"
 #include "script/fields.h"
 
 #define INLINES_MAX 256
@@ -75,7 +76,7 @@ static void print_source_line(const struct script_frames *frames, struct out *ou
 
 	out__string(out, "\n  ");
 	if (file) {
-		out__text(out, frames->full_paths ? file : basename(file));
+		out__text(out, frames->full_paths ? file : file__name(file));
 		out__format(out, ":%u", entry->line->line);
 	} else {
 		out__text(out, binary__name(binary));

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch/codes.h"
+#include "base/libc.h"
 #include "base/text.h"
 #include "host/tracefs.h"
 
@@ -158,7 +160,7 @@ static bool print_argument(struct out *out, const struct syscall_argument *argum
 {
 	const struct meaning *meanings = find_meanings(argument);
 	s64 value = narrowed(argument);
-	const char *signal = !strcmp(argument->name, "sig") ? sigabbrev_np((int)value) : NULL;
+	const char *signal = !strcmp(argument->name, "sig") ? signal__name((int)value) : NULL;
 
 	if (!value && !meanings && strcmp(argument->name, "fd") != 0)
 		return false;
@@ -300,9 +302,8 @@ static struct errno_text describe_errno(int number)
 		if (inner_errnos[i].number == number)
 			return inner_errnos[i];
 	}
-	/* The three architectures number their errors alike. */
-	return (struct errno_text){ number, strerrorname_np(number),
-				    strerrordesc_np(number) ?: "Unknown error" };
+	return (struct errno_text){ number, errno__name(number),
+				    errno__name(number) ? strerror(number) : "Unknown error" };
 }
 
 void syscall_text__errno(struct out *out, int number)

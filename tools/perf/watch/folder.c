@@ -4,7 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
+#include <regex.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -14,11 +14,11 @@
 #include "binary/cache.h"
 
 /* Other files in the folder are never touched. */
-#define RECORDINGS "faults-+([-0-9]).data"
-#define DRAFTS "@(.draft-+([0-9])|.faultline-*)"
-#define BINARIES "?(none-)+([0-9a-f])"
+#define RECORDINGS "^faults-[-0-9]+\\.data$"
+#define DRAFTS "^\\.(draft-[0-9]+|faultline-.*)$"
+#define BINARIES "^(none-)?[0-9a-f]+$"
 /* This is what cache__copy() writes to before it renames. */
-#define UNFINISHED_BINARIES BINARIES ".??????"
+#define UNFINISHED_BINARIES "^(none-)?[0-9a-f]+\\..{6}$"
 
 struct stored_file {
 	int folder_fd;
@@ -41,19 +41,25 @@ static void listing__exit(struct listing *listing)
 static void list(struct listing *listing, int fd, const char *pattern)
 {
 	struct dirent **entries = NULL;
-	int count = scandirat(fd, ".", &entries, NULL, NULL);
+	char *path __autofree = xasprintf("/proc/self/fd/%d", fd);
 	struct stat status;
+	regex_t wanted;
+	int count;
 
+	if (regcomp(&wanted, pattern, REG_EXTENDED | REG_NOSUB))
+		out_of_memory();
+	count = scandir(path, &entries, NULL, NULL);
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 
-		if (!fnmatch(pattern, name, FNM_EXTMATCH) &&
+		if (!regexec(&wanted, name, 0, NULL, 0) &&
 		    !fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) && S_ISREG(status.st_mode))
 			vec__push(listing,
 				  { fd, xstrdup(name), status.st_size, clock__ns(status.st_mtim) });
 		free(entries[i]);
 	}
 	free(entries);
+	regfree(&wanted);
 }
 
 static u64 total_size(const struct listing *listing)

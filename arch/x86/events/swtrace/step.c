@@ -191,8 +191,9 @@ static bool out_of_line(unsigned long *probed)
 	return false;
 }
 
-void __swtrace_exit_to_user(struct pt_regs *regs)
+void __swtrace_exit_to_user(void)
 {
+	struct pt_regs *regs = current_pt_regs();
 	struct swtrace_cpu *cpu = this_cpu_ptr(&swtrace_cpu);
 	unsigned long ip = regs->ip;
 	bool probed;

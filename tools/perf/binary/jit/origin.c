@@ -85,7 +85,7 @@ int jit_origin__open_map(const struct jit_origin *origin, bool trust_anyone, str
 {
 	char *path __autofree = xasprintf("/tmp/" PERF_MAP_NAME, origin->inner_pid);
 
-	return jit_file__open(origin->tmp, origin->tmp < 0 ? path : basename(path),
+	return jit_file__open(origin->tmp, origin->tmp < 0 ? path : file__name(path),
 			      &(struct jit_trust){ origin->owner, trust_anyone, notes }, status);
 }
 

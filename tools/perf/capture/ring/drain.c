@@ -49,8 +49,8 @@ static void ask_for_prompt_wakeups(void)
 		u64 runtime, deadline, period;
 	} attr = { .size = sizeof(attr), .policy = SCHED_OTHER, .runtime = 600 * NSEC_PER_USEC };
 
-	setpriority(PRIO_PROCESS, gettid(), -20);
-	attr.nice = getpriority(PRIO_PROCESS, gettid());
+	setpriority(PRIO_PROCESS, 0, -20);
+	attr.nice = getpriority(PRIO_PROCESS, 0);
 	if (sched_getscheduler(0) == SCHED_OTHER)
 		syscall(SYS_sched_setattr, 0, &attr, 0);
 }

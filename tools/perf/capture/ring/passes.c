@@ -22,10 +22,12 @@ struct passes *passes__new(struct ring_set *rings)
 {
 	struct passes *passes = xcalloc(1, sizeof(*passes));
 
+#ifdef __GLIBC__
 	/* Batches are large and short-lived. Giving their memory back would mean faulting it in again. */
 	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
 	mallopt(M_TRIM_THRESHOLD, 128 * MIB);
 	mallopt(M_TOP_PAD, 4 * MIB);
+#endif
 
 	passes->rings = rings;
 	passes->ring_locks = xcalloc(rings->list.count, sizeof(*passes->ring_locks));
