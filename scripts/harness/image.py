@@ -9,12 +9,13 @@ from .arch import Arch
 from .host import CHECKOUT, Failure, say
 from .source import Source
 
-# The fragments that each variant adds to those of every image.
+# The fragments that each variant adds to those of every image, or for distro to Debian's own.
 VARIANTS = {
     "test": ("series", "series-{arch}", "test", "test-{arch}"),
     "bench": ("series", "series-{arch}"),
     "kasan": ("series", "series-{arch}", "test", "test-{arch}", "kasan", "kasan-{arch}"),
     "stock": (),
+    "distro": ("series", "series-{arch}", "distro"),
 }
 
 # The variants that are built, and those that are fetched.
@@ -30,6 +31,8 @@ def fragments(arch: Arch, *names: str) -> str:
 def config(arch: Arch, variant: str) -> str:
     if variant not in VARIANTS:
         raise Failure(f"there is no VARIANT={variant}. Use one of: {NAMES}.")
+    if variant == "distro":
+        return fragments(arch, *VARIANTS[variant])
     return fragments(arch, "core", "{arch}", "guest", "guest-{arch}", *VARIANTS[variant])
 
 
@@ -48,12 +51,15 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
     wanted = config(arch, variant)
     diffs = [] if variant == "stock" else series.image_diffs(series.load(), arch)
     name = Path(arch.image).name
+    base = ""
+    if variant == "distro":
+        base = debian.image(arch, "debian-6.12").with_name("config").read_text()
 
     def fill(folder: Path) -> None:
         with kbuild.open_build(source, arch, variant) as build:
             say(f"Building the {arch.name} {variant} kernel in {build.obj}")
             build.patch(diffs)
-            if dropped := build.configure(wanted):
+            if dropped := build.configure(wanted, base):
                 raise Failure(
                     f"Kconfig did not take {' '.join(dropped)}. "
                     "Add what that depends on to scripts/configs/."
@@ -63,5 +69,5 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
             shutil.copy(build.obj / arch.image, folder)
             shutil.copy(build.obj / ".config", folder / "config")
 
-    key = cache.key(wanted, kbuild.compiler(arch), *(diff for _, diff in diffs))
+    key = cache.key(base + wanted, kbuild.compiler(arch), *(diff for _, diff in diffs))
     return cache.directory(source.home / "images" / f"{arch.name}-{variant}-{key}", fill) / name

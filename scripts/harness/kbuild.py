@@ -80,10 +80,10 @@ class Build:
                 "Documentation/developing/kernel.md says."
             ) from error
 
-    def configure(self, fragments: str) -> list[str]:
-        """Turn on `fragments` and nothing else. Return the lines that Kconfig did not take."""
+    def configure(self, fragments: str, base: str = "") -> list[str]:
+        """Turn on `base`, `fragments` and nothing else. Return the fragments' refused lines."""
         wanted = self._home / "wanted.config"
-        wanted.write_text(fragments)
+        wanted.write_text(base + fragments)
         self.make(f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig")
         config = (self.obj / ".config").read_text().splitlines()
         settings = dict(line.split("=", 1) for line in fragments.splitlines() if line[:1] == "C")
