@@ -18,7 +18,7 @@ s64 clock__offset(s32 pid, clockid_t clock)
 	s64 seconds, ns;
 
 	if (!line || sscanf(line, "%*s %lld %lld", &seconds, &ns) != 2)
-		return 0;
+		return pid ? clock__offset(0, clock) : 0;
 	return seconds * (s64)NSEC_PER_SEC + ns;
 }
 

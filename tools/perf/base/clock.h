@@ -17,7 +17,10 @@ static inline u64 clock__ns(struct timespec time)
  */
 u64 clock__now(clockid_t clock);
 
-/* Returns how far a time namespace puts a process's clock ahead. A @pid of 0 is this process. */
+/*
+ * Returns how far a time namespace puts a process's clock ahead. For a process that has ended, or for
+ * a @pid of 0, it returns our own offset.
+ */
 s64 clock__offset(s32 pid, clockid_t clock);
 
 #endif /* FAULTLINE_BASE_CLOCK_H */

@@ -14,7 +14,7 @@ struct binaries_options {
 	const char *vmlinux;
 	bool mangled; /* leave C++ and Rust names as they are */
 	bool force; /* read perf map and jitdump files that belong to another user */
-	const char *debuginfod; /* the servers to fetch missing files from; NULL to ask none */
+	char debuginfod[1024]; /* the servers to fetch missing files from; empty to ask none */
 };
 
 /* With @live, a file may also be reached through the process that maps it. */

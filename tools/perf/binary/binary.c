@@ -116,11 +116,16 @@ const struct symbol *binary__symbol(struct binary *binary, u64 offset)
 {
 	struct symbol_entry *entry;
 
+	load_symbols(binary);
 	if (binary->jit)
 		return jit__symbol(binary->jit, offset);
-	load_symbols(binary);
 	entry = symbols__find(&binary->symbols, offset);
 	return entry ? &entry->symbol : NULL;
+}
+
+bool binary__was_asked_for_names(const struct binary *binary)
+{
+	return binary->tried & PART_SYMBOLS;
 }
 
 const struct symbol *binary__data_symbol(struct binary *binary, u64 address)

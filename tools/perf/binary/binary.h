@@ -32,6 +32,9 @@ const char *binary__name(const struct binary *binary);
 /* NULL if no symbol covers @offset. A symbol has one address for as long as its binary lives. */
 const struct symbol *binary__symbol(struct binary *binary, u64 offset);
 
+/* Returns true once binary__symbol() has been called, after which it is cheap. */
+bool binary__was_asked_for_names(const struct binary *binary);
+
 /* The variable that covers a link address. Its start is a link address too. */
 const struct symbol *binary__data_symbol(struct binary *binary, u64 address);
 

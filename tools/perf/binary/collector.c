@@ -243,7 +243,8 @@ static bool keep_jit(void *context, const struct jit_origin *origin)
 {
 	struct collector *collector = context;
 
-	jit_copies__keep(&collector->jit, origin, collector->recording, store_jit_file, collector);
+	jit_copies__keep(&collector->jit, origin, collector->recording,
+			 collector->folder ? store_jit_file : NULL, collector);
 	return true;
 }
 
@@ -274,8 +275,7 @@ void collector__add(struct collector *collector, const struct mmap_record *mmap,
 	bool added;
 	struct kept *kept = table__get(&collector->kept, &key, &added);
 
-	if (collector->folder)
-		add_jit(collector, mmap, cpumode);
+	add_jit(collector, mmap, cpumode);
 	if (kind == MAPPED_FILE)
 		add_file(collector, kept, mmap, cpumode, time);
 	else if (added && kind == MAPPED_VDSO)

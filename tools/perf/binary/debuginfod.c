@@ -12,12 +12,18 @@
 int binaries_options__use_debuginfod(struct binaries_options *options, const char *urls,
 				     struct error *err)
 {
-	options->debuginfod = urls && strcmp(urls, "system") != 0 ? urls : getenv(URLS_VARIABLE);
-	if (!options->debuginfod || !*text__skip_blanks(options->debuginfod))
+	if (!urls || !strcmp(urls, "system"))
+		urls = getenv(URLS_VARIABLE) ?: "";
+	urls = text__skip_blanks(urls);
+	if (!*urls)
 		return error__usage(
 			err,
 			"it has no server to ask. Write --debuginfod=URL, or set " URLS_VARIABLE
 			".");
+	if (strlen(urls) >= sizeof(options->debuginfod))
+		return error__usage(err, "the list of servers is longer than %zu bytes.",
+				    sizeof(options->debuginfod) - 1);
+	memcpy(options->debuginfod, urls, strlen(urls) + 1);
 	return library__load(LIBRARY_DEBUGINFOD, NULL, NULL, err);
 }
 
@@ -65,7 +71,7 @@ static struct image *fetch(struct binaries *binaries, const struct build_id *id,
 	struct image *image;
 	int fd __autoclose = -1;
 
-	if (!binaries->options.debuginfod || !id->size)
+	if (!*binaries->options.debuginfod || !id->size)
 		return NULL;
 	debuginfod = binaries->debuginfod = binaries->debuginfod ?: debuginfod__new(binaries);
 	if (!debuginfod->client || debuginfod->is_down)

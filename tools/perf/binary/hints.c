@@ -123,7 +123,7 @@ static void hint_at_file(struct out *out, struct binary *binary)
 				  (text__ends_with(package, "-minimal") ? strlen("-minimal") : 0)),
 			    package, is_older ? "-dbg" : "-dbgsym");
 	}
-	out__string(out, is_packaged && !binary->owner->options.debuginfod ?
+	out__string(out, is_packaged && !*binary->owner->options.debuginfod ?
 				 ", or give --debuginfod.\n" :
 				 ".\n");
 }

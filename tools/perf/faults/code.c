@@ -89,13 +89,11 @@ bool function__is_runtime(struct function function)
 	/* clang-format off */
 	static const char *const binaries[] = {
 		"[kernel", "[vdso]", "ld-", "libc.so", "libc-", "libm.so", "libpthread", "libgcc_s",
-		"libstdc++", "libc++", "libjemalloc", "libtcmalloc", "libmimalloc", "libjvm", "libnode",
-		"libcoreclr", NULL,
+		"libstdc++", "libc++", "libjemalloc", "libtcmalloc", "libmimalloc", "libjvm", NULL,
 	};
 	static const char *const prefixes[] = {
 		"__", "_int_", "_dl_", "_IO_", "je_", "_rjem_", "operator new", "std::", "runtime.",
-		"alloc::", "core::", "<alloc::", "<core::", "<std::", "hashbrown::", "v8::", "node::",
-		"Builtins_", NULL,
+		"alloc::", "core::", "<alloc::", "<core::", "<std::", "hashbrown::", NULL,
 	};
 	static const char *const words[] = {
 		"malloc", "calloc", "realloc", "free", "sysmalloc", "memset", "memcpy", "memmove",
@@ -107,8 +105,7 @@ bool function__is_runtime(struct function function)
 
 	if (function.symbol && binary__is_jit(function.binary))
 		return is_jit_support(name);
-	return (function.binary && (starts_with_any(binary__name(function.binary), binaries) ||
-				    binary__is_python(function.binary))) ||
+	return (function.binary && starts_with_any(binary__name(function.binary), binaries)) ||
 	       starts_with_any(name, prefixes) || is_any(name, words);
 }
 

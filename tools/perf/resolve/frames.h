@@ -88,7 +88,7 @@ static inline const struct known_frame *frames__named(struct frames *frames, u32
 }
 
 /* Says what would give names to the frames that were found to have none, if they matter. */
-void frames__note_unnamed(const struct frames *frames, struct notes *notes);
+void frames__note_unnamed(struct frames *frames, struct notes *notes);
 
 /*
  * Drops each frame whose entry in @numbers is 0, except the boundaries, and stores there the new

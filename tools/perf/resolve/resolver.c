@@ -166,7 +166,7 @@ void resolver__note_contexts(const struct resolver *resolver)
 	contexts__note(&resolver->contexts, resolver->notes);
 }
 
-void resolver__note_names(const struct resolver *resolver)
+void resolver__note_names(struct resolver *resolver)
 {
 	frames__note_unnamed(&resolver->frames, resolver->notes);
 }

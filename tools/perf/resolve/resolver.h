@@ -107,7 +107,7 @@ void resolver__show_boundaries(struct resolver *resolver, bool asked);
 void resolver__note_contexts(const struct resolver *resolver);
 
 /* Tells the user what would give names to the code that was found to have none. */
-void resolver__note_names(const struct resolver *resolver);
+void resolver__note_names(struct resolver *resolver);
 
 /* Tells the user how many chains were truncated, why, and what to change. */
 void resolver__note_truncation(const struct resolver *resolver);

@@ -69,7 +69,7 @@ static void add_line(struct out *text, struct names *said, struct out *line)
 	line->size = 0;
 }
 
-void frames__note_unnamed(const struct frames *frames, struct notes *notes)
+void frames__note_unnamed(struct frames *frames, struct notes *notes)
 {
 	struct out text __cleanup(out__exit) = OUT_MEMORY, line __cleanup(out__exit) = OUT_MEMORY;
 	struct names said __cleanup(names__exit) = {};
@@ -78,8 +78,8 @@ void frames__note_unnamed(const struct frames *frames, struct notes *notes)
 	table__init(&survey.positions, sizeof(struct binary *), sizeof(size_t));
 	vec__for_each(&frames->list, known) {
 		survey.samples += known->samples;
-		if (known->looked_up && known->frame.binary)
-			survey_frame(&survey, known);
+		if (known->frame.binary && binary__was_asked_for_names(known->frame.binary))
+			survey_frame(&survey, frames__named(frames, known - frames->list.items));
 	}
 	vec__sort(&survey.list, compare_coverage);
 	vec__for_each(&survey.list, coverage) {

@@ -62,7 +62,8 @@ void jit_copies__keep(const struct jit_copies *copies, const struct jit_origin *
 {
 	char *process __autofree = xasprintf("/proc/%d/exe", origin->pid);
 	struct stat status;
-	int map __autoclose = jit_origin__open_map(origin, false, copies->notes, &status);
+	int map __autoclose =
+		keep ? jit_origin__open_map(origin, false, copies->notes, &status) : -1;
 
 	if (map >= 0 && status.st_size) {
 		keep(context, map,
@@ -75,7 +76,7 @@ void jit_copies__keep(const struct jit_copies *copies, const struct jit_origin *
 		return;
 	if (origin->clock_offset)
 		set_fact(recording, xasprintf(FACT_JIT_CLOCK, origin->pid), origin->clock_offset);
-	if (!status.st_size || (u64)status.st_size > JIT_FILE_MAX)
+	if (!keep || !status.st_size || (u64)status.st_size > JIT_FILE_MAX)
 		return;
 	keep(context, origin->dump, status.st_size, jit_file__fingerprint(&status));
 	set_fact(recording, xasprintf(FACT_JIT_DUMP, origin->pid), jit_file__fingerprint(&status));

@@ -20,7 +20,7 @@ void jit_copies__exit(struct jit_copies *copies);
 /* Takes each executable mapping, and ignores those that have nothing to do with a JIT compiler. */
 void jit_copies__add(struct jit_copies *copies, const struct mmap_record *mmap, u32 cpumode);
 
-/* Gives the files of one process to @keep, and adds the facts that lead to them to @recording. */
+/* Gives the files of one process to @keep, unless that is NULL, and adds their facts to @recording. */
 void jit_copies__keep(const struct jit_copies *copies, const struct jit_origin *origin,
 		      struct recording *recording, keep_jit_file_t *keep, void *context);
 

@@ -31,7 +31,7 @@ void jit_origin__init(struct jit_origin *origin, s32 pid)
 		/* The last PID is that of the innermost namespace, and the last UID makes files. */
 		.inner_pid = last_number(status, "\nNSpid:", pid),
 		.owner = last_number(status, "\nUid:", 0),
-		.clock_offset = clock__offset(status ? pid : 0, CLOCK_MONOTONIC),
+		.clock_offset = clock__offset(pid, CLOCK_MONOTONIC),
 		.tmp = file__is_same(tmp, "/tmp") ? -1 :
 						    open(tmp, O_PATH | O_DIRECTORY | O_CLOEXEC),
 		.dump = -1,

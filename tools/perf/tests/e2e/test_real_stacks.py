@@ -47,6 +47,8 @@ class Unwinding(StackTest):
             self.perf("script", "--no-inline", "-F", "tid,ip,sym,symoff,dso").stdout)
         entries = {places(stack)[0] for stack in theirs if stack[0].name.endswith("+0x0")
                    and stack[0].binary.startswith("/")}
+        # V8 calls many of its built-in routines without giving them a frame.
+        entries |= {places(stack)[0] for stack in ours if stack[0].name.startswith("Builtins_")}
         self.assertEqual(len(ours), len(theirs))
         self.assertGreater(len(ours), 10)
         whole = [own for own in ours if own[-1].name != "[truncated]"]

@@ -255,7 +255,9 @@ class Corpus(ReportCase):
             ours, theirs = (text.split("\n\n\n")[0] for text in (ours, theirs))
         if name in self.CUT_NAMES:
             ours = ours.replace(*self.CUT_NAMES[name])
-        ours = self.words(ours)
+        # perf 6.1 reports each kind of core apart. Only one kind has samples here.
+        ours = self.words(ours.replace("'cycles:ppp'", "'cpu_core/cycles:ppp/'")
+                          if "hybrid" in name else ours)
         for row in self.EXTRA_ROWS.get(name, []):
             ours.remove(row)
         self.assertEqual(ours, self.words(theirs))

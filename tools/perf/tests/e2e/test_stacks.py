@@ -2,6 +2,7 @@
 """DWARF stacks on the host: one small program and its expected stack for each hard case."""
 
 import os
+import shutil
 
 from harness import workload
 from stacks import CHAIN, OPTIMIZED, START, TOUCHES, StackTest, names
@@ -135,9 +136,13 @@ class Jit(StackTest):
         pid, address = result.stdout.split()
         return pid, int(address, 16)
 
+    def drop_jit_copies(self):
+        shutil.rmtree(self.dir / ".cache/faultline/build-id/none")
+
     def write_map(self, text):
         pid, address = self.run_jit()
         (self.dir / f"jit-{pid}.dump").unlink()
+        self.drop_jit_copies()
         path = self.dir / f"tmp/perf-{pid}.map"
         path.parent.mkdir()
         path.write_text(text.format(address), encoding="utf-8")
@@ -171,6 +176,7 @@ class Jit(StackTest):
 
     def test_jitdump_cut_short(self):
         pid, _ = self.run_jit("-k", "mono")
+        self.drop_jit_copies()
         dump = self.dir / f"jit-{pid}.dump"
         os.truncate(dump, dump.stat().st_size - 3)
         self.jit_names()

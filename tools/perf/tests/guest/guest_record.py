@@ -146,36 +146,47 @@ class WholeSystem(TestCase):
 class Hotplug(TestCase):
     SWITCH = Path("/sys/devices/system/cpu/cpu1/online")
     OFF, ON = f"echo 0 >{SWITCH}", f"echo 1 >{SWITCH}"
+    UNTIL_NOTED = "until grep -q 'came online' notes; do sleep 0.1; done"
     WORK = f"taskset -c 1 {watching.counted()} now 40"
 
     def watch(self, tool, flags, *steps):
         """Gives how many of the 40 writes on CPU 1 were seen, and what was said of that CPU."""
         self.addCleanup(self.SWITCH.write_text, "1")
         own = ("-x,", "-o", "counts") if tool == "stat" else ("-N", "-c", 1)
-        said = self.faultline(tool, *own, *flags, "-e", watching.WRITES, "sh", "-ec",
-                              "; ".join(steps), root=True).stderr
-        notes = re.findall(r"CPU 1 (.*), and what it has run since is missing", said)
+        self.command("sh", "-c", '"$@" 2>notes', "sh", harness.FAULTLINE, tool, *own, *flags, "-e",
+                     watching.WRITES, "sh", "-ec", "; ".join(steps), root=True)
+        notes = re.findall(r"CPU 1 came online, and (is watched|what it has run)",
+                           (self.dir / "notes").read_text())
         if tool == "stat":
             return int((self.dir / "counts").read_text().splitlines()[-1].split(",")[0]), notes
-        script = self.faultline("script", "-F", "ip", root=True)
-        self.assertEqual("lacks what ran on 1 CPU that" in script.stderr, bool(notes))
-        return len(script.stdout.splitlines()), notes
+        script = self.faultline("script", "-F", "event,ip", root=True)
+        self.assertEqual(script.stderr, "")
+        return sum("mem:" in line for line in script.stdout.splitlines()), notes
 
-    def test_a_cpu_that_comes_online_is_counted_or_named(self):
-        for tool, flags, expected in (("record", (), (0, ["came online"])),
-                                      ("record", ("-a",), (0, ["came online"])),
-                                      ("record", ("-C", 0), (0, [])),
-                                      ("stat", (), (40, [])),
-                                      ("stat", ("-a",), (0, ["came online"]))):
-            self.SWITCH.write_text("0")
-            self.assertEqual(self.watch(tool, flags, self.ON, self.WORK), expected, (tool, flags))
+    def check(self, starts_online, cases):
+        for tool, flags, expected in cases:
+            with self.subTest(tool=tool, flags=flags):
+                self.SWITCH.write_text(str(int(starts_online)))
+                wait = (self.UNTIL_NOTED,) if expected[1] else ()
+                self.assertEqual(self.watch(tool, flags, self.OFF, self.ON, *wait, self.WORK),
+                                 expected)
 
-    def test_a_cpu_that_comes_back_is_counted_or_named(self):
-        back = (0, ["went offline and came back"])
-        for tool, flags, expected in (("record", (), (40, [])), ("record", ("-C", 1), back),
-                                      ("stat", (), (40, [])), ("stat", ("-a",), back)):
-            self.assertEqual(self.watch(tool, flags, self.OFF, self.ON, self.WORK), expected,
-                             (tool, flags))
+    def test_a_cpu_that_comes_online_is_watched(self):
+        noted = (40, ["is watched"])
+        self.check(False, (("record", (), (40, [])), ("record", ("-a",), noted),
+                           ("record", ("-a", "-e", "major-faults"), noted),
+                           ("record", ("-C", 0), (0, [])), ("stat", (), (40, [])),
+                           ("stat", ("-a",), noted)))
+
+    def test_a_cpu_that_comes_back_is_watched(self):
+        noted = (40, ["is watched"])
+        self.check(True, (("record", (), (40, [])), ("record", ("-C", 1), noted),
+                          ("stat", (), (40, [])), ("stat", ("-a",), noted)))
+
+    def test_what_a_cpu_counted_before_it_left_is_kept(self):
+        steps = (self.WORK, self.OFF, self.ON, self.UNTIL_NOTED, self.WORK)
+        for tool in ("record", "stat"):
+            self.assertEqual(self.watch(tool, ("-a",), *steps), (80, ["is watched"]), tool)
 
     def test_a_cpu_that_stays_offline_loses_nothing(self):
         for tool in ("record", "stat"):

@@ -20,8 +20,8 @@ link_in_r0:
 	.cfi_def_cfa_offset 48
 	.cfi_offset 65, 16
 	bl leaf
-	nop
 in_framed:
+	nop
 	bl imported
 	nop
 	.cfi_endproc
@@ -38,7 +38,7 @@ END(leaf)
 FUNCTION(_start)
 	stdu 1, -32(1)
 	bl framed
-	nop
 in_start:
+	nop
 	trap
 END(_start)
