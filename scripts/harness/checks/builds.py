@@ -15,6 +15,8 @@ from ..series import Patch
 from .tap import Report, expect
 
 _UNAVAILABLE = "unavailable"
+# The series changes files that need these options, which no guest has a use for.
+_ONLY_COMPILED = "CONFIG_BLK_CGROUP=y\n"
 
 
 def _key(guest: Guest, patches: Sequence[Patch], *more: str) -> str:
@@ -98,7 +100,7 @@ def _is_linuxs(guest: Guest, patches: Sequence[Patch], name: str) -> bool:
 
 def _check_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
     on = image.config(guest.arch, "test")
-    off = on + _options(guest).replace("=y", "=n")
+    off = on + _ONLY_COMPILED + _options(guest).replace("=y", "=n")
     flags = image.flags(guest.arch, "test")
     added = _compile(guest, "test", on, patches, _added(guest, patches), *flags)
     ours = _symbols(added, undefined=False)
@@ -110,7 +112,7 @@ def _check_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
 def each_patch(report: Report, guest: Guest) -> None:
     """What `links` shows, in a fraction of the time: each step compiles, and could link."""
     patches = series.load()
-    config = image.config(guest.arch, "test")
+    config = image.config(guest.arch, "test") + _ONLY_COMPILED
     missing: set[str] = set()
     for count, patch in enumerate(patches, 1):
         if guest.arch.is_foreign and not _touched(guest, [patch]):
