@@ -109,7 +109,7 @@ void arena__map(struct arena *arena, int flags)
 	arena__map_file(arena, -1, flags);
 }
 
-static size_t huge_page_size(void)
+size_t huge_page_size(void)
 {
 	size_t size = strtoul(read_setting(THP_DIR "/hpage_pmd_size"), NULL, 10);
 

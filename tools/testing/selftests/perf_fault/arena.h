@@ -32,6 +32,7 @@ extern sigjmp_buf after_access;
 void abandon_access_on(int number);
 
 size_t page_size(void);
+size_t huge_page_size(void);
 uint64_t now_ns(void);
 
 /* Each of these sets up an arena of which only the count is given. */

@@ -88,9 +88,17 @@ struct event event__open(struct perf_event_attr attr)
 	return event__open_on(attr, 0, -1);
 }
 
-void event__filter(const struct event *event, const char *filter)
+/* The event starts disabled, so that nothing gets into its ring before the filter is set. */
+struct event event__open_filtered(struct perf_event_attr attr, pid_t pid, int cpu,
+				  const char *filter)
 {
-	must(ioctl(event->fd, PERF_EVENT_IOC_SET_FILTER, filter));
+	struct event event;
+
+	attr.disabled = 1;
+	event = event__open_on(attr, pid, cpu);
+	must(ioctl(event.fd, PERF_EVENT_IOC_SET_FILTER, filter));
+	must(ioctl(event.fd, PERF_EVENT_IOC_ENABLE, 0));
+	return event;
 }
 
 uint64_t event__id(const struct event *event)

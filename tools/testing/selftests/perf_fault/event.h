@@ -54,7 +54,10 @@ struct event event__open_on(struct perf_event_attr attr, pid_t pid, int cpu);
 /* For the calling thread. */
 struct event event__open(struct perf_event_attr attr);
 
-void event__filter(const struct event *event, const char *filter);
+/* @filter is an ftrace filter, which applies from the event's first record on. */
+struct event event__open_filtered(struct perf_event_attr attr, pid_t pid, int cpu,
+				  const char *filter);
+
 uint64_t event__id(const struct event *event);
 
 /* These stop the event first. */

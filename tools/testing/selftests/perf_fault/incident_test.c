@@ -17,14 +17,11 @@ static struct event watch_on(pid_t thread, enum perf_incident_kind kind, uint64_
 {
 	struct perf_event_attr attr = fault_attr(
 		"memory_incident", PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW);
-	struct event event;
 	char filter[32];
 
 	attr.config1 = threshold;
-	event = event__open_on(attr, thread, -1);
 	snprintf(filter, sizeof(filter), "kind == %d", kind);
-	event__filter(&event, filter);
-	return event;
+	return event__open_filtered(attr, thread, -1, filter);
 }
 
 static struct event watch(enum perf_incident_kind kind)

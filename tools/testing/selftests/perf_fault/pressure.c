@@ -58,6 +58,29 @@ void change_setting_until_exit(const char *path, const char *value)
 	check(try_setting(path, "%s", value));
 }
 
+static size_t meminfo_bytes(const char *key)
+{
+	char text[4096];
+	const char *line;
+
+	read_setting("/proc/meminfo", text, sizeof(text));
+	line = strstr(text, key);
+	check(line);
+	return strtoull(line + strlen(key), NULL, 10) * 1024;
+}
+
+void take_available_memory_except(size_t spare)
+{
+	size_t available = meminfo_bytes("MemAvailable:");
+	char count[32];
+
+	if (available <= spare)
+		return;
+	snprintf(count, sizeof(count), "%zu",
+		 (meminfo_bytes("Hugetlb:") + available - spare) / meminfo_bytes("Hugepagesize:"));
+	change_setting_until_exit("/proc/sys/vm/nr_hugepages", count);
+}
+
 static void leave_cgroup(void)
 {
 	try_setting("../cgroup.procs", "0");

@@ -14,6 +14,9 @@
 bool try_setting(const char *path, const char *format, ...);
 void change_setting_until_exit(const char *path, const char *value);
 
+/* Grow the hugetlb pool until about @spare bytes of memory are available. */
+void take_available_memory_except(size_t spare);
+
 /* Move this process into a new cgroup, and return that one's ID. */
 uint64_t enter_new_cgroup(void);
 

@@ -196,10 +196,9 @@ static void inherited_events_keep_their_own_samples(void)
 		char filter[128];
 
 		attrs[i].inherit = attrs[i].exclude_kernel = attrs[i].exclude_callchain_kernel = 1;
-		events[i] = event__open_on(attrs[i], 0, sched_getcpu());
 		snprintf(filter, sizeof(filter), "address >= %p && address < %p", arena.base,
 			 arena__at(&arena, FAULTS));
-		event__filter(&events[i], filter);
+		events[i] = event__open_filtered(attrs[i], 0, sched_getcpu(), filter);
 	}
 	child = must(fork());
 	if (!child) {

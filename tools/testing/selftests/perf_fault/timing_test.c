@@ -47,16 +47,11 @@ static void load_all(const struct arena *arena)
 
 static struct event open_for_arena(struct perf_event_attr attr, const struct arena *arena)
 {
-	struct event event;
 	char filter[128];
 
-	attr.disabled = 1;
-	event = event__open(attr);
 	snprintf(filter, sizeof(filter), "address >= %p && address < %p", arena->base,
 		 arena__at(arena, arena->count));
-	event__filter(&event, filter);
-	must(ioctl(event.fd, PERF_EVENT_IOC_ENABLE, 0));
-	return event;
+	return event__open_filtered(attr, 0, -1, filter);
 }
 
 static uint64_t total_duration(struct samples exits)
@@ -92,14 +87,14 @@ static void duration_matches_own_clock(void)
 static void duration_filter_keeps_slow_faults(void)
 {
 	struct event all = event__open(fault_attr("page_fault_exit", PERF_SAMPLE_RAW));
-	struct event slow = event__open(fault_attr("page_fault_exit", PERF_SAMPLE_RAW));
 	struct arena waits = slow_pages(4), quick = { .count = 100 };
+	struct event slow;
 	struct samples exits;
 	size_t stalled = 0;
 	char filter[64];
 
 	snprintf(filter, sizeof(filter), "duration >= %llu", DELAY_NS);
-	event__filter(&slow, filter);
+	slow = event__open_filtered(fault_attr("page_fault_exit", PERF_SAMPLE_RAW), 0, -1, filter);
 	arena__map(&quick, MAP_PRIVATE);
 	load_all(&waits);
 	load_all(&quick);

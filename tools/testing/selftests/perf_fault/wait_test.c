@@ -25,11 +25,9 @@ static int frozen_fd;
 
 static struct event watch(const char *filter)
 {
-	struct event event = event__open(fault_attr("page_fault_exit", PERF_SAMPLE_RAW));
+	struct perf_event_attr attr = fault_attr("page_fault_exit", PERF_SAMPLE_RAW);
 
-	if (filter)
-		event__filter(&event, filter);
-	return event;
+	return filter ? event__open_filtered(attr, 0, -1, filter) : event__open(attr);
 }
 
 static void require_series(void)
@@ -196,11 +194,11 @@ static void preempted(void)
 }
 
 /* The limit may be loose by a batch of charges for each CPU that the task has run on. */
-static void reclaim_at_a_limit_and_reading_again(void)
+static void reclaim_at_a_limit(void)
 {
 	struct arena arena = { .count = 8 * MIB / page_size() + 4 * CHARGE_BATCH };
 	int fd = disk_file(arena.count * page_size());
-	struct event reclaiming = watch("reclaim_ns > 0"), evicted = watch("flags & 2");
+	struct event reclaiming = watch("reclaim_ns > 0");
 	uint64_t cgroup = enter_new_cgroup();
 
 	arena__map_file(&arena, fd, MAP_SHARED);
@@ -208,12 +206,22 @@ static void reclaim_at_a_limit_and_reading_again(void)
 	limit_own_cgroup("memory.max", 4 * MIB);
 	for (size_t i = 0; i < arena.count; i++)
 		load(arena__at(&arena, i));
-	for (size_t i = 0; i < arena.count; i++)
-		load(arena__at(&arena, i));
 	check(try_setting("memory.max", "max"));
 	check_eq(first_of(&reclaiming, &arena).limiting_cgroup, cgroup);
 	check_eq(first_of(&reclaiming, &arena).cgroup, cgroup);
-	check_eq(first_of(&evicted, &arena).cause, PERF_FAULT_CAUSE_FILE_READ);
+}
+
+static void reading_an_evicted_page(void)
+{
+	struct arena arena = { .count = 1 };
+	struct event event;
+
+	require_series();
+	arena__map_file(&arena, disk_file(page_size()), MAP_SHARED);
+	arena__swap_out(&arena, true);
+	event = watch("flags & 2");
+	load(arena.base);
+	check_eq(first_of(&event, &arena).cause, PERF_FAULT_CAUSE_FILE_READ);
 }
 
 /*
@@ -234,20 +242,21 @@ static void throttled(void)
 }
 
 /*
- * The hugetlb pool takes the free huge pages, and only scattered small ones are
- * then freed. The arena is large enough to use up any that the pool had to leave.
+ * Most of the free memory goes to the hugetlb pool, and most of the rest is cut
+ * into small pieces. The huge arena is larger than all that is left, so one of its
+ * faults must try compaction. Small pages never run out, which could end in an OOM.
  */
 static void compaction(void)
 {
-	struct arena huge = { .count = 64 }, small;
+	struct arena huge = { .count = 256 * MIB / huge_page_size() };
+	struct arena small = { .count = 32 * MIB / page_size() };
 
 	require_series();
 	arena__map_thp(&huge, MAP_PRIVATE);
-	small = (struct arena){ .count = 6 * huge.stride / page_size() };
+	change_setting_until_exit("/proc/sys/vm/compaction_proactiveness", "0");
+	take_available_memory_except(128 * MIB);
 	arena__map(&small, MAP_PRIVATE);
 	arena__advise(&small, MADV_POPULATE_WRITE);
-	change_setting_until_exit("/proc/sys/vm/compaction_proactiveness", "0");
-	change_setting_until_exit("/proc/sys/vm/nr_hugepages", "1000000");
 	for (size_t i = 0; i < small.count; i += 16)
 		must(madvise(arena__at(&small, i), 15 * page_size(), MADV_DONTNEED));
 	check_eq(store_until(&huge, "compaction_ns > 0", MADV_DONTNEED).io_ns, 0);
@@ -302,7 +311,8 @@ int main(void)
 		TEST(read_ahead_is_a_read),
 		TEST(lock_and_its_holder),
 		TEST(preempted),
-		TEST(reclaim_at_a_limit_and_reading_again),
+		TEST(reclaim_at_a_limit),
+		TEST(reading_an_evicted_page),
 		TEST(throttled),
 		TEST(compaction),
 		TEST(writeback),
