@@ -163,6 +163,7 @@ struct aggregator *aggregator__new(struct stream *stream, const struct aggregato
 	aggregator->stream = stream;
 	aggregator->options = *options;
 	aggregator->first_time = U64_MAX;
+	aggregator->filter_text = filter_options__describe(&options->filter);
 	key_store__init(&aggregator->store, sites__new(stream->resolver, &options->sites),
 			stream->recording, options->bare_symbols);
 	labels__init(&aggregator->labels, aggregator->store.sites, options->label_detail);
@@ -181,6 +182,7 @@ void aggregator__delete(struct aggregator *aggregator)
 	vec__exit(&aggregator->series);
 	vec__exit(&aggregator->group_ends);
 	filter__delete(aggregator->filter);
+	free(aggregator->filter_text);
 	layout__exit(&aggregator->layout);
 	labels__exit(&aggregator->labels);
 	key_store__exit(&aggregator->store);
@@ -220,7 +222,10 @@ static bool add_branches(struct aggregator *aggregator, struct sums *sums,
 /* Histograms apply the filter's dsos and symbols themselves, to each frame of a stack. */
 static bool accept(struct aggregator *aggregator, struct observation *observation)
 {
-	if (!filter__accepts_thread(aggregator->filter, observation))
+	const struct stream *stream = aggregator->stream;
+
+	if (!filter__accepts_thread(aggregator->filter, observation) ||
+	    (stream->accepts && !stream->accepts(stream, observation)))
 		return false;
 	if (observation->item)
 		observation->frame =
@@ -270,10 +275,13 @@ static bool add(struct aggregator *aggregator, struct observation *observation)
 {
 	struct sums *sums =
 		&(aggregator->arrivals ?: aggregator->series.items)[observation->series];
+	struct weight weight = { observation->weight, !observation->continues };
 
+	weight__add(&aggregator->offered, weight);
 	if ((observation->in_kernel ? aggregator->hide_kernel : aggregator->hide_user) ||
 	    !filter__covers(aggregator->filter, observation))
 		return false;
+	weight__add(&aggregator->covered, weight);
 	if (aggregator->branches)
 		return add_branches(aggregator, sums, observation);
 	return add_whole(aggregator, sums, observation);

@@ -60,6 +60,8 @@ struct aggregator {
 	VEC(u32) group_ends; /* by event: the index after the last event that it leads */
 	struct sums *arrivals; /* by event, or NULL: new observations wait there for a decay */
 	u64 first_time, last_time; /* of the observations in the sums */
+	char *filter_text; /* the filter as it was typed, or NULL if there is none */
+	struct weight offered, covered; /* all observations, and those at the filter's times */
 	u64 without_branches; /* samples that were left out for having none */
 };
 

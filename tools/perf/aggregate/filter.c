@@ -122,6 +122,28 @@ static int parse_options(struct filter *filter, const struct filter_options *opt
 	return require_field(recording, "--time", PERF_SAMPLE_TIME, "-T", err);
 }
 
+char *filter_options__describe(const struct filter_options *options)
+{
+	const char *const given[][2] = {
+		{ "time", options->times },	 { "comms", options->comms },
+		{ "pid", options->pids },	 { "tid", options->tids },
+		{ "cpu", options->cpus },	 { "dsos", options->dsos },
+		{ "symbols", options->symbols }, { "context", options->contexts },
+		{ "cause", options->causes },
+	};
+	struct out text = OUT_MEMORY;
+
+	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
+		char *value __autofree = given[i][1] ? text__trimmed(given[i][1]) : NULL;
+
+		if (!value)
+			continue;
+		out__format(&text, "%s--%s ", text.size ? " " : "", given[i][0]);
+		out__text(&text, value);
+	}
+	return text.size ? out__terminate(&text) : NULL;
+}
+
 struct filter *filter__new(const struct filter_options *options, struct resolver *resolver,
 			   const struct recording *recording, struct error *err)
 {
@@ -158,6 +180,12 @@ bool filter__covers(const struct filter *filter, const struct observation *obser
 {
 	return (!observation->time || passes(&filter->times, observation->time)) &&
 	       (!observation->item || passes(&filter->cpus, observation->item->record.cpu));
+}
+
+u64 filter__covered_ns(const struct filter *filter, u64 start, u64 length)
+{
+	return filter->times.list.count ? ranges__overlap(&filter->times, start, start + length) :
+					  length;
 }
 
 static enum context context_of(const struct filter *filter, const struct observation *observation)

@@ -12,7 +12,11 @@ struct filter_options {
 	const char *cpus;
 	const char *times;
 	const char *contexts;
+	const char *causes; /* the filter leaves this one to the stream of faults */
 };
+
+/* Returns the options as they would be typed, to be freed; or NULL if they let all through. */
+char *filter_options__describe(const struct filter_options *options);
 
 struct filter *filter__new(const struct filter_options *options, struct resolver *resolver,
 			   const struct recording *recording, struct error *err);
@@ -20,6 +24,9 @@ void filter__delete(struct filter *filter);
 
 /* This goes by time and CPU. perf leaves what fails here out of every total. */
 bool filter__covers(const struct filter *filter, const struct observation *observation);
+
+/* Returns how much of the @length ns from @start on is covered. */
+u64 filter__covered_ns(const struct filter *filter, u64 start, u64 length);
 
 /* This goes by comm, pid, tid and the innermost context. It ends the life of the last chain. */
 bool filter__accepts_thread(struct filter *filter, const struct observation *observation);

@@ -95,6 +95,9 @@ static int add_shares(struct ranges *ranges, char *text, const struct recording 
 	/* Neighbouring slices share no instant. */
 	if (range.last > range.first && range.last != recording->last_sample_time)
 		range.last--;
+	/* A fault may have begun before the sample that tells of it, and so before the first one. */
+	range.first = shares.first ? range.first : 0;
+	range.last = shares.last < WHOLE ? range.last : U64_MAX;
 	return add_range(ranges, range, err);
 }
 
@@ -146,13 +149,33 @@ static int add_times(struct ranges *ranges, char *text, const struct recording *
 	return 0;
 }
 
+static int compare_ranges(const void *a, const void *b)
+{
+	return compare_u64(((const struct range *)a)->first, ((const struct range *)b)->first);
+}
+
 int ranges__parse_times(struct ranges *ranges, const char *text, const struct recording *recording,
 			struct error *err)
 {
 	char *copy __autofree = xstrdup(text);
 
-	if (!add_times(ranges, text__trim(copy), recording, err))
-		return 0;
-	return error__remedy(
-		err, "Give START,END in seconds, or a share such as 10%%, 10%%/2 or 30%%-40%%.");
+	if (add_times(ranges, text__trim(copy), recording, err))
+		return error__remedy(
+			err,
+			"Give START,END in seconds, or a share such as 10%%, 10%%/2 or 30%%-40%%.");
+	vec__sort(&ranges->list, compare_ranges);
+	return 0;
+}
+
+u64 ranges__overlap(const struct ranges *ranges, u64 start, u64 end)
+{
+	u64 overlap = 0;
+
+	vec__for_each(&ranges->list, range) {
+		u64 stop = range->last < end ? range->last + 1 : end;
+
+		overlap += excess(stop, max_u64(start, range->first));
+		start = max_u64(start, stop);
+	}
+	return overlap;
 }

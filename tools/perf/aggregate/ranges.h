@@ -24,6 +24,9 @@ int ranges__parse_times(struct ranges *ranges, const char *text, const struct re
 /* Takes numbers and ranges of them: "0,2-3". */
 int ranges__parse_numbers(struct ranges *ranges, const char *text, struct error *err);
 
+/* Returns how many of the values in [@start, @end) are in a set of times. */
+u64 ranges__overlap(const struct ranges *ranges, u64 start, u64 end);
+
 static inline bool ranges__contain(const struct ranges *ranges, u64 value)
 {
 	vec__for_each(&ranges->list, range) {

@@ -64,6 +64,8 @@ struct stream {
 	/* Tells the user what was lost. With @remedy, it may go on to say what to do. */
 	void (*note_losses)(const struct stream *stream, struct notes *notes, bool remedy);
 	void (*close)(struct stream *stream);
+	/* This is NULL, or a filter by what only this stream knows. */
+	bool (*accepts)(const struct stream *stream, const struct observation *observation);
 
 	/* For a run without end. Either may be NULL, and both are for when the stream is idle. */
 	void (*flush)(struct stream *stream); /* next() gives all that is held back, then idles */

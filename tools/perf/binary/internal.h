@@ -4,6 +4,7 @@
 
 #include "binary/binaries.h"
 #include "binary/cfi.h"
+#include "binary/identity.h"
 #include "binary/mapped.h"
 #include "binary/symbols.h"
 
@@ -78,7 +79,6 @@ const struct go_table *binary__go_table(struct binary *binary);
 /* locate.c, with binary__image(). The first gives the right file, or NULL. */
 struct image *binary__debug_image(struct binary *binary);
 bool binary__is_intact(const struct binary *binary);
-struct build_id binary__recorded_id(const struct binary *binary);
 
 /* The file at a path under --symfs, if it has @id or that is empty. */
 __printf(3, 4) struct image *binaries__open(const struct binaries *binaries,

@@ -63,6 +63,7 @@ extern const struct command script_command;
 extern const struct command stat_command;
 extern const struct command top_command;
 extern const struct command trace_command;
+extern const struct command warm_command;
 extern const struct command watch_command;
 extern const struct command version_command;
 

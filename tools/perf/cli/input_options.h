@@ -50,9 +50,16 @@ static inline int parse_debuginfod(void *options, const char *urls, struct error
 	OPT_FLAG(0, "infer-contexts", &(options)->infer, \
 		 "find interrupts by their entry symbols even if the kernel marked them")
 
+#define OPT_COMMS(options) \
+	OPT_STRING('c', "comms", &(options)->comms, "NAME,...", "only threads with these names")
+
+#define OPT_TIMES(options) \
+	OPT_STRING(0, "time", &(options)->times, "RANGE", \
+		   "only START,END in seconds, or a share: 10%/2, 30%-40%")
+
 /* perf gives --dsos a letter only in some commands. The others pass 0 for @dsos_letter. */
 #define OPT_FILTER(options, dsos_letter) \
-	OPT_STRING('c', "comms", &(options)->comms, "NAME,...", "only threads with these names"), \
+	OPT_COMMS(options), \
 	OPT_STRING(dsos_letter, "dsos", &(options)->dsos, "NAME,...", "only these binaries"), \
 	OPT_STRING('S', "symbols", &(options)->symbols, "NAME,...", "only these functions"), \
 	OPT_STRING(0, "pid", &(options)->pids, "PID,...", "only these processes"), \
@@ -60,8 +67,11 @@ static inline int parse_debuginfod(void *options, const char *urls, struct error
 	OPT_STRING('C', "cpu", &(options)->cpus, "LIST", "only these CPUs, such as 0,2-3"), \
 	OPT_STRING(0, "context", &(options)->contexts, "NAME,...", \
 		   "only samples in user, kernel, softirq, hardirq, nmi, guest_user..."), \
-	OPT_STRING(0, "time", &(options)->times, "RANGE", \
-		   "only START,END in seconds, or a share: 10%/2, 30%-40%")
+	OPT_TIMES(options)
+
+#define OPT_CAUSES(options) \
+	OPT_STRING(0, "cause", &(options)->causes, "NAME,...", \
+		   "only faults with these causes, such as file-read")
 
 #define OPT_PERCENTAGE(relative) \
 	OPT_CALL(0, "percentage", relative, "HOW", \

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/pipeline.h"
 
+#include <sys/stat.h>
+
 #include "base/text.h"
 #include "faults/stream.h"
 #include "perfdata/reader.h"
@@ -117,8 +119,7 @@ int pipeline__add_meter(struct pipeline *pipeline, bool stacks, struct error *er
 		       error__context(err, "%s", pipeline->file ?: recording->file.name);
 }
 
-int pipeline__aggregate(struct pipeline *pipeline, const struct aggregator_options *options,
-			const struct event *only, struct invocation *run)
+static void add_stream(struct pipeline *pipeline, const struct event *only)
 {
 	const struct recording *recording = pipeline->source->recording;
 
@@ -126,8 +127,45 @@ int pipeline__aggregate(struct pipeline *pipeline, const struct aggregator_optio
 							       recording) :
 					     sample_stream__new(pipeline->resolver, recording, only,
 								pipeline->keeps_cores_apart);
+}
+
+static bool can_be_read_again(const struct pipeline *pipeline)
+{
+	const char *path = pipeline->file ?: pipeline->source->recording->file.name;
+	struct stat status;
+
+	return !pipeline->capture && strcmp(path, "-") != 0 && !stat(path, &status) &&
+	       (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+static int keep_causes(struct pipeline *pipeline, const char *list, struct invocation *run)
+{
+	struct pipeline preview __cleanup(pipeline__close) = { .file = pipeline->file,
+							       .resolving = pipeline->resolving };
+
+	if (!pipeline->meter)
+		return error__usage(&run->err,
+				    "--cause chooses among timed faults, and these are samples.");
+	if (!can_be_read_again(pipeline))
+		return error__usage(&run->err,
+				    "--cause reads a recording twice, so it needs -i with a file.");
+	if (pipeline__open_file(&preview, run) || pipeline__add_meter(&preview, false, &run->err))
+		return -1;
+	add_stream(&preview, NULL);
+	return fault_stream__keep_causes(pipeline->stream, list, preview.stream, &run->err);
+}
+
+int pipeline__aggregate(struct pipeline *pipeline, const struct aggregator_options *options,
+			const struct event *only, struct invocation *run)
+{
+	add_stream(pipeline, only);
 	pipeline->aggregator = aggregator__new(pipeline->stream, options, &run->notes, &run->err);
-	return pipeline->aggregator ? 0 : -1;
+	if (!pipeline->aggregator)
+		return -1;
+	if (pipeline->meter && pipeline->aggregator->filter_text)
+		fault_meter__filter_stalls(pipeline->meter, pipeline->aggregator->filter,
+					   options->filter.causes);
+	return options->filter.causes ? keep_causes(pipeline, options->filter.causes, run) : 0;
 }
 
 int pipeline__status(const struct pipeline *pipeline)

@@ -241,7 +241,7 @@ static int read_faults(struct side *side, struct aggregator_options options, str
 
 	options.filter = side->filter;
 	options.sites.whole_binaries = options.bare_symbols = options.drop_filtered = true;
-	fault_summary__init(&side->faults, 0, false);
+	fault_summary__init(&side->faults, 0);
 	if (pipeline__aggregate(pipeline, &options, NULL, run) ||
 	    fault_summary__collect(&side->faults, pipeline->aggregator, pipeline->meter, &run->err))
 		return -1;

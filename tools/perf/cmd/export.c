@@ -8,6 +8,7 @@
 #include "cli/pipeline.h"
 #include "cli/result_file.h"
 #include "export/page.h"
+#include "faults/reads.h"
 
 #define SLOWEST_FAULTS 100
 
@@ -18,6 +19,8 @@ enum format {
 	PPROF,
 	FIREFOX,
 	JSON,
+	RANGES,
+	SYMBOL_ORDER,
 	FORMATS
 };
 
@@ -38,6 +41,8 @@ struct export
 
 	struct pipeline pipeline;
 	struct fault_summary faults; /* only for the page */
+	struct cube cube; /* the same */
+	struct file_reads reads;
 	struct profile profile;
 	struct result_file output;
 };
@@ -46,6 +51,8 @@ static void export__exit(struct export *export)
 {
 	profile__exit(&export->profile);
 	fault_summary__exit(&export->faults);
+	cube__exit(&export->cube);
+	file_reads__exit(&export->reads);
 	pipeline__close(&export->pipeline);
 	result_file__close(&export->output);
 }
@@ -53,8 +60,10 @@ static void export__exit(struct export *export)
 static int parse_format(void *format, const char *value, struct error *err)
 {
 	static const char *const names[] = {
-		[FOLDED] = "folded", [SVG] = "svg",	    [HTML] = "html",
-		[PPROF] = "pprof",   [FIREFOX] = "firefox", [JSON] = "json",
+		[FOLDED] = "folded",   [SVG] = "svg",
+		[HTML] = "html",       [PPROF] = "pprof",
+		[FIREFOX] = "firefox", [JSON] = "json",
+		[RANGES] = "ranges",   [SYMBOL_ORDER] = "symbol-order",
 	};
 	int choice = text__choose(value, names, ARRAY_SIZE(names), err);
 
@@ -80,8 +89,9 @@ static int parse_weighting(void *weighting, const char *value, struct error *err
 static int parse_options(struct export *export, struct invocation *run)
 {
 	const struct option options[] = {
-		OPT_CALL(0, "format", &export->format, "folded|svg|html|pprof|firefox|json",
-			 "what to write", parse_format),
+		OPT_CALL(0, "format", &export->format, "FORMAT",
+			 "folded, svg, html, pprof, firefox, json, ranges or symbol-order",
+			 parse_format),
 		OPT_INPUT(&export->file),
 		OPT_STRING('o', "output", &export->output.path, "FILE",
 			   "where to write (default: standard output)"),
@@ -95,6 +105,7 @@ static int parse_options(struct export *export, struct invocation *run)
 		OPT_NUMBER(0, "max-stack", &export->pipeline.resolving.max_stack, "N",
 			   "keep the innermost N frames"),
 		OPT_FILTER(&export->filter, 'd'),
+		OPT_CAUSES(&export->filter),
 		OPT_SYMBOLS(&export->pipeline.resolving.binaries),
 		OPT_END(),
 	};
@@ -102,8 +113,9 @@ static int parse_options(struct export *export, struct invocation *run)
 	if (options__parse_all(run, options))
 		return -1;
 	if (export->format == FORMATS)
-		return error__usage(&run->err,
-				    "give --format folded, svg, html, pprof, firefox or json.");
+		return error__usage(
+			&run->err,
+			"give --format folded, svg, html, pprof, firefox, json, ranges or symbol-order.");
 	if (export->output.path && !strcmp(export->output.path, "-"))
 		export->output.path = NULL;
 	if (export->format == PPROF && !export->output.path && isatty(STDOUT_FILENO))
@@ -180,10 +192,14 @@ static int run_aggregator(struct export *export, struct error *err)
 {
 	struct pipeline *pipeline = &export->pipeline;
 
-	if (!pipeline->meter || export->format != HTML)
+	if (export->format == RANGES)
+		return file_reads__collect(&export->reads, pipeline->aggregator, err);
+	if (export->format != HTML)
 		return aggregator__run(pipeline->aggregator, err);
-	fault_summary__init(&export->faults, SLOWEST_FAULTS, true);
-	return fault_summary__collect(&export->faults, pipeline->aggregator, pipeline->meter, err);
+	fault_summary__init(&export->faults, SLOWEST_FAULTS);
+	cube__init(&export->cube);
+	return page__collect(&export->cube, &export->faults, pipeline->aggregator, pipeline->meter,
+			     err);
 }
 
 /* It reads timed faults if the recording has them, unless the user has named an event. */
@@ -194,7 +210,10 @@ static int read_input(struct export *export, struct invocation *run)
 	const struct event *event = NULL;
 	struct error no_faults;
 
-	if (export->event) {
+	if (export->format == RANGES) {
+		if (pipeline__add_meter(pipeline, false, &run->err))
+			return -1;
+	} else if (export->event) {
 		event = find_event(&pipeline->source->recording->events, export->event, &run->err);
 		if (!event)
 			return -1;
@@ -203,7 +222,10 @@ static int read_input(struct export *export, struct invocation *run)
 		pipeline__add_meter(pipeline, true, &no_faults);
 	}
 	options.filter = export->filter;
-	options.keep_moments = export->format == FIREFOX;
+	options.keep_moments = export->format == FIREFOX || export->format == SYMBOL_ORDER;
+	/* There, the option names the binary to list, whose functions may be anywhere in a stack. */
+	if (export->format == SYMBOL_ORDER)
+		options.filter.dsos = NULL;
 	if (pipeline__aggregate(pipeline, &options, event, run) ||
 	    run_aggregator(export, &run->err))
 		return -1;
@@ -217,7 +239,7 @@ static int read_input(struct export *export, struct invocation *run)
 	return 0;
 }
 
-static void print(struct export *export, struct out *out)
+static void print(struct export *export, struct out *out, struct notes *notes)
 {
 	static void (*const printers[])(struct out *, struct profile *) = {
 		[FOLDED] = export__folded,   [SVG] = export__svg,   [PPROF] = export__pprof,
@@ -225,7 +247,12 @@ static void print(struct export *export, struct out *out)
 	};
 
 	if (export->format == HTML)
-		page__print(out, &export->profile, export->pipeline.meter ? &export->faults : NULL);
+		page__print(out, &export->cube, &export->profile,
+			    export->pipeline.meter ? &export->faults : NULL, notes);
+	else if (export->format == RANGES)
+		file_reads__print(out, &export->reads);
+	else if (export->format == SYMBOL_ORDER)
+		export__symbol_order(out, &export->profile, export->filter.dsos, notes);
 	else
 		printers[export->format](out, &export->profile);
 }
@@ -233,12 +260,12 @@ static void print(struct export *export, struct out *out)
 static int write_output(struct export *export, struct invocation *run)
 {
 	if (!export->output.path) {
-		print(export, &run->out);
+		print(export, &run->out, &run->notes);
 		return 0;
 	}
 	if (result_file__begin(&export->output, &run->err))
 		return -1;
-	print(export, &export->output.out);
+	print(export, &export->output.out, &run->notes);
 	return result_file__flush(&export->output, &run->err);
 }
 
@@ -255,7 +282,10 @@ static int run_export(struct invocation *run)
 			&run->err,
 			"--weight time: %s does not measure time. Record with `faultline faults -o FILE`, or with -e cpu-clock.",
 			profile->event->name);
-	if (!profile->total.samples)
+	if (export.format == RANGES)
+		file_reads__note(&export.reads, export.pipeline.aggregator, export.pipeline.meter,
+				 &run->notes);
+	else if (!profile->total.samples)
 		notes__add(&run->notes, "there are no samples to export.");
 	resolver__note_truncation(export.pipeline.resolver);
 	return write_output(&export, run);
@@ -269,6 +299,7 @@ const struct command export_command = {
 		"  faultline export --format svg -o flame.svg\n"
 		"  faultline export --format html -i faults.data -o faults.html\n"
 		"  faultline export --format pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n"
-		"  faultline export --format folded --weight count -i faults.data\n",
+		"  faultline export --format folded --weight count -i faults.data\n"
+		"  faultline export --format symbol-order -i cold.data -o order.txt\n",
 	.run = run_export,
 };

@@ -19,6 +19,7 @@ struct faults {
 	bool json_to_stdout;
 	struct result_file page;
 	bool with_command_line;
+	struct filter_options filter;
 	struct fault_budget budget;
 	u64 rows;
 };
@@ -34,6 +35,28 @@ static void faults__exit(struct faults *faults)
 static int parse_budget(void *budget, const char *value, struct error *err)
 {
 	return fault_budget__parse(budget, value, err);
+}
+
+static int take_stacks(void *stacks, const char *value __maybe_unused, struct error *err)
+{
+	return call_graph__is_on(stacks) ? 0 : call_graph__parse(stacks, "live", err);
+}
+
+/* With a recording, the options that would name a target choose a part of it instead. */
+static int choose_input(struct faults *faults, struct invocation *run)
+{
+	struct pipeline *pipeline = &faults->pipeline;
+
+	if (pipeline->file) {
+		faults->filter.pids = pipeline->target.pids;
+		faults->filter.tids = pipeline->target.tids;
+		pipeline->target.pids = pipeline->target.tids = NULL;
+	} else if (faults->filter.times || faults->filter.causes) {
+		return error__usage(
+			&run->err,
+			"--time and --cause choose a part of a recording. Save one with -o FILE, and read it with -i FILE.");
+	}
+	return pipeline__choose(pipeline, run);
 }
 
 static int open_result(struct result_file *file, const char *option, const char *recording,
@@ -125,38 +148,55 @@ static bool is_over_budget(const struct fault_budget *budget, struct fault_summa
 	return over;
 }
 
-static int write_page(struct faults *faults, struct fault_summary *summary, struct error *err)
+static int write_page(struct faults *faults, const struct cube *cube, struct fault_summary *summary,
+		      struct invocation *run)
 {
 	struct profile profile;
 
-	if (result_file__begin(&faults->page, err))
+	if (result_file__begin(&faults->page, &run->err))
 		return -1;
 	profile__init(&profile, faults->pipeline.aggregator, 0, false);
 	profile.with_command_line = faults->with_command_line;
-	page__print(&faults->page.out, &profile, summary);
+	page__print(&faults->page.out, cube, &profile, summary, &run->notes);
 	profile__exit(&profile);
-	return result_file__flush(&faults->page, err);
+	return result_file__flush(&faults->page, &run->err);
 }
 
-static int analyse(struct faults *faults, struct invocation *run)
+static int collect(struct faults *faults, struct cube *cube, struct fault_summary *summary,
+		   struct invocation *run)
 {
 	/* Only the page tells stacks apart by their threads. */
 	struct aggregator_options options =
 		faults->page.path ? profile__aggregation(false) : FLAT_AGGREGATION("overhead");
-	struct fault_summary summary __cleanup(fault_summary__exit);
 	struct pipeline *pipeline = &faults->pipeline;
+
+	options.keep_stacks = options.drop_filtered = true;
+	options.filter = faults->filter;
+	if (pipeline__aggregate(pipeline, &options, NULL, run))
+		return -1;
+	if (faults->page.path)
+		return page__collect(cube, summary, pipeline->aggregator, pipeline->meter,
+				     &run->err);
+	return fault_summary__collect(summary, pipeline->aggregator, pipeline->meter, &run->err);
+}
+
+static int analyse(struct faults *faults, struct invocation *run)
+{
+	struct fault_summary summary __cleanup(fault_summary__exit);
+	struct cube cube __cleanup(cube__exit);
+	int result;
 	bool over;
 
-	options.keep_stacks = true;
-	fault_summary__init(&summary, max_u64(faults->rows, JSON_ROWS), faults->page.path);
-	if (pipeline__aggregate(pipeline, &options, NULL, run) ||
-	    fault_summary__collect(&summary, pipeline->aggregator, pipeline->meter, &run->err) ||
-	    print_results(faults, &summary, run) ||
-	    (faults->page.path && write_page(faults, &summary, &run->err)) ||
-	    out__flush(&run->out, &run->err))
+	fault_summary__init(&summary, max_u64(faults->rows, JSON_ROWS));
+	cube__init(&cube);
+	if (collect(faults, &cube, &summary, run) || print_results(faults, &summary, run))
+		return -1;
+	/* The page's notes follow the report, and it is written even if the report could not be. */
+	result = out__flush(&run->out, &run->err);
+	if ((faults->page.path && write_page(faults, &cube, &summary, run)) || result)
 		return -1;
 	over = is_over_budget(&faults->budget, &summary, &run->notes);
-	return pipeline__status(pipeline) ?: over ? STATUS_ERROR : STATUS_OK;
+	return pipeline__status(&faults->pipeline) ?: over ? STATUS_ERROR : STATUS_OK;
 }
 
 static int run_faults(struct invocation *run)
@@ -182,12 +222,17 @@ static int run_faults(struct invocation *run)
 			 "copy every fault's stack, even in a storm"),
 		OPT_FLAG(0, "command-line", &faults.with_command_line,
 			 "show the whole command line in the page"),
+		OPT_CALL('g', NULL, &faults.pipeline.faults.stacks, NULL,
+			 "take call stacks, which is the default", take_stacks),
 		OPT_FAULT_INPUT(&faults.pipeline),
+		OPT_COMMS(&faults.filter),
+		OPT_TIMES(&faults.filter),
+		OPT_CAUSES(&faults.filter),
 		OPT_END(),
 	};
 
 	if (options__parse(run, options) || check_outputs(&faults, &run->err) ||
-	    pipeline__choose(&faults.pipeline, run) || pipeline__time_faults(&faults.pipeline, run))
+	    choose_input(&faults, run) || pipeline__time_faults(&faults.pipeline, run))
 		return -1;
 	return analyse(&faults, run);
 }
@@ -200,6 +245,7 @@ const struct command faults_command = {
 		    "  faultline faults -p 4242 -- sleep 10\n"
 		    "  faultline faults --duration 1 -o slow.data -p 4242\n"
 		    "  faultline faults -i slow.data --json=slow.json\n"
+		    "  faultline faults -i slow.data --pid 4242 --time 40%-60% --cause file-read\n"
 		    "  faultline faults --html faults.html --fail-over 'p99>2ms' -- ./job\n",
 	.run = run_faults,
 };

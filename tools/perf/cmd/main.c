@@ -9,12 +9,25 @@
 static const struct command help_command;
 
 static const struct command *const commands[] = {
-	&faults_command,       &watch_command,	 &trace_command,
-	&top_command,	       &record_command,	 &report_command,
-	&script_command,       &diff_command,	 &export_command,
-	&stat_command,	       &list_command,	 &evlist_command,
-	&buildid_list_command, &archive_command, &doctor_command,
-	&version_command,      &help_command,	 NULL,
+	&faults_command,
+	&watch_command,
+	&warm_command,
+	&trace_command,
+	&top_command,
+	&record_command,
+	&report_command,
+	&script_command,
+	&diff_command,
+	&export_command,
+	&stat_command,
+	&list_command,
+	&evlist_command,
+	&buildid_list_command,
+	&archive_command,
+	&doctor_command,
+	&version_command,
+	&help_command,
+	NULL,
 };
 
 static void list_commands(struct out *out)

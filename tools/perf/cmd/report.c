@@ -64,6 +64,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 			 say_yes),
 		OPT_CALL(0, "no-inline", &inlines, NULL, "not even in DWARF stacks", say_no),
 		OPT_FILTER(&report->filter, 'd'),
+		OPT_CAUSES(&report->filter),
 		OPT_CONTEXTS(&settings->resolver.contexts),
 		OPT_ROWS(report, style),
 		OPT_FLAG(0, "show-cpu-utilization", &layout->show_modes,

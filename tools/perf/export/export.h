@@ -14,7 +14,11 @@ void export__json(struct out *out, struct profile *profile);
 /* The sums must have kept their moments. */
 void export__firefox(struct out *out, struct profile *profile);
 
-/* The members of export__json()'s object, but for the stacks. */
+/* So must these. The binary is the one with @name, or if that is NULL, the main program. */
+void export__symbol_order(struct out *out, struct profile *profile, const char *name,
+			  struct notes *notes);
+
+/* The members of export__json()'s object, but for the functions and the stacks. */
 void export__json_summary(struct json *json, struct profile *profile);
 
 #endif /* FAULTLINE_EXPORT_EXPORT_H */

@@ -339,7 +339,7 @@ static void print_meta(struct json *json, struct profile *profile)
 	json__open(json, "meta", '{');
 	json__number(json, "version", GECKO_VERSION);
 	json__number(json, "preprocessedProfileVersion", PROCESSED_VERSION);
-	json__text(json, "product", profile__title(profile));
+	json__text(json, "product", profile__full_title(profile));
 	json__text(json, "importedFrom", "faultline");
 	print_milliseconds(json, "interval", amount / (profile->total.samples ?: 1) ?: 1);
 	print_milliseconds(json, "startTime", profile__start_date(profile));

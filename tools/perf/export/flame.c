@@ -34,7 +34,7 @@ static u32 descend(struct tree *tree, u32 parent, const char *name, enum box_kin
 	return *child;
 }
 
-static enum box_kind kind_of(const struct named_function *function)
+enum box_kind box_kind__of(const struct named_function *function)
 {
 	if (function->in_kernel)
 		return BOX_KERNEL;
@@ -49,7 +49,7 @@ static void add_sum(struct tree *tree, struct profile *profile, const struct pro
 	vec__for_each(&profile->calls, call) {
 		const struct named_function *function = &profile->functions.items[call->function];
 
-		node = descend(tree, node, function->name, kind_of(function));
+		node = descend(tree, node, function->name, box_kind__of(function));
 	}
 	weight__add(&tree->nodes.items[node].box.self, sum->weight);
 	weight__add(&tree->nodes.items[node].box.total, sum->weight);

@@ -11,6 +11,8 @@ enum box_kind {
 	BOX_KERNEL,
 };
 
+enum box_kind box_kind__of(const struct named_function *function);
+
 struct box {
 	const char *name; /* safe to print; equal names have one address */
 	enum box_kind kind;

@@ -85,7 +85,7 @@ void export__json_summary(struct json *json, struct profile *profile)
 		json__text(json, NULL, profile->sums.items[0].comm);
 	}
 	json__close(json, ']');
-	print_functions(json, profile);
+	json__text(json, "filter", profile->filter);
 }
 
 static void print_stack(struct json *json, struct profile *profile, const struct profile_sum *sum)
@@ -113,6 +113,7 @@ void export__json(struct out *out, struct profile *profile)
 
 	json__open(&json, NULL, '{');
 	export__json_summary(&json, profile);
+	print_functions(&json, profile);
 	json__open(&json, "stacks", '[');
 	vec__for_each(&profile->sums, sum)
 		print_stack(&json, profile, sum);

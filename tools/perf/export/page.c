@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/page.h"
 
+#include "base/text.h"
 #include "export/export.h"
+#include "export/page_data.h"
 #include "faults/json.h"
-#include "export/flame.h"
-#include "base/numbering.h"
+#include "faults/text.h"
 
-/* These keep the page's size apart from the number of faults. */
-#define MOST_BOXES 100000
-#define MOST_MAPS 1000
-#define FINE_MAPS 16
-#define COARSENESS 4
+/* With the script, this keeps a page under 5 MB. */
+#define LARGEST_DATA 4900000
 
 /* The assembler looks for the file where the compiler looks for headers. */
 #define EMBED(name, file)                                                              \
@@ -20,116 +18,83 @@
 
 EMBED(page_html, "page.html");
 EMBED(page_style, "page.css");
-EMBED(page_common, "common.js");
+EMBED(page_data, "data.js");
+EMBED(page_text, "text.js");
+EMBED(page_selection, "selection.js");
+EMBED(page_sums, "sums.js");
+EMBED(page_tree, "tree.js");
+EMBED(page_search, "search.js");
 EMBED(page_flame, "flame.js");
-EMBED(page_maps, "maps.js");
-EMBED(page_main, "page.js");
+EMBED(page_plots, "plots.js");
+EMBED(page_tables, "tables.js");
+EMBED(page_slowest, "slowest.js");
+EMBED(page_overview, "overview.js");
+EMBED(page_main, "main.js");
 
-static int compare_falling(const void *a, const void *b)
+/* Each comes after those that it imports. */
+static const char *const modules[] = { page_data,   page_text,	  page_selection, page_sums,
+				       page_tree,   page_search,  page_flame,	  page_plots,
+				       page_tables, page_slowest, page_overview,  page_main };
+
+int page__collect(struct cube *cube, struct fault_summary *faults, struct aggregator *aggregator,
+		  const struct fault_meter *meter, struct error *err)
 {
-	return compare_u64(*(const u64 *)b, *(const u64 *)a);
-}
+	struct observation observation;
+	int step;
 
-/* The least value of the boxes that there is room for. No box is wider than its caller. */
-static u64 narrowest_value(const struct flame *flame, const struct profile *profile)
-{
-	u64 *values __autofree = NULL;
-
-	if (flame->count <= MOST_BOXES)
-		return 0;
-	values = xcalloc(flame->count, sizeof(*values));
-	for (size_t i = 0; i < flame->count; i++)
-		values[i] = profile__value(profile, flame->items[i].total);
-	qsort(values, flame->count, sizeof(*values), compare_falling);
-	return values[MOST_BOXES] + 1;
-}
-
-static void print_flame(struct json *json, struct profile *profile)
-{
-	struct flame flame __cleanup(flame__exit);
-	struct table numbers __cleanup(table__exit);
-	VEC(const char *) names = {};
-	u64 narrowest;
-
-	flame__init(&flame, profile);
-	numbering__init(&numbers);
-	narrowest = narrowest_value(&flame, profile);
-	json__open(json, "flame", '{');
-	json__number(json, "narrowest", narrowest);
-	json__open(json, "boxes", '[');
-	vec__for_each(&flame, box) {
-		u64 value = profile__value(profile, box->total);
-		u32 name;
-
-		if (box->depth && value < narrowest)
+	while ((step = aggregator__next(aggregator, &observation, err)) > 0) {
+		if (step != STREAM_OBSERVATION)
 			continue;
-		if (numbering__get(&numbers, (size_t)box->name, 0, &name))
-			vec__push(&names, box->name);
-		json__raw(json, NULL, "[%u,%u,%u,%llu,%llu,%llu]", name, box->kind, box->depth,
-			  box->start, value, box->total.samples);
+		cube__add(cube, &observation);
+		if (meter)
+			fault_summary__add(faults, observation.fault);
 	}
-	json__close(json, ']');
-	json__open(json, "names", '[');
-	vec__for_each(&names, name)
-		json__text(json, NULL, *name);
-	json__close(json, ']');
-	json__close(json, '}');
-	vec__exit(&names);
+	if (!step && meter)
+		fault_summary__conclude(faults, aggregator, meter);
+	return step;
 }
 
-/* Times count from @origin. Coordinates on the y axis are strings, since doubles would round them. */
-static void print_grid(struct json *json, const char *key, const struct grid *grid, u64 origin)
+/* Uses up the lines in @text. */
+static void put_lines(struct json *json, const char *key, struct out *text)
 {
-	u64 left = axis__first_cell(&grid->x), bottom = axis__first_cell(&grid->y);
-	const struct weight *weight;
+	char *rest = out__terminate(text);
 
-	json__open(json, key, '{');
-	json__raw(json, "start", "%lld", (s64)((left << grid->x.shift) - origin));
-	json__number(json, "step", 1ULL << grid->x.shift);
-	json__number(json, "columns", axis__last_cell(&grid->x) - left + 1);
-	json__raw(json, "bottom", "\"%llu\"", bottom << grid->y.shift);
-	json__raw(json, "rise", "\"%llu\"", 1ULL << grid->y.shift);
-	json__number(json, "rows", axis__last_cell(&grid->y) - bottom + 1);
-	json__open(json, "cells", '[');
-	table__for_each(&grid->cells, weight) {
-		const struct grid_cell *cell = table__key(&grid->cells, weight);
-
-		json__raw(json, NULL, "[%llu,%llu,%llu,%llu]", cell->x - left, cell->y - bottom,
-			  weight->period, weight->samples);
-	}
+	json__open(json, key, '[');
+	for (const char *line; (line = text__next(&rest, "\n"));)
+		json__text(json, NULL, line);
 	json__close(json, ']');
+	text->size = 0;
+}
+
+static void put_report(struct json *json, struct fault_summary *faults)
+{
+	struct out text __cleanup(out__exit) = OUT_MEMORY;
+
+	json__open(json, "report", '{');
+	fault_json__put_overview(json, faults);
+	fault_text__print_headline(&text, faults);
+	put_lines(json, "headline", &text);
+	fault_text__print_scope(&text, faults);
+	put_lines(json, "scope", &text);
+	fault_text__print_caveats(&text, faults);
+	put_lines(json, "caveats", &text);
 	json__close(json, '}');
 }
 
-/* The maps are in the order of the rows by mapping. */
-static void print_timeline(struct json *json, struct fault_summary *faults)
+static void print_data(struct out *out, struct dimensions *names, size_t level, struct notes *notes)
 {
-	json__number(json, "rows_per_octave", ROWS_PER_OCTAVE);
-	print_grid(json, "latency", &faults->latencies, faults->coverage.first_time);
-	json__open(json, "maps", '[');
-	for (size_t i = 0; i < min_u64(faults->by_mapping.list.count, MOST_MAPS); i++) {
-		struct grid *grid =
-			fault_summary__places(faults, faults->by_mapping.list.items[i].region);
-
-		grid__align(grid, &faults->latencies, i < FINE_MAPS ? 1 : COARSENESS);
-		print_grid(json, NULL, grid, faults->coverage.first_time);
-	}
-	json__close(json, ']');
-}
-
-static void print_data(struct out *out, struct profile *profile, struct fault_summary *faults)
-{
+	struct out log __cleanup(out__exit) = OUT_MEMORY;
 	struct json json = { .out = out };
 
 	json__open(&json, NULL, '{');
-	export__json_summary(&json, profile);
-	print_flame(&json, profile);
-	if (faults) {
-		json__raw(&json, "faults", " ");
-		fault_json__print(out, faults, 0);
-		if (faults->all.count)
-			print_timeline(&json, faults);
-	}
+	export__json_summary(&json, names->profile);
+	json__number(&json, "by_count", names->profile->by_count);
+	if (names->faults)
+		put_report(&json, names->faults);
+	page_data__put(&json, names, level);
+	resolver__note_names(names->profile->resolver);
+	notes__read_log(notes, &log);
+	put_lines(&json, "notes", &log);
 	json__close(&json, '}');
 }
 
@@ -144,6 +109,30 @@ static void print_inert(struct out *out, const struct out *json)
 	}
 }
 
+static void print_data_that_fits(struct out *out, struct dimensions *names, struct notes *notes)
+{
+	struct out json __cleanup(out__exit) = OUT_MEMORY, inert __cleanup(out__exit) = OUT_MEMORY;
+
+	for (size_t level = 0; level < DETAIL_LEVELS && (!level || inert.size > LARGEST_DATA);
+	     level++) {
+		json.size = inert.size = 0;
+		print_data(&json, names, level, notes);
+		print_inert(&inert, &json);
+	}
+	out__bytes(out, inert.bytes, inert.size);
+}
+
+/* The modules are joined into one, so they lose their imports, each of which is one line. */
+static void print_module(struct out *out, const char *source)
+{
+	for (size_t length; *source; source += length) {
+		length = strcspn(source, "\n");
+		length += !!source[length];
+		if (!text__after(source, "import "))
+			out__bytes(out, source, length);
+	}
+}
+
 /* Prints the template up to @mark, and gives what follows that. */
 static const char *print_until(struct out *out, const char *template, const char *mark)
 {
@@ -153,16 +142,19 @@ static const char *print_until(struct out *out, const char *template, const char
 	return found + strlen(mark);
 }
 
-void page__print(struct out *out, struct profile *profile, struct fault_summary *faults)
+void page__print(struct out *out, const struct cube *cube, struct profile *profile,
+		 struct fault_summary *faults, struct notes *notes)
 {
-	struct out data __cleanup(out__exit) = OUT_MEMORY;
+	struct dimensions names __cleanup(dimensions__exit);
 	const char *rest;
 
-	print_data(&data, profile, faults);
+	dimensions__init(&names, cube, profile, faults);
 	rest = print_until(out, page_html, "/* STYLE */");
 	out__string(out, page_style);
 	rest = print_until(out, rest, "/* DATA */");
-	print_inert(out, &data);
+	print_data_that_fits(out, &names, notes);
 	rest = print_until(out, rest, "/* SCRIPT */");
-	out__format(out, "%s%s%s%s%s", page_common, page_flame, page_maps, page_main, rest);
+	for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
+		print_module(out, modules[i]);
+	out__string(out, rest);
 }

@@ -19,7 +19,7 @@
 enum {
 	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION,
 	PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE, PROFILE_PERIOD,
-	PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+	PROFILE_COMMENT = 13, PROFILE_DEFAULT_SAMPLE_TYPE,
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
@@ -313,6 +313,9 @@ static void add_header(struct pprof *pprof)
 			 profile->total.period / (profile->total.samples ?: 1));
 	protobuf__number(&pprof->message, PROFILE_DEFAULT_SAMPLE_TYPE,
 			 string_index(pprof, profile->by_count ? counted : weighed));
+	if (profile->filter)
+		protobuf__number(&pprof->message, PROFILE_COMMENT,
+				 string_index(pprof, profile__full_title(pprof->profile)));
 	protobuf__number(&pprof->message, PROFILE_TIME, profile__start_date(profile));
 	protobuf__number(&pprof->message, PROFILE_DURATION,
 			 profile->last_time - profile->first_time);

@@ -34,6 +34,8 @@ void profile__init(struct profile *profile, struct aggregator *aggregator, u32 s
 		.measure = stream->measure,
 		.recording = stream->recording,
 		.event = stream->measure->has_records ? stream->events->list.items[series] : NULL,
+		.series = series,
+		.filter = aggregator->filter_text,
 		.resolver = stream->resolver,
 		.sites = aggregator->store.sites,
 		.inlines = aggregator->options.sites.inlining == INLINE_ALL,
@@ -87,6 +89,16 @@ const char *profile__title(struct profile *profile)
 		return profile->by_count ? "faults" : "fault time";
 	out__text(&profile->scratch, profile->event->name);
 	out__string(&profile->scratch, profile->by_count ? " samples" : "");
+	return take_scratch(profile);
+}
+
+const char *profile__full_title(struct profile *profile)
+{
+	const char *title = profile__title(profile);
+
+	if (!profile->filter)
+		return title;
+	out__format(&profile->scratch, "%s, only with %s", title, profile->filter);
 	return take_scratch(profile);
 }
 

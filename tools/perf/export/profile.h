@@ -33,6 +33,8 @@ struct profile {
 	const struct measure *measure;
 	const struct recording *recording;
 	const struct event *event; /* NULL if the observations are not one event's records */
+	u32 series;
+	const char *filter; /* as it was typed, or NULL */
 	struct resolver *resolver;
 	struct sites *sites;
 	bool inlines; /* inlined functions are calls of their own, and sites have lines */
@@ -73,6 +75,9 @@ u32 profile__line(struct profile *profile, const struct call *call, const char *
 
 /* Says what the values are: "fault time", "faults", or the event's name. */
 const char *profile__title(struct profile *profile);
+
+/* The same, followed by the filter if there is one. */
+const char *profile__full_title(struct profile *profile);
 
 bool profile__period_is_time(const struct profile *profile);
 

@@ -133,7 +133,7 @@ void export__svg(struct out *out, struct profile *profile)
 		if (width_of(&picture, box) >= NARROWEST)
 			picture.deepest = max_u64(picture.deepest, box->depth);
 	}
-	print_heading(&picture, profile__title(profile));
+	print_heading(&picture, profile__full_title(profile));
 	vec__for_each(&flame, box) {
 		if (width_of(&picture, box) >= NARROWEST)
 			print_box(&picture, box);

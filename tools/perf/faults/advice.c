@@ -405,7 +405,8 @@ static void explain_negligible(struct wording *words, const struct finding *find
 	evidence("All stalls together took %s of the run, and the slowest took %s.",
 		 units__share(finding->all.ns, fault_coverage__run_ns(words->coverage)).text,
 		 units__time(finding->max_ns).text);
-	advise("Page faults are not what slows this run, so nothing needs to change.");
+	advise("Page faults are not what slows this %s, so nothing needs to change.",
+	       words->coverage->filter ? "part of the run" : "run");
 }
 
 static const struct {

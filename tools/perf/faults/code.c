@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/code.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "binary/hints.h"
 
 #define STACK_LINES 2
+#define MOST_INLINED 64
 
 /* A stack goes on until it has shown this many of the program's own frames. */
 #define OWN_FRAMES 2
@@ -120,23 +122,47 @@ bool function__is_managed(struct function function)
 	       !function__is_runtime(function);
 }
 
-struct function function__find_own(struct resolver *resolver, u32 frame, u32 stack)
+u32 frame__find_own(struct resolver *resolver, u32 frame, u32 stack)
 {
-	struct function innermost = function__of(resolver, frame), function = innermost,
-			native = {};
+	u32 fallback = frame;
 	bool has_native = false;
 
-	while (!function__is_managed(function)) {
-		if (!has_native && !function__is_runtime(function)) {
-			native = function;
+	while (!function__is_managed(function__of(resolver, frame))) {
+		if (!has_native && !function__is_runtime(function__of(resolver, frame))) {
+			fallback = frame;
 			has_native = true;
 		}
 		if (stack == STACK_EMPTY)
-			return has_native ? native : innermost;
-		function = function__of(resolver, resolver__stack(resolver, stack).frame);
+			return fallback;
+		frame = resolver__stack(resolver, stack).frame;
 		stack = resolver__stack(resolver, stack).callers;
 	}
-	return function;
+	return frame;
+}
+
+struct source_line frame__source_line(struct resolver *resolver, u32 id)
+{
+	struct frame frame = resolver__frame(resolver, id);
+	struct source_line lines[MOST_INLINED];
+	size_t count = 0;
+
+	if (resolver__symbol(resolver, id))
+		count = binary__lines(frame.binary, frame__code_offset(&frame), lines,
+				      ARRAY_SIZE(lines));
+	if (!count || lines[count - 1].inlined || !lines[count - 1].line)
+		return (struct source_line){};
+	return lines[count - 1];
+}
+
+void frame__print_line(struct out *out, struct resolver *resolver, u32 frame)
+{
+	struct source_line line = frame__source_line(resolver, frame);
+
+	if (!line.file)
+		return;
+	out__string(out, " at ");
+	out__text(out, file__name(line.file));
+	out__format(out, ":%u", line.line);
 }
 
 /* A function's calls of itself are listed once. */

@@ -30,10 +30,16 @@ bool function__is_runtime(struct function function);
 bool function__is_managed(struct function function);
 
 /*
- * Returns the innermost of the program's own functions, from @frame outwards through @stack. In a
- * managed program, native code does not count. Without any, it returns that of @frame.
+ * Returns the innermost of the program's own frames, from @frame outwards through @stack. In a
+ * managed program, native code does not count. Without any, it returns @frame.
  */
-struct function function__find_own(struct resolver *resolver, u32 frame, u32 stack);
+u32 frame__find_own(struct resolver *resolver, u32 frame, u32 stack);
+
+/* Returns the line in the frame's own function, not in one inlined there. Its file may be NULL. */
+struct source_line frame__source_line(struct resolver *resolver, u32 frame);
+
+/* Prints " at FILE:LINE", if that is known. */
+void frame__print_line(struct out *out, struct resolver *resolver, u32 frame);
 
 /*
  * Prints "callee < caller < ..." from column @indent, on about two lines that end by column @width.

@@ -50,6 +50,7 @@ void findings__exit(struct findings *findings)
 	vec__exit(&findings->list);
 	vec__exit(&findings->waits);
 	vec__exit(&findings->incidents);
+	vec__exit(&findings->blamed);
 	table__exit(&findings->by_case);
 	table__exit(&findings->by_code);
 	table__exit(&findings->by_region);
@@ -80,6 +81,17 @@ static void note_header(struct findings *findings, const struct fault *fault)
 		*code = (struct fault_code){ fault->frame, fault->stack.id };
 }
 
+/* @incident is one more than a position, or 0. */
+static void blame(struct findings *findings, u32 incident, u64 ns)
+{
+	if (!incident)
+		return;
+	while (findings->blamed.count < incident)
+		vec__add(&findings->blamed);
+	amount__add(&findings->blamed.items[incident - 1],
+		    (struct amount){ .faults = 1, .ns = ns });
+}
+
 void findings__add(struct findings *findings, const struct fault *fault)
 {
 	struct case_sums *sums =
@@ -92,6 +104,8 @@ void findings__add(struct findings *findings, const struct fault *fault)
 	u64 waits = 0;
 
 	findings->limited_cgroup = fault->limited_cgroup ?: findings->limited_cgroup;
+	blame(findings, fault->release, fault->duration_ns);
+	blame(findings, fault->holder.incident, fault->wait_ns[WAIT_LOCK]);
 	amount__add(&sums->all, amount);
 	sums->max_ns = max_u64(sums->max_ns, fault->duration_ns);
 	for (u64 wait = 0, left = fault->duration_ns; left && wait < WAITS; wait++) {
@@ -216,36 +230,59 @@ static u64 start_of(struct function function)
 	return function.symbol ? function.symbol->start : 0;
 }
 
+/* @places has the time of each finding at each of the program's own frames. */
+static void choose_frames(struct findings *findings, struct resolver *resolver,
+			  const struct table *places)
+{
+	u64 most_ns[FINDINGS] = {};
+	const u64 *ns;
+
+	table__for_each(places, ns) {
+		const struct total_key *key = table__key(places, ns);
+		struct finding *finding = &findings->list.items[key->finding];
+		struct function code = function__of(resolver, key->first);
+
+		if (memcmp(&code, &finding->code, sizeof(code)) != 0 ||
+		    !is_larger(*ns, most_ns[finding->id], key->first, finding->code_frame))
+			continue;
+		most_ns[finding->id] = *ns;
+		finding->code_frame = key->first;
+	}
+}
+
 static void add_code(struct findings *findings, struct resolver *resolver,
 		     u64 allocator_ns[][ALLOCATORS])
 {
-	struct table totals __cleanup(table__exit);
+	struct table totals __cleanup(table__exit), places __cleanup(table__exit);
 	const struct share *share;
 
 	table__init(&totals, sizeof(struct total_key), sizeof(u64));
+	table__init(&places, sizeof(struct total_key), sizeof(u64));
 	table__for_each(&findings->by_code, share) {
 		const struct share_key *key = table__key(&findings->by_code, share);
 		enum allocator allocator =
 			allocator__of_code(function__of(resolver, (u32)key->subject));
-		struct function code =
-			function__find_own(resolver, (u32)key->subject, key->subject >> 32);
+		u32 frame = frame__find_own(resolver, (u32)key->subject, key->subject >> 32);
+		struct function code = function__of(resolver, frame);
 
 		for (int wait = 0; wait < WAITS; wait++) {
 			enum finding_id id = verdict__finding(verdict_of(findings, key), wait);
 			struct finding *finding = &findings->list.items[id];
 			u64 ns = share->wait_ns[wait];
 
+			if (!ns)
+				continue;
 			allocator_ns[id][allocator] += ns;
-			ns = ns ? add_total(&totals, id, (size_t)code.binary, (size_t)code.symbol,
-					    ns) :
-				  0;
-			if (ns && is_larger(ns, finding->code_ns, start_of(code),
-					    start_of(finding->code))) {
+			add_total(&places, id, frame, 0, ns);
+			ns = add_total(&totals, id, (size_t)code.binary, (size_t)code.symbol, ns);
+			if (is_larger(ns, finding->code_ns, start_of(code),
+				      start_of(finding->code))) {
 				finding->code = code;
 				finding->code_ns = ns;
 			}
 		}
 	}
+	choose_frames(findings, resolver, &places);
 }
 
 static void add_regions(struct findings *findings, struct resolver *resolver,
@@ -303,11 +340,27 @@ static int compare_incidents(const void *left, const void *right)
 							       compare_u64(a->stack, b->stack);
 }
 
-static void add_incidents(struct findings *findings, struct resolver *resolver,
-			  const struct incidents *incidents)
+/* A part of a run has only the releases and the holders that explain its own faults. */
+static void list_incidents(struct findings *findings, const struct fault_coverage *coverage)
 {
-	vec__for_each(&incidents->list, sum)
-		vec__push(&findings->incidents, *sum);
+	for (size_t i = 0; i < coverage->incidents->list.count; i++) {
+		struct amount blamed =
+			i < findings->blamed.count ? findings->blamed.items[i] : (struct amount){};
+		struct incident_sum sum = coverage->incidents->list.items[i];
+
+		if (sum.kind > INCIDENT_HOLDER)
+			sum.refaults = blamed.faults;
+		else if (sum.kind == INCIDENT_HOLDER && coverage->filter)
+			sum.ns = blamed.ns;
+		if (sum.kind < STALL_INCIDENTS || !coverage->filter || blamed.faults)
+			vec__push(&findings->incidents, sum);
+	}
+}
+
+static void add_incidents(struct findings *findings, struct resolver *resolver,
+			  const struct fault_coverage *coverage)
+{
+	list_incidents(findings, coverage);
 	vec__sort(&findings->incidents, compare_incidents);
 	vec__for_each(&findings->incidents, sum) {
 		enum finding_id id = sum->kind < STALL_INCIDENTS  ? FINDING_POPULATE + sum->kind :
@@ -323,9 +376,10 @@ static void add_incidents(struct findings *findings, struct resolver *resolver,
 		if (finding->culprit)
 			continue;
 		finding->culprit = sum;
-		finding->culprit_code = function__find_own(resolver, sum->frame, sum->stack);
+		finding->culprit_code =
+			function__of(resolver, frame__find_own(resolver, sum->frame, sum->stack));
 	}
-	findings->list.items[FINDING_POPULATE].all.faults = incidents->faults;
+	findings->list.items[FINDING_POPULATE].all.faults = coverage->incidents->faults;
 }
 
 static int compare_waits(const void *left, const void *right)
@@ -370,11 +424,11 @@ static enum finding_id judge_run(struct findings *findings, const struct fault_c
 	/* Where a program was hidden, there may be no count of its faults to go by. */
 	findings->is_incomplete =
 		(missing > MISSING_FAULTS &&
-		 missing > (missing + negligible->all.faults + coverage->quick +
+		 missing > (missing + coverage->all_faults + coverage->quick +
 			    (coverage->incidents ? coverage->incidents->faults : 0)) /
 				   MISSING_PART) ||
 		(coverage->hidden_programs &&
-		 (!negligible->all.faults || !coverage->invisible_is_known));
+		 (!coverage->all_faults || !coverage->invisible_is_known));
 	if (findings->is_incomplete)
 		return FINDING_INCOMPLETE;
 	return is_negligible(negligible->all.ns + coverage->quick_ns, negligible->max_ns,
@@ -403,7 +457,7 @@ void findings__conclude(struct findings *findings, struct resolver *resolver,
 	add_code(findings, resolver, by_code);
 	add_regions(findings, resolver, by_region);
 	if (coverage->incidents)
-		add_incidents(findings, resolver, coverage->incidents);
+		add_incidents(findings, resolver, coverage);
 	of_run = judge_run(findings, coverage);
 	total_ns = findings->list.items[FINDING_NEGLIGIBLE].all.ns;
 	vec__for_each(&findings->list, finding) {

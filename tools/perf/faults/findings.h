@@ -33,6 +33,7 @@ struct finding {
 
 	/* These took more of its time than any other. The code is the innermost of the program's own. */
 	struct function code;
+	u32 code_frame; /* the costliest place in it */
 	const struct region *region;
 	enum allocator allocator;
 	u64 code_ns, region_ns;
@@ -49,6 +50,8 @@ struct findings {
 	struct table by_case, by_code, by_region, by_program;
 	struct table
 		headers; /* from a region to the struct fault_code of the first fault in its header */
+	VEC(struct amount)
+	blamed; /* by the position of a release or a holder: the faults that it explains */
 
 	/* findings__conclude() fills in the rest. */
 	VEC(struct finding) list; /* in the order of the report */

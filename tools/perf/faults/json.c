@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/json.h"
 
-#include "base/json.h"
 #include "faults/advice.h"
 #include "faults/names.h"
 
@@ -31,6 +30,14 @@ static void put_function(struct json *json, const char *key, struct function fun
 
 	function__print(&name, function);
 	json__text(json, key, out__terminate(&name));
+}
+
+static void put_line(struct json *json, struct resolver *resolver, u32 frame)
+{
+	struct source_line line = frame__source_line(resolver, frame);
+
+	json__text(json, "file", line.file);
+	put_known(json, "line", line.file, line.line);
 }
 
 static void put_region(struct json *json, const char *key, const struct fault_summary *faults,
@@ -67,6 +74,7 @@ static void put_functions(struct json *json, struct fault_summary *faults)
 		put_figures(json, row);
 		json__text(json, "cause", fault_cause__name(row->cause));
 		json__text(json, "binary", binary ? binary__path(binary) : NULL);
+		put_line(json, faults->resolver, row->frame);
 		json__close(json, '}');
 	}
 	json__close(json, ']');
@@ -157,6 +165,7 @@ static void put_finding(struct json *json, const struct fault_summary *faults,
 	json__text(json, "advice", finding->advice);
 	if (finding->region) {
 		put_function(json, "function", finding->code);
+		put_line(json, faults->resolver, finding->code_frame);
 		put_region(json, "mapping", faults, finding->region);
 	}
 	json__close(json, '}');
@@ -297,9 +306,50 @@ static void put_stalls(struct json *json, const struct stall_time *stalls)
 		  stalls->ns[STALL_COMPACTION]);
 }
 
+/* Returns the time that the fault waited for a lock. */
+static u64 put_waits_of(struct json *json, const struct fault *fault)
+{
+	struct verdict verdict = fault_case__judge(fault->fault_case);
+	u64 lock_ns = 0;
+
+	json__open(json, "waits", '[');
+	for (int part = 0; part < WAITS; part++) {
+		if (!fault->wait_ns[part])
+			continue;
+		json__open(json, NULL, '{');
+		json__text(json, "name", wait__name(verdict__wait(&verdict, part)));
+		json__text(json, "finding", finding__name(verdict__finding(&verdict, part)));
+		put_number(json, "total_ns", fault->wait_ns[part]);
+		json__close(json, '}');
+		lock_ns += verdict__wait(&verdict, part) == WAIT_LOCK ? fault->wait_ns[part] : 0;
+	}
+	json__close(json, ']');
+	return lock_ns;
+}
+
+static void put_holder(struct json *json, const struct fault_summary *faults,
+		       const struct lock_holder *holder)
+{
+	const struct incident_sum *sum = NULL;
+
+	if (!holder || !holder->tid) {
+		json__text(json, "lock_holder", NULL);
+		return;
+	}
+	if (holder->incident)
+		sum = &faults->coverage.incidents->list.items[holder->incident - 1];
+	json__open(json, "lock_holder", '{');
+	json__text(json, "comm", holder->comm);
+	json__raw(json, "tid", "%d", holder->tid);
+	json__text(json, "call", sum ? sum->system_call : NULL);
+	put_frames(json, faults->resolver, sum ? sum->stack : STACK_EMPTY);
+	json__close(json, '}');
+}
+
 static void put_fault(struct json *json, const struct fault_summary *faults,
 		      const struct fault *fault)
 {
+	char *process __autofree = xasprintf("%s/%d", fault->program->comm, fault->program->pid);
 	const struct off_cpu_time *off = &fault->off_cpu;
 
 	json__open(json, NULL, '{');
@@ -314,7 +364,13 @@ static void put_fault(struct json *json, const struct fault_summary *faults,
 	json__raw(json, "pid", "%d", fault->thread.pid);
 	json__raw(json, "tid", "%d", fault->thread.tid);
 	put_function(json, "function", function__of(faults->resolver, fault->frame));
+	put_line(json, faults->resolver, fault->frame);
+	json__text(json, "process", process);
+	json__text(json, "cgroup",
+		   fault->cgroup ? resolver__cgroup(faults->resolver, fault->cgroup) : NULL);
+	put_holder(json, faults, put_waits_of(json, fault) ? &fault->holder : NULL);
 	put_address(json, "address", fault->address);
+	put_known(json, "offset", fault->region->kind == REGION_FILE, fault->mapping_offset);
 	put_region(json, "mapping", faults, fault->region);
 	json__text(json, "cause", fault_cause__name(fault_case__judge(fault->fault_case).cause));
 	json__text(json, "result", fault_result__name(fault->result));
@@ -331,15 +387,19 @@ static void put_totals(struct json *json, struct fault_summary *faults)
 	json__text(json, "source", coverage->source->name);
 	put_number(json, "faults", faults->all.count);
 	put_number(json, "total_ns", faults->all.total_ns);
+	json__text(json, "filter", coverage->filter);
+	put_number(json, "unfiltered_faults", coverage->all_faults);
+	put_number(json, "unfiltered_ns", coverage->all_ns);
 	put_number(json, "lost", coverage->lost);
 	put_number(json, "unfinished", coverage->unfinished);
 	put_known(json, "invisible", coverage->invisible_is_known, coverage->invisible);
 	json__raw(json, "lost_is_estimate", coverage->lost_is_estimate ? "true" : "false");
-	put_number(json, "stacks_dropped", coverage->stacks_dropped);
-	put_number(json, "stacks_estimated", coverage->stacks_estimated);
+	put_number(json, "stacks_dropped", faults->dropped_stacks);
+	put_number(json, "stacks_estimated", faults->estimated_stacks);
 	put_number(json, "stacks_truncated", faults->truncated_stacks);
 	put_number(json, "threshold_ns", coverage->threshold_ns);
 	put_number(json, "below_threshold", coverage->quick);
+	put_known(json, "clock_ns", coverage->first_time != U64_MAX, coverage->first_time);
 	put_number(json, "elapsed_ns", coverage->elapsed_ns);
 	put_known(json, "overhead_ns", coverage->overhead_ns, coverage->overhead_ns);
 	put_number(json, "major", faults->major);
@@ -349,6 +409,21 @@ static void put_totals(struct json *json, struct fault_summary *faults)
 	put_known(json, "preempted_ns", split, faults->preempted_ns);
 	put_stalls(json, &faults->stalls);
 	put_percentiles(json, &faults->all);
+}
+
+static void put_slowest(struct json *json, const struct fault_summary *faults)
+{
+	json__open(json, "slowest", '[');
+	vec__for_each(&faults->slowest, fault)
+		put_fault(json, faults, fault);
+	json__close(json, ']');
+}
+
+void fault_json__put_overview(struct json *json, struct fault_summary *faults)
+{
+	put_totals(json, faults);
+	put_findings(json, faults);
+	put_slowest(json, faults);
 }
 
 void fault_json__print(struct out *out, struct fault_summary *faults, size_t stacks)
@@ -366,10 +441,7 @@ void fault_json__print(struct out *out, struct fault_summary *faults, size_t sta
 	put_incidents(&json, faults);
 	put_histogram(&json, faults);
 	put_stacks(&json, faults, stacks);
-	json__open(&json, "slowest", '[');
-	vec__for_each(&faults->slowest, fault)
-		put_fault(&json, faults, fault);
-	json__close(&json, ']');
+	put_slowest(&json, faults);
 	json__close(&json, '}');
 	out__char(out, '\n');
 }

@@ -2,6 +2,7 @@
 #include "faults/stream.h"
 
 #include "aggregate/sort_keys.h"
+#include "base/text.h"
 #include "faults/advice.h"
 #include "faults/names.h"
 
@@ -9,6 +10,7 @@ struct fault_stream {
 	struct stream stream;
 	struct fault_meter *meter;
 	struct events events; /* one, which stands for all that the source uses */
+	VEC(bool) kept_cases; /* by number, if only some causes are wanted */
 	struct observation whole; /* the fault that is being given in parts */
 	enum wait next_part; /* or WAITS, if there is none */
 	bool idle, ended; /* to be said once the meter has no more faults */
@@ -200,6 +202,7 @@ static void note_losses(const struct stream *stream, struct notes *notes,
 static void close_stream(struct stream *stream)
 {
 	events__exit(&faults_of(stream)->events);
+	vec__exit(&faults_of(stream)->kept_cases);
 	free(faults_of(stream));
 }
 
@@ -240,4 +243,54 @@ struct stream *fault_stream__new(struct fault_meter *meter, struct resolver *res
 	events__init(&faults->events);
 	events__add(&faults->events, &attr, "Fault time");
 	return &faults->stream;
+}
+
+static int parse_causes(const char *list, bool wanted[CAUSES], struct error *err)
+{
+	char *copy __autofree = xstrdup(list), *rest = copy, *name;
+	const char *names[CAUSES];
+	int cause = -1;
+
+	for (int i = 0; i < CAUSES; i++)
+		names[i] = fault_cause__name(i);
+	while ((name = text__next(&rest, LIST_SEPARATORS))) {
+		cause = text__choose(name, names, CAUSES, err);
+		if (cause < 0)
+			return -1;
+		wanted[cause] = true;
+	}
+	return cause < 0 ? error__usage(err, "the list is empty.") : 0;
+}
+
+static bool has_kept_case(const struct stream *stream, const struct observation *observation)
+{
+	const struct fault_stream *faults = faults_of(stream);
+	u64 number = observation->fault->fault_case->number;
+
+	return number < faults->kept_cases.count && faults->kept_cases.items[number];
+}
+
+int fault_stream__keep_causes(struct stream *stream, const char *list, struct stream *preview,
+			      struct error *err)
+{
+	VEC(const struct fault_case *) cases = {};
+	struct observation observation;
+	bool wanted[CAUSES] = {};
+	int step;
+
+	if (parse_causes(list, wanted, err))
+		return error__context(err, "--cause");
+	while ((step = preview->next(preview, &observation, err)) > 0) {
+		if (step != STREAM_OBSERVATION)
+			continue;
+		while (cases.count <= observation.fault->fault_case->number)
+			vec__add(&cases);
+		cases.items[observation.fault->fault_case->number] = observation.fault->fault_case;
+	}
+	vec__for_each(&cases, each)
+		vec__push(&faults_of(stream)->kept_cases,
+			  *each && wanted[fault_case__judge(*each).cause]);
+	vec__exit(&cases);
+	stream->accepts = has_kept_case;
+	return step;
 }

@@ -15,4 +15,11 @@ extern const struct measure fault_measure;
 struct stream *fault_stream__new(struct fault_meter *meter, struct resolver *resolver,
 				 const struct recording *recording);
 
+/*
+ * Has the stream accept only the faults with a cause in @list, as that was typed. A cause may depend on
+ * the rest of the run, so this first reads to its end @preview, a second stream of the same recording.
+ */
+int fault_stream__keep_causes(struct stream *stream, const char *list, struct stream *preview,
+			      struct error *err);
+
 #endif /* FAULTLINE_FAULTS_STREAM_H */

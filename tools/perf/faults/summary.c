@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/summary.h"
 
-#include <math.h>
-
 #include "base/numbering.h"
-
-#define TIME_AXIS AXIS(256, 10)
-#define LATENCY_AXIS AXIS(65 * ROWS_PER_OCTAVE, 0)
-#define ADDRESS_AXIS AXIS(64, 12)
 
 /* A key is a frame, a function, a region or a cause. */
 struct row_key {
@@ -75,27 +69,6 @@ static void add_if_slow(struct fault_summary *faults, const struct fault *fault)
 		keep_slowest(faults);
 }
 
-struct grid *fault_summary__places(struct fault_summary *faults, const struct region *region)
-{
-	bool added;
-	struct grid *grid = table__get(&faults->places, &(u64){ (size_t)region }, &added);
-
-	if (added)
-		grid__init(grid, TIME_AXIS, ADDRESS_AXIS);
-	return grid;
-}
-
-static void add_to_timeline(struct fault_summary *faults, const struct fault *fault)
-{
-	u64 row = (u64)(ROWS_PER_OCTAVE * log2((double)max_u64(fault->duration_ns, 1)));
-	/* Each process has a file's region at an address of its own. */
-	u64 place = fault->region->kind == REGION_FILE ? fault->mapping_offset : fault->address;
-
-	grid__add(&faults->latencies, fault->start, row, fault->duration_ns);
-	grid__add(fault_summary__places(faults, fault->region), fault->start, place,
-		  fault->duration_ns);
-}
-
 static void add_to_totals(struct fault_summary *faults, const struct fault *fault)
 {
 	struct process_row *program;
@@ -109,6 +82,8 @@ static void add_to_totals(struct fault_summary *faults, const struct fault *faul
 	latency__add(&faults->all, fault->duration_ns);
 	faults->major += fault->result == PERF_FAULT_RESULT_MAJOR;
 	faults->truncated_stacks += fault->stack.truncated;
+	faults->estimated_stacks += fault->stack.estimated;
+	faults->dropped_stacks += fault->stack.id == STACK_EMPTY;
 	faults->in_kernel += fault->in_kernel;
 	faults->blocked_ns += fault->off_cpu.blocked_ns;
 	faults->preempted_ns += fault->off_cpu.preempted_ns;
@@ -143,7 +118,7 @@ static void add_to_cgroup(struct fault_summary *faults, const struct fault *faul
 }
 
 /* Names wait for the end, so that reading symbols does not compete with the program. */
-static void add_fault(struct fault_summary *faults, const struct fault *fault)
+void fault_summary__add(struct fault_summary *faults, const struct fault *fault)
 {
 	struct fault_row *row = rows__get(&faults->by_mapping, (size_t)fault->region, 0);
 
@@ -157,14 +132,11 @@ static void add_fault(struct fault_summary *faults, const struct fault *fault)
 		add_to_cgroup(faults, fault);
 	add_if_slow(faults, fault);
 	add_to_totals(faults, fault);
-	if (faults->keeps_timeline)
-		add_to_timeline(faults, fault);
 }
 
-void fault_summary__init(struct fault_summary *faults, size_t most_slowest, bool keeps_timeline)
+void fault_summary__init(struct fault_summary *faults, size_t most_slowest)
 {
-	*faults = (struct fault_summary){ .most_slowest = most_slowest,
-					  .keeps_timeline = keeps_timeline };
+	*faults = (struct fault_summary){ .most_slowest = most_slowest };
 	rows__init(&faults->by_function);
 	rows__init(&faults->by_mapping);
 	rows__init(&faults->by_cause);
@@ -173,14 +145,10 @@ void fault_summary__init(struct fault_summary *faults, size_t most_slowest, bool
 	table__init(&faults->programs, sizeof(u64), sizeof(struct process_row));
 	table__init(&faults->cgroups, sizeof(u64), sizeof(struct cgroup_row));
 	findings__init(&faults->findings);
-	grid__init(&faults->latencies, TIME_AXIS, LATENCY_AXIS);
-	table__init(&faults->places, sizeof(u64), sizeof(struct grid));
 }
 
 void fault_summary__exit(struct fault_summary *faults)
 {
-	struct grid *grid;
-
 	latency__exit(&faults->all);
 	rows__exit(&faults->by_function);
 	rows__exit(&faults->by_mapping);
@@ -194,10 +162,6 @@ void fault_summary__exit(struct fault_summary *faults)
 	table__exit(&faults->cgroups);
 	vec__exit(&faults->by_cgroup);
 	findings__exit(&faults->findings);
-	table__for_each(&faults->places, grid)
-		grid__exit(grid);
-	table__exit(&faults->places);
-	grid__exit(&faults->latencies);
 }
 
 static void merge_frames(struct fault_summary *faults)
@@ -208,12 +172,17 @@ static void merge_frames(struct fault_summary *faults)
 	rows__init(&faults->by_function);
 	table__for_each(&frames.by_key, position) {
 		const struct row_key *key = table__key(&frames.by_key, position);
+		struct latency *latency = &frames.list.items[*position].latency;
 		struct function function = function__of(faults->resolver, key->first);
 		struct fault_row *row = rows__get(&faults->by_function, (size_t)function.binary,
 						  (size_t)function.symbol);
 
 		row->function = function;
-		latency__absorb(&row->latency, &frames.list.items[*position].latency);
+		if (latency->total_ns > row->frame_ns || !row->latency.count) {
+			row->frame = key->first;
+			row->frame_ns = latency->total_ns;
+		}
+		latency__absorb(&row->latency, latency);
 	}
 	rows__exit(&frames);
 }
@@ -355,20 +324,31 @@ static void rank(struct fault_rows *rows)
 	vec__sort(&rows->list, compare_rows);
 }
 
-int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggregator,
-			   const struct fault_meter *meter, struct error *err)
+/* A slice of time has its own length, and the part of the cost of watching that its faults caused. */
+static void narrow_coverage(struct fault_coverage *coverage, const struct aggregator *aggregator)
 {
-	struct observation observation;
-	int step;
+	u64 ns = filter__covered_ns(aggregator->filter, coverage->first_time, coverage->elapsed_ns);
+	double share = percent_of(aggregator->covered.samples, aggregator->offered.samples) / 100;
 
+	coverage->filter = aggregator->filter_text;
+	coverage->all_faults = aggregator->offered.samples;
+	coverage->all_ns = aggregator->offered.period;
+	if (ns == coverage->elapsed_ns)
+		return;
+	coverage->is_slice = true;
+	coverage->elapsed_ns = ns;
+	coverage->overhead_ns =
+		min_u64((u64)((double)coverage->overhead_ns * share), ns - ns / MOST_SLOWDOWN);
+}
+
+void fault_summary__conclude(struct fault_summary *faults, const struct aggregator *aggregator,
+			     const struct fault_meter *meter)
+{
 	faults->resolver = aggregator->stream->resolver;
-	while ((step = aggregator__next(aggregator, &observation, err)) > 0) {
-		if (step == STREAM_OBSERVATION && !observation.continues)
-			add_fault(faults, observation.fault);
-	}
-	if (step < 0)
-		return -1;
 	faults->coverage = fault_meter__coverage(meter);
+	narrow_coverage(&faults->coverage, aggregator);
+	if (!fault_meter__has_stacks(meter))
+		faults->dropped_stacks = 0;
 	findings__conclude(&faults->findings, faults->resolver, &faults->coverage);
 	merge_frames(faults);
 	merge_causes(faults);
@@ -382,5 +362,20 @@ int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggr
 	rank(&faults->by_mapping);
 	rank(&faults->by_cause);
 	vec__sort(&faults->stacks, compare_stacks);
+}
+
+int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggregator,
+			   const struct fault_meter *meter, struct error *err)
+{
+	struct observation observation;
+	int step;
+
+	while ((step = aggregator__next(aggregator, &observation, err)) > 0) {
+		if (step == STREAM_OBSERVATION && !observation.continues)
+			fault_summary__add(faults, observation.fault);
+	}
+	if (step < 0)
+		return -1;
+	fault_summary__conclude(faults, aggregator, meter);
 	return 0;
 }

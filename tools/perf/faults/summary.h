@@ -1,21 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A summary is what `faults` reports beyond sums: the spread of durations for each function, region
- * and cause, the findings, the slowest faults, and how all this went over time.
+ * and cause, the findings, and the slowest faults.
  */
 #ifndef FAULTLINE_FAULTS_SUMMARY_H
 #define FAULTLINE_FAULTS_SUMMARY_H
 
 #include "aggregate/aggregator.h"
-#include "aggregate/grid.h"
 #include "aggregate/latency.h"
 #include "faults/findings.h"
 
 /* The histogram's buckets end at 1, 3, 10, 30 ... microseconds. The last has no end. */
 #define FAULT_BUCKETS 16
-
-/* Row N of the grid of latencies starts at 2^(N / this) ns. */
-#define ROWS_PER_OCTAVE 3
 
 struct fault_bucket {
 	u64 faults, total_ns;
@@ -23,6 +19,8 @@ struct fault_bucket {
 
 struct fault_row {
 	struct function function;
+	u32 frame; /* the costliest place in that function */
+	u64 frame_ns;
 	const struct region *region;
 	const struct fault_case *fault_case; /* one of those in a row of causes */
 	u8 cause; /* the one that took most of its time */
@@ -53,10 +51,10 @@ struct fault_stack {
 struct fault_summary {
 	struct resolver *resolver;
 	size_t most_slowest;
-	bool keeps_timeline;
 
 	struct latency all;
-	u64 major, in_kernel, truncated_stacks;
+	u64 major, in_kernel;
+	u64 truncated_stacks, estimated_stacks, dropped_stacks;
 	u64 blocked_ns, preempted_ns, unsplit_ns;
 	struct stall_time stalls; /* known if it is for any fault */
 	struct fault_bucket buckets[FAULT_BUCKETS];
@@ -71,13 +69,9 @@ struct fault_summary {
 	struct table programs; /* to a struct process_row */
 	u64 least_slow_ns; /* a quicker fault cannot be among the slowest */
 	struct fault_coverage coverage;
-
-	/* The timeline shows how long faults took, and where in each region they fell. */
-	struct grid latencies;
-	struct table places; /* from a region to a grid of its addresses, or of a file's offsets */
 };
 
-void fault_summary__init(struct fault_summary *faults, size_t most_slowest, bool keeps_timeline);
+void fault_summary__init(struct fault_summary *faults, size_t most_slowest);
 
 /* All zeroes is a summary that was never initialised. */
 void fault_summary__exit(struct fault_summary *faults);
@@ -89,8 +83,10 @@ void fault_summary__exit(struct fault_summary *faults);
 int fault_summary__collect(struct fault_summary *faults, struct aggregator *aggregator,
 			   const struct fault_meter *meter, struct error *err);
 
-/* Returns the timeline of a region that has had a fault. */
-struct grid *fault_summary__places(struct fault_summary *faults, const struct region *region);
+/* These are the two halves of that, for a caller that wants the observations too. */
+void fault_summary__add(struct fault_summary *faults, const struct fault *fault);
+void fault_summary__conclude(struct fault_summary *faults, const struct aggregator *aggregator,
+			     const struct fault_meter *meter);
 
 /* Returns the least duration in a bucket of the histogram. */
 u64 fault_bucket__start(size_t index);

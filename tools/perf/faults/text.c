@@ -40,7 +40,7 @@ static bool print_stalls(struct out *out, const char *before, const struct stall
 	return any;
 }
 
-static void print_headline(struct out *out, const struct fault_summary *faults)
+void fault_text__print_headline(struct out *out, const struct fault_summary *faults)
 {
 	const struct fault_coverage *coverage = &faults->coverage;
 	u64 total = faults->all.total_ns;
@@ -49,13 +49,43 @@ static void print_headline(struct out *out, const struct fault_summary *faults)
 		    plural(faults->all.count, "fault", "faults"));
 	if (coverage->threshold_ns)
 		out__format(out, " of %s or more", units__time(coverage->threshold_ns).text);
-	out__format(out, " took %s, %s of the %s run", units__time(total).text,
+	out__format(out, " took %s, %s of the %s %s", units__time(total).text,
 		    units__share(total, fault_coverage__run_ns(coverage)).text,
-		    units__time(fault_coverage__run_ns(coverage)).text);
+		    units__time(fault_coverage__run_ns(coverage)).text,
+		    coverage->is_slice ? "slice" : "run");
 	if (faults->threads.count > 1)
 		out__format(out, " (summed over %s threads)",
 			    units__count(faults->threads.count).text);
 	out__string(out, ".\n");
+}
+
+void fault_text__print_scope(struct out *out, const struct fault_summary *faults)
+{
+	const struct fault_coverage *coverage = &faults->coverage;
+
+	if (coverage->filter)
+		out__format(
+			out,
+			"This is only the part with %s. The whole has %s faults, which took %s.\n",
+			coverage->filter, units__count(coverage->all_faults).text,
+			units__time(coverage->all_ns).text);
+	if (faults->all.count)
+		return;
+	if (coverage->all_faults)
+		out__string(out, "No fault is in this part. Widen the filter, or leave it out.\n");
+	else if (coverage->quick)
+		out__format(
+			out,
+			"All %s faults were quicker than that. Try a lower --duration, or none.\n",
+			units__count(coverage->quick).text);
+	else if (fault_coverage__missing(coverage) || coverage->hidden_programs)
+		out__string(
+			out,
+			"There were faults, but none could be timed. `faultline doctor` says what would see more.\n");
+	else
+		out__string(
+			out,
+			"No fault happened while it was watched. Watch for longer, or from the program's start.\n");
 }
 
 /* What stands between backquotes is to be typed, so it counts as one word. */
@@ -104,6 +134,7 @@ static void print_finding(struct out *out, const struct fault_summary *faults,
 	if (finding->region) {
 		out__format(out, "  Code:    %s in ", units__share(finding->code_ns, ns).text);
 		function__print_with_binary(out, finding->code);
+		frame__print_line(out, faults->resolver, finding->code_frame);
 		out__format(out, "\n  Memory:  %s in ", units__share(finding->region_ns, ns).text);
 		fault_names__region(out, finding->region, faults->processes.count > 1);
 		out__char(out, '\n');
@@ -160,7 +191,7 @@ static void print_coverage(struct out *out, const struct fault_coverage *coverag
 			    units__count(coverage->invisible).text);
 	if (coverage->threshold_ns)
 		out__format(out, " Quicker: %s.", units__count(coverage->quick).text);
-	out__char(out, '\n');
+	out__string(out, coverage->filter ? " These count the whole run.\n" : "\n");
 	if (coverage->hidden_programs) {
 		out__string(out, "Not watched, for being set-ID or unreadable: ");
 		out__text(out, coverage->hidden_name);
@@ -226,10 +257,11 @@ static void print_histogram(struct out *out, const struct fault_summary *faults)
 typedef void name_row_t(struct out *out, const struct fault_summary *faults,
 			const struct fault_row *row);
 
-static void name_function(struct out *out, __maybe_unused const struct fault_summary *faults,
+static void name_function(struct out *out, const struct fault_summary *faults,
 			  const struct fault_row *row)
 {
 	function__print_with_binary(out, row->function);
+	frame__print_line(out, faults->resolver, row->frame);
 }
 
 static void name_mapping(struct out *out, const struct fault_summary *faults,
@@ -338,12 +370,31 @@ void fault_text__print_other_stalls(struct out *out, const struct findings *find
 	out__string(out, any ? after : "");
 }
 
+/* Each line starts with a count, which takes at least @width columns. */
+static void print_stack_gaps(struct out *out, const struct fault_summary *faults, int width)
+{
+	const struct {
+		u64 count;
+		const char *text;
+	} gaps[] = {
+		{ faults->estimated_stacks,
+		  "have stacks that are estimates, from a sample; --all-stacks takes all" },
+		{ faults->dropped_stacks, "had their stacks dropped, and count everywhere else" },
+		{ faults->truncated_stacks, "had stacks that lack their outermost frames" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {
+		if (gaps[i].count)
+			out__format(out, "%*s %s %s\n", width, units__count(gaps[i].count).text,
+				    width ? "" : "faults", gaps[i].text);
+	}
+}
+
 static void print_stacks(struct out *out, const struct fault_summary *faults, size_t most)
 {
 	size_t shown = min_u64(most, faults->stacks.count);
-	u64 dropped = faults->coverage.stacks_dropped;
 
-	if (!shown && !dropped)
+	if (!shown && !faults->dropped_stacks)
 		return;
 	out__format(out, "\n%8s %6s %9s", "total", "share", "faults");
 	print_heading(out, "CALL STACK, callee < caller", shown, faults->stacks.count);
@@ -355,17 +406,7 @@ static void print_stacks(struct out *out, const struct fault_summary *faults, si
 		call_stack__print(out, faults->resolver, stack->stack, STACK_INDENT, LINE_WIDTH);
 		out__char(out, '\n');
 	}
-	if (faults->coverage.stacks_estimated)
-		out__format(
-			out,
-			"%25s  have stacks that are estimates, from a sample; --all-stacks takes all\n",
-			units__count(faults->coverage.stacks_estimated).text);
-	if (dropped)
-		out__format(out, "%25s  had their stacks dropped, and count everywhere else\n",
-			    units__count(dropped).text);
-	if (faults->truncated_stacks)
-		out__format(out, "%25s  had stacks that lack their outermost frames\n",
-			    units__count(faults->truncated_stacks).text);
+	print_stack_gaps(out, faults, STACK_INDENT - 2);
 }
 
 static void print_slow_fault(struct out *out, const struct fault_summary *faults,
@@ -391,14 +432,26 @@ static void print_slow_fault(struct out *out, const struct fault_summary *faults
 		out__char(out, '\n');
 }
 
-void fault_text__print(struct out *out, struct fault_summary *faults, size_t rows)
+static void print_summary(struct out *out, const struct fault_summary *faults)
 {
-	print_headline(out, faults);
-	print_findings(out, faults);
 	print_waits(out, faults);
 	fault_text__print_other_stalls(out, &faults->findings, "Outside faults: ", ".\n");
 	print_coverage(out, &faults->coverage);
 	print_lacks(out, faults->coverage.recording);
+}
+
+void fault_text__print_caveats(struct out *out, const struct fault_summary *faults)
+{
+	print_summary(out, faults);
+	print_stack_gaps(out, faults, 0);
+}
+
+void fault_text__print(struct out *out, struct fault_summary *faults, size_t rows)
+{
+	fault_text__print_headline(out, faults);
+	fault_text__print_scope(out, faults);
+	print_findings(out, faults);
+	print_summary(out, faults);
 	if (!faults->all.count)
 		return;
 	print_histogram(out, faults);

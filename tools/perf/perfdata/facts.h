@@ -25,6 +25,8 @@
 
 /* The rest of the facts are those of `faults -o`. This is the length of the run. */
 #define FACT_ELAPSED "elapsed_ns"
+/* When that was last measured, in nanoseconds since 1970. A copy of the file has a later date. */
+#define FACT_END_DATE "end_date_ns"
 /* How often the event with this index fired. It is absent if the recorder died. */
 #define FACT_COUNT "count.%u"
 /* The target's minor and major faults by its rusage. It is absent where that is not known. */

@@ -165,7 +165,8 @@ static struct fault_case *find_case(struct cases *cases, const struct case_key *
 	found = table__get(&cases->by_key, key, NULL);
 	if (!*found) {
 		*found = arena__alloc(&cases->arena, sizeof(**found));
-		**found = (struct fault_case){ *key, cases, .first_time = time };
+		**found = (struct fault_case){ *key, cases, cases->by_key.count - 1,
+					       .first_time = time };
 		for (int wait = 0; wait < WAITS; wait++)
 			(*found)->parts[wait] = wait;
 	}

@@ -31,6 +31,7 @@ struct case_key {
 struct fault_case {
 	struct case_key key;
 	struct cases *owner;
+	u64 number; /* counts up from 0, in the same way each time that a recording is read */
 	u64 faults, first_time, last_time;
 	struct map_change holder; /* the last that was seen, with CASE_CONTENDED */
 	u8 parts[WAITS]; /* each holds its index, so that one pointer can name a case and a wait */

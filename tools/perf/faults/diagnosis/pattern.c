@@ -3,9 +3,6 @@
 
 #include <sys/mman.h>
 
-/* A read fault in a file also maps the cached pages around it, within this many bytes. */
-#define FAULT_AROUND (64 * KIB)
-
 /* Read-ahead is followed in windows of this size, which is also that of its largest folios. */
 #define WINDOW (2 * MIB)
 #define MOST_WINDOWS (1 << 20)

@@ -64,6 +64,9 @@ enum pattern {
 	PATTERNS
 };
 
+/* A read fault in a file also maps the cached pages around it, within this many bytes. */
+#define FAULT_AROUND (64 * KIB)
+
 /* No architecture that we know has a smaller huge page, or a base page that is this large. */
 #define SMALLEST_HUGE_PAGE (2 * MIB)
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "faults/source/facts.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -101,6 +102,7 @@ static void save_progress(struct capture_hook *hook, u64 elapsed_ns)
 	u64 machine[MACHINE_COUNTERS];
 
 	recording__set_fact(facts->recording, FACT_ELAPSED, elapsed_ns);
+	recording__set_fact(facts->recording, FACT_END_DATE, clock__now(CLOCK_REALTIME));
 	if (facts->has_machine && read_machine(machine)) {
 		for (size_t i = 0; i < MACHINE_COUNTERS; i++)
 			recording__set_fact(facts->recording, machine_counters[i].fact,

@@ -25,6 +25,20 @@ struct fault_stack_id {
 	bool estimated; /* it is that of a fault like this one */
 };
 
+/* This is the thread that a fault waited for. All zeroes means that none is known. */
+struct lock_holder {
+	s32 tid;
+	u32 incident; /* one more than the position of its sum, or 0 if it is inferred */
+	const char *comm;
+};
+
+/* This is the part of a file that a mapping shows. */
+struct mapped_file {
+	u64 start, end;
+	u64 inode; /* 0 if the record had a build ID instead */
+	struct binary *binary; /* NULL unless the mapping is executable */
+};
+
 struct fault {
 	u64 number; /* counts up in the order in which the meter gives faults */
 	u64 start, duration_ns;
@@ -44,12 +58,15 @@ struct fault {
 	const struct fault_case *fault_case;
 	u64 bytes; /* of the memory that it made usable */
 	bool is_first; /* see struct match */
+	u32 release; /* one more than the position of the incident that gave its page back, or 0 */
+	struct lock_holder holder;
 
 	const struct program *program;
 	struct region *region;
 	const char *mapping_name; /* NULL if no mapping is known */
 	u64 mapping_offset; /* of the address, if the mapping is a file's */
 	bool in_code; /* the mapping is executable */
+	struct mapped_file file;
 };
 
 #endif /* FAULTLINE_FAULTS_SOURCE_FAULT_H */

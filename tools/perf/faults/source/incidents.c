@@ -8,11 +8,16 @@ struct known_stacks {
 	u32 first, last;
 };
 
+struct last_holder {
+	u64 time, position;
+};
+
 void incidents__init(struct incidents *incidents)
 {
 	*incidents = (struct incidents){};
 	numbering__init(&incidents->positions);
 	table__init(&incidents->stacks, sizeof(u64), sizeof(struct known_stacks));
+	table__init(&incidents->holders, sizeof(u64), sizeof(struct last_holder));
 }
 
 void incidents__exit(struct incidents *incidents)
@@ -20,6 +25,7 @@ void incidents__exit(struct incidents *incidents)
 	vec__exit(&incidents->list);
 	table__exit(&incidents->positions);
 	table__exit(&incidents->stacks);
+	table__exit(&incidents->holders);
 	names__exit(&incidents->names);
 }
 
@@ -64,6 +70,23 @@ u32 incidents__add(struct incidents *incidents, const struct incident *incident,
 	sum->bytes += incident->size;
 	incidents->faults += incident->faults;
 	return position;
+}
+
+void incidents__let_go(struct incidents *incidents, s32 pid, u64 time, u32 position)
+{
+	*(struct last_holder *)table__get(&incidents->holders, &(u64){ pid }, NULL) =
+		(struct last_holder){ time, position };
+}
+
+struct lock_holder incidents__holder(const struct incidents *incidents, s32 pid, u64 time)
+{
+	const struct last_holder *last = table__find(&incidents->holders, &(u64){ pid });
+	const struct incident_sum *sum;
+
+	if (!last || last->time < time)
+		return (struct lock_holder){};
+	sum = &incidents->list.items[last->position];
+	return (struct lock_holder){ sum->tid, last->position + 1, sum->comm };
 }
 
 const char *incident_kind__name(enum incident_kind kind)

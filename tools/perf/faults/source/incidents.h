@@ -42,13 +42,14 @@ struct incident_sum {
 	s32 tid; /* of a holder */
 	const char *comm, *system_call; /* of a holder; the latter may be NULL */
 	u64 count, ns, max_ns;
-	u64 bytes, refaults; /* of a release */
+	u64 bytes, refaults; /* of a release; the findings count the latter */
 };
 
 struct incidents {
 	VEC(struct incident_sum) list;
 	struct table positions;
 	struct table stacks; /* the last that was seen at each frame */
+	struct table holders; /* the last in each process */
 	struct names names;
 	u64 faults; /* those of the stalls */
 };
@@ -62,6 +63,12 @@ void incidents__expect(struct incidents *incidents, u32 frame, u32 stack);
 /* @model has the frame, the stack and the thread. The result is the sum's position in the list. */
 u32 incidents__add(struct incidents *incidents, const struct incident *incident,
 		   struct incident_sum model);
+
+/* Notes that the holder whose sum is at @position has let go of a process's lock. */
+void incidents__let_go(struct incidents *incidents, s32 pid, u64 time, u32 position);
+
+/* Returns the last holder of that process's lock, if it has let go since @time. */
+struct lock_holder incidents__holder(const struct incidents *incidents, s32 pid, u64 time);
 
 const char *incident_kind__name(enum incident_kind kind);
 

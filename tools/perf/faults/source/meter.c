@@ -15,8 +15,6 @@
 /* An instruction that faults on an address this near its own has failed to be fetched. */
 #define LONGEST_INSTRUCTION 15
 
-#define MOST_SLOWDOWN 10
-
 /* Starting read-ahead takes at least this many times as long as mapping what is there. */
 #define READ_AHEAD_FACTOR 4
 
@@ -70,6 +68,9 @@ struct fault_meter {
 	struct incidents incidents;
 	void (*tell_stall)(void *context, const struct incident *stall); /* or NULL */
 	void *stall_context;
+	struct filter *stall_filter; /* or NULL */
+	bool refuses_stalls;
+	u64 refused_faults; /* those of the stalls that were refused */
 	struct syscall_names system_calls;
 	struct overhead overhead;
 	u64 usual_file_ns; /* follows the lower quartile of the time that a fault in a file runs */
@@ -177,7 +178,6 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 		.threshold_ns = meter->threshold_ns,
 		.quick = counts->quick,
 		.quick_ns = counts->quick_ns,
-		.stacks_dropped = counts->stackless,
 		.stacks_estimated = counts->estimated,
 	};
 	u64 seen, fact;
@@ -187,13 +187,12 @@ struct fault_coverage fault_meter__coverage(const struct fault_meter *meter)
 	seen = roles->source->cover(&coverage, counts, roles, recording);
 	if (recording__fact(recording, FACT_ELAPSED, &fact))
 		coverage.elapsed_ns = max_u64(coverage.elapsed_ns, fact);
-	/* Whatever the estimate says, the run cannot have been much shorter than this. */
 	coverage.overhead_ns = min_u64(overhead__estimate(&meter->overhead, recording, seen),
 				       coverage.elapsed_ns - coverage.elapsed_ns / MOST_SLOWDOWN);
 	if (meter->has_all_mappings)
 		coverage.hidden_programs =
 			regions__hidden_programs(meter->regions, &coverage.hidden_name);
-	count_invisible(meter, &coverage, seen + meter->incidents.faults);
+	count_invisible(meter, &coverage, seen + meter->incidents.faults + meter->refused_faults);
 	return coverage;
 }
 
@@ -203,6 +202,12 @@ void fault_meter__tell_stalls(struct fault_meter *meter,
 {
 	meter->tell_stall = tell;
 	meter->stall_context = context;
+}
+
+void fault_meter__filter_stalls(struct fault_meter *meter, struct filter *filter, bool refuse_all)
+{
+	meter->stall_filter = filter;
+	meter->refuses_stalls = refuse_all;
 }
 
 bool fault_meter__takes_samples(const struct fault_meter *meter)
@@ -412,19 +417,33 @@ static struct place locate(struct fault_meter *meter, const struct item *item, s
 		fault->mapping_offset =
 			fault->address - place.mapping->start + place.mapping->offset;
 		fault->in_code = place.mapping->prot & PROT_EXEC;
+		fault->file = (struct mapped_file){ place.mapping->offset,
+						    place.mapping->offset + place.mapping->end -
+							    place.mapping->start,
+						    place.mapping->inode, place.mapping->binary };
 	}
 	return place;
 }
 
-static void count_refault(struct fault_meter *meter, const struct item *item,
-			  const struct fault *fault)
+static void find_release(struct fault_meter *meter, const struct item *item, struct fault *fault)
 {
 	u32 position;
 
 	/* The sums may have been forgotten since. */
 	if (regions__find_release(meter->regions, item->thread, fault->address, &position) &&
 	    position < meter->incidents.list.count)
-		meter->incidents.list.items[position].refaults++;
+		fault->release = position + 1;
+}
+
+static void find_holder(const struct fault_meter *meter, struct fault *fault)
+{
+	const struct map_change *change = &fault->fault_case->holder;
+
+	if (fault->wait_ns[WAIT_LOCK])
+		fault->holder =
+			incidents__holder(&meter->incidents, fault->thread.pid, fault->start);
+	else if (!meter->roles.has_waits && fault->fault_case->key.flags & CASE_CONTENDED)
+		fault->holder = (struct lock_holder){ .tid = change->tid, .comm = change->comm };
 }
 
 static bool runs_long_for_a_file(struct fault_meter *meter, u64 ns)
@@ -460,7 +479,8 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	fault->bytes = match.bytes;
 	fault->is_first = match.is_first;
 	if (match.pattern == PATTERN_AGAIN && meter->incidents.list.count)
-		count_refault(meter, item, fault);
+		find_release(meter, item, fault);
+	find_holder(meter, fault);
 }
 
 /*
@@ -524,6 +544,16 @@ void fault_meter__end(struct fault_meter *meter, const struct item *item, struct
 	thread->holds = true;
 }
 
+static bool refuses_stall(const struct fault_meter *meter, const struct item *item, u64 ns)
+{
+	const struct observation stall = { .thread = item->thread,
+					   .time = excess(item->record.time, ns) };
+
+	return meter->stall_filter &&
+	       (meter->refuses_stalls || !filter__covers(meter->stall_filter, &stall) ||
+		!filter__accepts_thread(meter->stall_filter, &stall));
+}
+
 void fault_meter__note(struct fault_meter *meter, const struct item *item, struct incident incident)
 {
 	const struct mapping *mapping = space__find(item->thread->space, incident.start);
@@ -532,6 +562,10 @@ void fault_meter__note(struct fault_meter *meter, const struct item *item, struc
 	bool is_release = incident.kind > INCIDENT_HOLDER;
 	u32 position;
 
+	if (incident.kind < STALL_INCIDENTS && refuses_stall(meter, item, incident.ns)) {
+		meter->refused_faults += incident.faults;
+		return;
+	}
 	/* Unmapping a file gives no memory back, and neither does moving memory elsewhere. */
 	if (incident.kind == INCIDENT_MUNMAP &&
 	    ((mapping && mapping->inode) || !strcmp(call ?: "", "mremap")))
@@ -544,6 +578,9 @@ void fault_meter__note(struct fault_meter *meter, const struct item *item, struc
 		resolver__address_frame(meter->resolver, item, PERF_RECORD_MISC_USER, incident.ip);
 	model.stack = fault_meter__stack(meter, item).id;
 	position = incidents__add(&meter->incidents, &incident, model);
+	if (incident.kind == INCIDENT_HOLDER)
+		incidents__let_go(&meter->incidents, item->thread->pid, item->record.time,
+				  position);
 	if (meter->tell_stall && incident.kind < STALL_INCIDENTS)
 		meter->tell_stall(meter->stall_context, &incident);
 	if (is_release)
@@ -719,7 +756,6 @@ const struct fault *fault_meter__next(struct fault_meter *meter)
 	}
 	fault = &meter->complete.items[meter->given++];
 	fault->number = meter->next_number++;
-	meter->counts.stackless += meter->stacks && fault->stack.id == STACK_EMPTY;
 	meter->counts.estimated += fault->stack.estimated;
 	return fault;
 }

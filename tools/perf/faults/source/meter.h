@@ -6,6 +6,7 @@
 #ifndef FAULTLINE_FAULTS_SOURCE_METER_H
 #define FAULTLINE_FAULTS_SOURCE_METER_H
 
+#include "aggregate/filter.h"
 #include "faults/source/incidents.h"
 #include "faults/source/source.h"
 
@@ -41,6 +42,9 @@ void fault_meter__finish(struct fault_meter *meter);
 void fault_meter__tell_stalls(struct fault_meter *meter,
 			      void (*tell)(void *context, const struct incident *stall),
 			      void *context);
+
+/* Only the stalls at @filter's times and in its threads are summed; or none, with @refuse_all. */
+void fault_meter__filter_stalls(struct fault_meter *meter, struct filter *filter, bool refuse_all);
 
 struct fault_coverage fault_meter__coverage(const struct fault_meter *meter);
 bool fault_meter__has_stacks(const struct fault_meter *meter);

@@ -91,7 +91,6 @@ struct fault_counts {
 	u64 major;
 	u64 in_children; /* those of the resolved ones in processes that began during the run */
 	u64 quick, quick_ns; /* those of them below the threshold */
-	u64 stackless; /* those of the rest that should have had a stack */
 	u64 estimated; /* those that were given the stack of another */
 	u64 unended; /* entries without an end, and with no loss to blame */
 	u64 unpaired; /* ends without an entry that can be trusted */
@@ -112,7 +111,7 @@ struct fault_coverage {
 	u64 lost; /* ended, but their records were lost */
 	u64 unfinished; /* only one end happened while we watched */
 	u64 invisible; /* counted by rusage, but fired no event that we had */
-	u64 stacks_dropped, stacks_estimated;
+	u64 stacks_estimated;
 	u64 unseen_major; /* the major faults that rusage counted, and that were not timed */
 	bool lost_is_estimate, unseen_major_is_known;
 	bool invisible_is_known; /* if not, that figure is the least that there were */
@@ -120,7 +119,15 @@ struct fault_coverage {
 	/* The kernel stops watching a program that is set-ID or cannot be read, at its exec. */
 	u64 hidden_programs;
 	const char *hidden_name; /* of the first */
+
+	/* A report may be of a part of the run. The counts of missing faults are still of the whole. */
+	const char *filter; /* as it was typed, or NULL */
+	bool is_slice; /* the filter has made the run shorter */
+	u64 all_faults, all_ns; /* of the timed faults before that filter */
 };
+
+/* Whatever an estimate says, watching is not taken to have slowed a run by more than this factor. */
+#define MOST_SLOWDOWN 10
 
 /* Returns how long the run would have taken if nobody had watched it. */
 static inline u64 fault_coverage__run_ns(const struct fault_coverage *coverage)

@@ -233,7 +233,7 @@ START_TEST(losses_elsewhere_cost_no_fault)
 	loses(&story, STACK, 130, 0, 9, 0);
 	fires(&story, MINOR, 140, 0);
 	ck_assert_uint_eq(measure(&story), 1);
-	ck_assert_uint_eq(story.coverage.stacks_dropped, 1);
+	ck_assert_uint_eq(story.faults.items[0].stack.id, STACK_EMPTY);
 }
 END_TEST
 
