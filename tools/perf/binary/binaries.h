@@ -13,6 +13,7 @@ struct binaries_options {
 	const char *guest_kallsyms;
 	const char *vmlinux;
 	bool mangled; /* leave C++ and Rust names as they are */
+	bool unopened; /* no names are wanted, and reading a binary would change the page cache */
 	bool force; /* read perf map and jitdump files that belong to another user */
 	char debuginfod[1024]; /* the servers to fetch missing files from; empty to ask none */
 };

@@ -240,7 +240,8 @@ static struct image *find_vdso(struct binary *binary)
 
 struct image *binary__image(struct binary *binary)
 {
-	if (!binary__must_load(binary, PART_IMAGE) || binary->image)
+	if (!binary__must_load(binary, PART_IMAGE) || binary->image ||
+	    binary->owner->options.unopened)
 		return binary->image;
 	if (binary->kind == MAPPED_FILE)
 		binary->image = binary__unpack(binary, PACKED_IMAGE) ?: find_file(binary);

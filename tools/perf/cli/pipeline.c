@@ -180,7 +180,7 @@ int pipeline__status(const struct pipeline *pipeline)
 
 void pipeline__close(struct pipeline *pipeline)
 {
-	if (pipeline->resolver)
+	if (pipeline->resolver && !pipeline->resolving.binaries.unopened)
 		resolver__note_names(pipeline->resolver);
 	aggregator__delete(pipeline->aggregator);
 	if (pipeline->stream)

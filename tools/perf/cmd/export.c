@@ -121,6 +121,7 @@ static int parse_options(struct export *export, struct invocation *run)
 	if (export->format == PPROF && !export->output.path && isatty(STDOUT_FILENO))
 		return error__usage(&run->err, "pprof is not text. Give -o FILE, or a pipe.");
 	export->pipeline.file = export->file.path;
+	export->pipeline.resolving.binaries.unopened = export->format == RANGES;
 	export->pipeline.resolving.binaries.force = export->file.force;
 	return 0;
 }

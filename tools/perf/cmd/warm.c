@@ -144,7 +144,9 @@ static int warm(struct warming *warming, const struct filter_options *filter,
 
 static int run_warm(struct invocation *run)
 {
-	struct warming warming __cleanup(warming__exit) = { .notes = &run->notes };
+	struct warming warming __cleanup(warming__exit) = { .pipeline.resolving.binaries.unopened =
+								    true,
+							    .notes = &run->notes };
 	struct filter_options filter = {};
 	const struct option options[] = {
 		OPT_STRING('i', "input", &warming.pipeline.file, "FILE",

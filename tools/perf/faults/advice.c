@@ -229,7 +229,7 @@ static void explain_cold_read(struct wording *words, const struct finding *findi
 			advise(*at == '\'' ? "%c\\''" : "%c", *at);
 		advise("' >/dev/null`");
 	}
-	advise(". A program can do that early, in another thread, with `madvise(MADV_POPULATE_READ)`. One MADV_WILLNEED reads only the start of a large range.");
+	advise(". `faultline warm -i FILE` reads only the parts that a run saved with -o has used. A program can do that early, in another thread, with `madvise(MADV_POPULATE_READ)`. One MADV_WILLNEED reads only the start of a large range.");
 }
 
 static void explain_thrashing(struct wording *words, const struct finding *finding)

@@ -13,17 +13,28 @@ struct file_range {
 	u64 start, end;
 };
 
+/* This is what one fault made usable. */
+struct file_use {
+	struct file_range range;
+	u64 page, mapping_end; /* offsets; both are 0 if the fault is no part of a scan */
+};
+
 struct read_file {
 	const char *path;
 	u64 inode; /* or 0 */
 	struct binary *binary; /* if the run executed it */
+	u64 major, repeated; /* its major faults, and those in a window that had another */
+	u64 first_repeat; /* the time of the first of the latter */
+	u64 window_bytes; /* of the windows around those */
 	u64 first_time; /* of a wait for it */
+	VEC(struct file_use) used; /* until they have been merged */
 	VEC(struct file_range) ranges; /* in order, and apart */
 };
 
 struct file_reads {
 	VEC(struct read_file) files; /* in the order in which they were first waited for */
 	u64 ranges, bytes; /* of them all */
+	u64 page_size;
 	struct table file_numbers, touches;
 };
 

@@ -385,8 +385,8 @@ static void print_stack_gaps(struct out *out, const struct fault_summary *faults
 
 	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {
 		if (gaps[i].count)
-			out__format(out, "%*s %s %s\n", width, units__count(gaps[i].count).text,
-				    width ? "" : "faults", gaps[i].text);
+			out__format(out, width ? "%*s  %s\n" : "%*s faults %s.\n", width,
+				    units__count(gaps[i].count).text, gaps[i].text);
 	}
 }
 

@@ -156,10 +156,12 @@ export class Flame {
     return box;
   }
 
-  describeMatches(marks) {
+  showMatched(marks) {
     const { node, above } = this.focus, value = marks ? node.matched(marks) : 0;
     const whole = above || state.callers ? functions[node.fn].name : isSelecting() ? 'the selection' : 'all';
-    return this.problem || `Matched ${formatValue(value)}, ${formatShare(value, node.value)} of ${whole}`;
+    byId('matched').dataset.value = value;
+    byId('matched').textContent = state.search &&
+      (this.problem || `Matched ${formatValue(value)}, ${formatShare(value, node.value)} of ${whole}`);
   }
 
   draw() {
@@ -179,6 +181,6 @@ export class Flame {
     byId('callees').setAttribute('aria-pressed', state.callers === null);
     byId('callers').setAttribute('aria-pressed', state.callers !== null);
     byId('reset').disabled = !this.focus.above;
-    byId('matched').textContent = state.search && this.describeMatches(marks);
+    this.showMatched(marks);
   }
 }

@@ -8,7 +8,7 @@ import { state, change, toggle, isSelecting, NOTHING, SELECTORS } from './select
 // As in the text, a later finding is shown only if it has this part of the time.
 const MOST_FINDINGS = 3, LEAST_FINDING_SHARE = 0.1;
 
-const paragraphs = (id, lines) => byId(id).append(...lines.map(line => element('p', '', ...withCode(line))));
+const paragraphs = (id, lines) => byId(id).append(...lines.map(line => element('p', '', ...withCode(line), ' ')));
 
 // What stands between backquotes is to be typed.
 function withCode(text) {

@@ -14,7 +14,7 @@ from synthetic import Event, Recording
 
 MIB = 1 << 20
 EVENTS, DEPTH, MAPPINGS, FORMATS, OVERLAP = 65536, 8192, 1 << 21, 16384, 65536
-FORMATS_OF_EXPORT = ("folded", "svg", "html", "pprof", "firefox", "json")
+FORMATS_OF_EXPORT = ("folded", "svg", "html", "pprof", "firefox", "json", "symbol-order")
 MADE = Recording()
 FIRST = MADE.sample(1, 0xa)
 

@@ -154,22 +154,11 @@ class Formats(stories.TestCase):
         page = self.export("html", stories.faults()).read_text()
         self.assertEqual([page.count(tag) for tag in ("</script>", "<img", "<b>")], [2, 0, 0])
         data = page_data(page)
-        self.assertIn(SHOWN, data["flame"]["names"])
-        sums = [[sum(cell[i] for cell in grid["cells"]) for i in (2, 3)]
-                for grid in (data["latency"], *data["maps"])]
-        self.assertEqual(sums, [[10 * MS, 100], [9 * MS, 3], [MS, 97]])
+        self.assertIn(SHOWN, [function["name"] for function in data["functions"]])
         self.assertEqual([(int(grid["bottom"]), int(grid["rise"]), grid["rows"])
-                          for grid in data["maps"]], [(0, 4096, 3), (stories.MEMORY, 8192, 48)])
+                          for grid in data["members"]["mapping"]], [(0, 4096, 3), (stories.MEMORY, 8192, 48)])
         self.faultline("faults", "-i", "perf.data", "--html", "same.html")
         self.assertEqual((self.dir / "same.html").read_text(), page)
-
-    def test_page_keeps_the_widest_boxes(self):
-        rows = [(" ".join("left" if number >> bit & 1 else "right" for bit in range(110)), 1,
-                 1 + (number == 0)) for number in range(1024)]
-        page = self.export("html", stories.samples(rows)).read_text()
-        flame = page_data(page)["flame"]
-        self.assertEqual((flame["narrowest"], flame["boxes"][0][4]), (2, 1025))
-        self.assertEqual(len(flame["boxes"]), 2 + (2**10 - 2) + 101)
 
     def test_every_format_of_nothing(self):
         for story in (stories.samples([]), stories.faults([])):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Names and stacks of code that is generated, moved, stripped, or run in a container."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -26,11 +27,21 @@ def odd_stacks():
 
 
 class Attaching(StackTest):
+    def await_attachment(self, tool, pid):
+        """A container must not end before the tool has had the CPU to open its /tmp."""
+        def holds_tmp():
+            with contextlib.suppress(FileNotFoundError):
+                return any(fd.samefile(tmp) for fd in Path(f"/proc/{tool.pid}/fd").iterdir())
+
+        tmp = Path(f"/proc/{pid}/root/tmp")
+        self.assertEqual(tool.stdout.readline(), "watching\n")
+        self.wait_for(lambda: tmp.samefile("/tmp") or holds_tmp())
+
     def attach(self, pid, service, graph="dwarf,1024"):
         """Records one round of the service's work, and then lets the service end."""
         tool = self.start(harness.FAULTLINE, "record", *EVERY_FAULT, graph, "-p", pid, "--",
                           "sh", "-c", "echo watching; read line", stdin=subprocess.PIPE)
-        self.assertEqual(tool.stdout.readline(), "watching\n")
+        self.await_attachment(tool, pid)
         service.communicate("\n")
         self.assertEqual(service.returncode, 0)
         tool.stdin.write("\n")
@@ -89,7 +100,7 @@ class Jit(Attaching, faulting.TestCase):
         pid, outer = self.start_container()
         tool = self.start(harness.FAULTLINE, "faults", "--json=out.json", "-p", pid, "--", "sh",
                           "-c", "echo watching; read line", stdin=subprocess.PIPE)
-        self.assertEqual(tool.stdout.readline(), "watching\n")
+        self.await_attachment(tool, pid)
         outer.communicate("\n")
         tool.stdin.write("\n")
         report = self.results(self.finish(tool, status=None))

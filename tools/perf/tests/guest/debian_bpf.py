@@ -125,6 +125,17 @@ class Waits(TestCase):
         holder = report["lock_holders"][0]
         self.assertIn("change_protection", holder["frames"])
         self.assertGreater(holder["total_ns"], 0.5 * totals(report["by_wait"])["lock"])
+        holders = [fault["lock_holder"] for fault in report["slowest"] if fault["lock_holder"]]
+        self.assertIn((holder["tid"], "mprotect"), [(each["tid"], each["call"]) for each in holders])
+
+    def test_the_parts_of_a_recording_add_up(self):
+        script = f"{timed_stalls()} populate 2000; {timed_stalls()} snapshot 200; true"
+        whole = self.faults("-o", "perf.data", "--", "sh", "-c", script, root=True)
+        (self.dir / "perf.data").chmod(0o644)
+        (self.dir / "out.json").unlink()
+        self.assertEqual(set(totals(whole["other_stalls"])), {"populate", "fork"})
+        self.assert_parts_add_up(whole, "perf.data", "--time", ("0%-40%", "40%-100%"))
+        self.assert_parts_add_up(whole, "perf.data", "--comms", ("sh", "timed_stalls"))
 
     def test_thrashing_names_the_cgroup_at_its_limit(self):
         self.env["SCALE"] = "4"

@@ -65,7 +65,14 @@ class Browser:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
 
+    def set_scheme(self, scheme):
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
+
     def open(self, url):
+        """A URL that differs only after its # would not be loaded anew."""
+        if "#" in url:
+            self.open("about:blank")
         self.events = []
         self.call("Page.navigate", url=url)
         while not self.reported("Page.loadEventFired"):
@@ -91,20 +98,31 @@ class Browser:
         """Moves the mouse to a place in an element, given as shares of its size."""
         left, top, width, height = self.value(f"""{{
             const node = document.querySelectorAll({json.dumps(selector)})[{index}];
-            node.scrollIntoView({{block: 'nearest'}});
+            node.scrollIntoView({{block: 'center'}});
             const box = node.getBoundingClientRect();
             [box.left, box.top, box.width, box.height] }}""")
         place = {"x": left + x * width, "y": top + y * height}
         self.call("Input.dispatchMouseEvent", type="mouseMoved", **place)
         return place
 
-    def click(self, selector, index=0):
-        place = self.point(selector, index)
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+    def mouse(self, kind, place):
+        self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
 
-    def press(self, key):
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+    def click(self, selector, index=0, **shares):
+        place = self.point(selector, index, **shares)
+        self.mouse("mousePressed", place)
+        self.mouse("mouseReleased", place)
+
+    def drag(self, selector, start, end, index=0):
+        """The two ends are pairs of shares."""
+        self.mouse("mousePressed", self.point(selector, index, *start))
+        self.mouse("mouseReleased", self.point(selector, index, *end))
+
+    def press(self, key, shift=False):
+        codes = {"Enter": {"windowsVirtualKeyCode": 13, "text": "\r"},
+                 "Tab": {"windowsVirtualKeyCode": 9}}
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, modifiers=8 * shift,
+                  **codes.get(key, {}))
 
     def type(self, text):
         self.call("Input.insertText", text=text)

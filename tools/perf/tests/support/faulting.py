@@ -7,6 +7,7 @@ import re
 import signal
 import statistics
 import subprocess
+from collections import Counter
 
 import harness
 
@@ -41,6 +42,21 @@ class TestCase(harness.TestCase):
             self.assertEqual(sum(row["faults"] for row in report[table]), report["faults"])
         return {**report, "text": result.stdout, "notes": result.stderr,
                 "told": told(result.stdout)}
+
+    def assert_parts_add_up(self, whole, recording, option, values):
+        """Returns the report of each part."""
+        def figures(reports):
+            sums = Counter()
+            for report in reports:
+                sums.update({key: report[key] for key in ("faults", "total_ns", "major", "stacks_estimated")})
+                for table in "by_function", "by_cause", "by_wait", "by_process", "other_stalls":
+                    for row in report[table] or ():
+                        sums[table, row["name"]] += row["total_ns"]
+            return +sums
+
+        parts = [self.faults("-i", recording, option, value) for value in values]
+        self.assertEqual(figures(parts), figures([whole]), option)
+        return parts
 
     def scenario(self, name, count=0, *arguments, **options):
         return self.faults(*arguments, "--", program(), name, count, **options)
