@@ -89,8 +89,8 @@ static int parse_weighting(void *weighting, const char *value, struct error *err
 static int parse_options(struct export *export, struct invocation *run)
 {
 	const struct option options[] = {
-		OPT_CALL(0, "format", &export->format, "FORMAT",
-			 "folded, svg, html, pprof, firefox, json, ranges or symbol-order",
+		OPT_CALL(0, "format", &export->format,
+			 "folded|svg|html|pprof|firefox|json|ranges|symbol-order", "what to write",
 			 parse_format),
 		OPT_INPUT(&export->file),
 		OPT_STRING('o', "output", &export->output.path, "FILE",

@@ -22,8 +22,7 @@ struct drain_plan {
 	u64 delay_ns; /* if not 0, the samplers are enabled after this long */
 	int interval_ms; /* the longest time between passes */
 	clockid_t clock;
-	int news_fd;
-	/* @between is called as soon as this is readable, and must read it; or -1 */ /* for the end of each pass */
+	int news_fd; /* @between is called as soon as this is readable, and must read it; or -1 */
 
 	/* Called on the drain's thread: between passes, and just before the events are disabled. */
 	void (*between)(void *context);

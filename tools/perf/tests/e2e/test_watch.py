@@ -67,7 +67,7 @@ class Recordings(TestCase):
         out = self.dir / "out"
         self.faultline("watch", "--dir=out", "--trigger=max>100s", "true")
         for age, name in enumerate(("faults-3.data", "binaries/ab", "faults-1.data", "notes.txt")):
-            (out / name).write_bytes(bytes(3 << 20))
+            (out / name).write_bytes(bytes(7 << 19))
             os.utime(out / name, (1000 - age, 1000 - age))
         tool = self.watch_service("--max-size=8M")
         self.order(tool, "s")
