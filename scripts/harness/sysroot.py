@@ -42,15 +42,17 @@ def _fetch(arch: Arch, packages: list[str], release: str | None) -> Path:
     return cache.directory(cache.root() / "sysroots" / name, fill)
 
 
-def _libraries() -> list[str]:
-    return [name for name in _listed("tool") if name.endswith("-dev")]
+def _libraries(arch: Arch) -> list[str]:
+    """Debian has libipt only for x86."""
+    return [name for name in _listed("tool")
+            if name.endswith("-dev") and (name != "libipt-dev" or arch.name == "x86_64")]
 
 
 def root(arch: Arch) -> Path:
     """The folder that holds this architecture's usr/. For the host's, that is the host's own."""
-    return _fetch(arch, _listed("guest") + _libraries(), None) if arch.is_foreign else Path("/")
+    return _fetch(arch, _listed("guest") + _libraries(arch), None) if arch.is_foreign else Path("/")
 
 
 def of_release(arch: Arch, release: str) -> Path:
     """The tool's libraries and their headers, as another release of Debian has them."""
-    return _fetch(arch, _libraries(), release)
+    return _fetch(arch, _libraries(arch), release)

@@ -17,7 +17,8 @@ SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover
 	-fno-omit-frame-pointer
 
 # The optional libraries, each as NAME:HEADER. They are loaded at run time; see base/library.h.
-OPTIONAL_LIBRARIES := NCURSES:curses.h HTTP:microhttpd.h DEBUGINFOD:elfutils/debuginfod.h
+OPTIONAL_LIBRARIES := NCURSES:curses.h HTTP:microhttpd.h DEBUGINFOD:elfutils/debuginfod.h \
+	IPT:intel-pt.h OPENCSD:opencsd/ete/trc_pkt_types_ete.h CAPSTONE:capstone/capstone.h
 
 # These are the functions of libtraceevent that Debian 11's lacks.
 NEWER_FUNCTIONS := tep_set_loglevel tep_print_field_content

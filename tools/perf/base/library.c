@@ -4,6 +4,14 @@
 #include <dlfcn.h>
 #include <string.h>
 
+/* Capstone's structures change with each major version, so only that of the header will do. */
+#if HAVE_CAPSTONE
+#include <capstone/capstone.h>
+#endif
+#define QUOTED(number) #number
+#define SONAME(name, major) name ".so." QUOTED(major)
+#define CAPSTONE_SONAME SONAME("libcapstone", CS_API_MAJOR)
+
 const struct library libraries[LIBRARY_COUNT] = {
 	[LIBRARY_NCURSES] = {
 		.name = "ncurses",
@@ -36,6 +44,30 @@ const struct library libraries[LIBRARY_COUNT] = {
 		.soname = "libdebuginfod.so.1",
 		.package = "libdebuginfod1",
 		.build_package = "libdebuginfod-dev",
+	},
+	[LIBRARY_IPT] = {
+		.name = "libipt",
+		.purpose = "decoding Intel PT",
+		.is_built = HAVE_IPT,
+		.soname = "libipt.so.2",
+		.package = "libipt2",
+		.build_package = "libipt-dev",
+	},
+	[LIBRARY_OPENCSD] = {
+		.name = "opencsd",
+		.purpose = "decoding CoreSight",
+		.is_built = HAVE_OPENCSD,
+		.soname = "libopencsd_c_api.so.1",
+		.package = "libopencsd1",
+		.build_package = "libopencsd-dev",
+	},
+	[LIBRARY_CAPSTONE] = {
+		.name = "capstone",
+		.purpose = "annotate",
+		.is_built = HAVE_CAPSTONE,
+		.soname = CAPSTONE_SONAME,
+		.package = "libcapstone4",
+		.build_package = "libcapstone-dev",
 	},
 };
 

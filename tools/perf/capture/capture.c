@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/capture.h"
 
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -71,10 +72,14 @@ static u64 sideband_size(const struct capture *capture)
 
 static void size_rings(struct capture *capture, const struct events *events)
 {
+	const struct trace_plan *trace = capture->options.trace;
 	u64 *sizes = capture->rings.sizes;
 
-	capture->rings.aux_type = capture->options.aux_type;
-	capture->rings.aux_size = capture->options.aux_pages * getpagesize();
+	if (trace) {
+		capture->rings.aux_type = trace->event->attr.type;
+		capture->rings.aux_size = trace->aux_pages * getpagesize();
+		capture->rings.overwrites_aux = trace->is_snapshot;
+	}
 	vec__for_each(&events->list, event) {
 		enum lane lane = lane_of(capture, *event);
 
@@ -308,6 +313,30 @@ static int flush(struct capture *capture, struct error *err)
 									0;
 }
 
+static sigset_t snapshot_signal(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR2);
+	return set;
+}
+
+static bool takes_snapshots(const struct capture *capture)
+{
+	return capture->options.trace && capture->options.trace->is_snapshot;
+}
+
+static int take_due_snapshot(struct capture *capture, struct error *err)
+{
+	sigset_t set = snapshot_signal();
+	bool is_asked_for = sigtimedwait(&set, NULL, &(struct timespec){}) > 0;
+
+	if (!is_asked_for && !(capture->drained && capture->options.trace->snapshot_on_exit))
+		return 0;
+	return aux_writer__take_snapshot(&capture->aux, !capture->drained, err);
+}
+
 static int take_pass(struct capture *capture, struct error *err)
 {
 	struct pass *pass = drain__next(capture->drain);
@@ -327,6 +356,7 @@ static int finish(struct capture *capture, struct error *err)
 	capture->summary.lost = merge__lost(capture->merge);
 	capture->summary.aux_branches = capture->aux.branches;
 	capture->summary.aux_truncations = capture->aux.truncations;
+	capture->summary.aux_snapshots = capture->aux.snapshots;
 	capture_hooks__for_each(capture->options.hooks, hook, stopped) {
 		if (hook->stopped(hook, capture, err))
 			return -1;
@@ -381,6 +411,8 @@ static int next_record(struct source *source, struct record *record, struct erro
 				(struct record){ &finished_round, .pid = -1, .tid = -1, .cpu = -1 };
 			return deliver(capture, record, err);
 		}
+		if (takes_snapshots(capture) && take_due_snapshot(capture, err))
+			return -1;
 		if (capture->drained)
 			return finish(capture, err);
 		if (capture->pass_time - capture->flush_time >= FLUSH_INTERVAL &&
@@ -478,7 +510,11 @@ static void note_stop(void *context)
 struct source *capture__start(struct capture *capture, struct error *err)
 {
 	const struct capture_options *options = &capture->options;
+	sigset_t set = snapshot_signal();
 
+	/* The command has been forked already, and our other threads have not yet been started. */
+	if (takes_snapshots(capture))
+		pthread_sigmask(SIG_BLOCK, &set, NULL);
 	capture->drain = drain__new(
 		&(struct drain_plan){
 			.rings = &capture->rings,
@@ -514,8 +550,8 @@ struct source *capture__start(struct capture *capture, struct error *err)
 	/* The old file gives way only once the command is known to run. */
 	if (capture->writer && writer__start(capture->writer, err))
 		return NULL;
-	if (options->aux_type &&
-	    aux_writer__start(&capture->aux, capture->writer, options->aux_type, err))
+	if (options->trace &&
+	    aux_writer__start(&capture->aux, capture->writer, options->trace, &capture->rings, err))
 		return NULL;
 	return &capture->source;
 }

@@ -9,6 +9,7 @@
 #include "binary/binaries.h"
 #include "capture/hook.h"
 #include "perfdata/source.h"
+#include "request/trace_pmu.h"
 
 /* This is the note for a capture that ran out of descriptors, and was opened again without stacks. */
 #define TOO_MANY_THREADS_FOR_STACKS \
@@ -22,8 +23,7 @@ struct capture_options {
 	int compression;
 	bool no_build_ids, no_build_id_cache;
 	u64 ring_pages; /* for each CPU; 0 for as many as are useful and allowed */
-	u32 aux_type; /* of the PMU whose event writes branches to an AUX area, or 0 */
-	u64 aux_pages; /* for each CPU; 0 for as many as its ring has */
+	const struct trace_plan *trace; /* NULL unless an event writes to an AUX area */
 	u64 delay_ns; /* enable the events this long after the start */
 	bool unwind_live; /* events that copy the user stack are recorded with callchains instead */
 	int interval_ms; /* the longest between two passes over the rings, or 0 for the default */
@@ -50,7 +50,7 @@ struct capture_summary {
 	struct workload_result workload;
 	bool output_failed; /* the user has been told */
 	u64 samples, lost;
-	u64 aux_branches, aux_truncations;
+	u64 aux_branches, aux_truncations, aux_snapshots;
 	u64 wakeups;
 	u64 bytes, file_bytes; /* of records, before and after compression */
 };

@@ -11,23 +11,6 @@ static bool tracks(const struct perf_event_attr *attr)
 	return attr->mmap || attr->mmap2 || attr->mmap_data || attr->comm || attr->task;
 }
 
-static void copy_tracking(struct perf_event_attr *to, const struct perf_event_attr *from)
-{
-	to->mmap = from->mmap;
-	to->mmap2 = from->mmap2;
-	to->mmap_data = from->mmap_data;
-	to->comm = from->comm;
-	to->comm_exec = from->comm_exec;
-	to->task = from->task;
-	attr__change_flag(to, ATTR_BUILD_ID, attr__flags(from) & ATTR_BUILD_ID);
-	attr__change_flag(to, ATTR_CGROUP, attr__flags(from) & ATTR_CGROUP);
-}
-
-void sideband__clear_bits(struct perf_event_attr *attr)
-{
-	copy_tracking(attr, &(const struct perf_event_attr){});
-}
-
 void sideband__init(struct sideband *sideband, struct events *events)
 {
 	struct perf_event_attr attr = {
@@ -50,7 +33,7 @@ void sideband__init(struct sideband *sideband, struct events *events)
 	attr.sample_type = sideband->owner->attr.sample_type & SAMPLE_ID_FIELDS;
 	attr.use_clockid = sideband->owner->attr.use_clockid;
 	attr.clockid = sideband->owner->attr.clockid;
-	copy_tracking(&attr, &sideband->owner->attr);
+	sideband__copy_bits(&attr, &sideband->owner->attr);
 	sideband__clear_bits(&sideband->owner->attr);
 
 	events__init(&sideband->events);
@@ -60,7 +43,7 @@ void sideband__init(struct sideband *sideband, struct events *events)
 
 void sideband__restore(struct sideband *sideband)
 {
-	copy_tracking(&sideband->owner->attr, &sideband->events.list.items[0]->attr);
+	sideband__copy_bits(&sideband->owner->attr, &sideband->events.list.items[0]->attr);
 }
 
 int sideband__open(struct sideband *sideband, struct events *events, const struct target *target,

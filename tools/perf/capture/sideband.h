@@ -21,9 +21,6 @@ struct sideband {
 	struct event *owner; /* in the recording */
 };
 
-/* Makes @attr ask for no records of mappings and threads. */
-void sideband__clear_bits(struct perf_event_attr *attr);
-
 /* Takes the bits that ask for these records out of @events, so that they can be opened without. */
 void sideband__init(struct sideband *sideband, struct events *events);
 

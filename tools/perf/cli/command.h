@@ -49,6 +49,7 @@ describe_t options__print_help;
 /* Makes @command pass its table of options to @describe instead of running. */
 void command__describe(const struct command *command, struct out *out, describe_t *describe);
 
+extern const struct command annotate_command;
 extern const struct command archive_command;
 extern const struct command buildid_list_command;
 extern const struct command diff_command;

@@ -50,6 +50,12 @@ static inline int parse_debuginfod(void *options, const char *urls, struct error
 	OPT_FLAG(0, "infer-contexts", &(options)->infer, \
 		 "find interrupts by their entry symbols even if the kernel marked them")
 
+#define OPT_ITRACE(options) \
+	OPT_CALL_ATTACHED(0, "itrace", options, "LETTERS", \
+			  "what a trace gives: b branches, c calls, r returns, i instructions, e gaps", \
+			  itrace_options__parse), \
+	OPT_CALL(0, "no-itrace", options, NULL, "do not decode a trace", itrace_options__turn_off)
+
 #define OPT_COMMS(options) \
 	OPT_STRING('c', "comms", &(options)->comms, "NAME,...", "only threads with these names")
 

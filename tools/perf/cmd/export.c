@@ -106,6 +106,7 @@ static int parse_options(struct export *export, struct invocation *run)
 			   "keep the innermost N frames"),
 		OPT_FILTER(&export->filter, 'd'),
 		OPT_CAUSES(&export->filter),
+		OPT_ITRACE(&export->pipeline.resolving.itrace),
 		OPT_SYMBOLS(&export->pipeline.resolving.binaries),
 		OPT_END(),
 	};

@@ -9,25 +9,11 @@
 static const struct command help_command;
 
 static const struct command *const commands[] = {
-	&faults_command,
-	&watch_command,
-	&warm_command,
-	&trace_command,
-	&top_command,
-	&record_command,
-	&report_command,
-	&script_command,
-	&diff_command,
-	&export_command,
-	&stat_command,
-	&list_command,
-	&evlist_command,
-	&buildid_list_command,
-	&archive_command,
-	&doctor_command,
-	&version_command,
-	&help_command,
-	NULL,
+	&faults_command, &watch_command,   &warm_command,	  &trace_command,
+	&top_command,	 &record_command,  &report_command,	  &annotate_command,
+	&script_command, &diff_command,	   &export_command,	  &stat_command,
+	&list_command,	 &evlist_command,  &buildid_list_command, &archive_command,
+	&doctor_command, &version_command, &help_command,	  NULL,
 };
 
 static void list_commands(struct out *out)
@@ -41,9 +27,9 @@ static void list_commands(struct out *out)
 static bool is_perf_command(const char *name)
 {
 	static const char *const names[] = {
-		"annotate", "bench",  "buildid-cache", "c2c",	   "config", "daemon",	  "data",
-		"ftrace",   "inject", "iostat",	       "kallsyms", "kmem",   "kvm",	  "kwork",
-		"lock",	    "mem",    "probe",	       "sched",	   "test",   "timechart",
+		"bench",  "buildid-cache", "c2c",      "config", "daemon",    "data",  "ftrace",
+		"inject", "iostat",	   "kallsyms", "kmem",	 "kvm",	      "kwork", "lock",
+		"mem",	  "probe",	   "sched",    "test",	 "timechart",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

@@ -27,6 +27,7 @@ struct record_job {
 
 static void record_job__exit(struct record_job *job)
 {
+	trace_plan__exit(&job->trace);
 	target__exit(&job->target);
 	requests__exit(&job->requests);
 	recording__exit(&job->recording);
@@ -69,17 +70,28 @@ static void print_requests(struct out *out, const struct requests *requests)
 	}
 }
 
+/* The words that convert times are still 0, since only an open event has those. */
+static void print_metadata(struct out *out, const struct trace_plan *trace)
+{
+	if (!trace->event || !trace->trace_pmu->describe)
+		return;
+	out__format(out, "AUXTRACE_INFO type %u:", trace->metadata.format);
+	vec__for_each(&trace->metadata.words, word)
+		out__format(out, " %#llx", *word);
+	out__char(out, '\n');
+}
+
 /* Parses the value of -m, which is PAGES, PAGES,AUX_PAGES or ,AUX_PAGES. */
 static int parse_pages(void *target, const char *text, struct error *err)
 {
-	struct capture_options *capture = target;
+	struct record_job *job = target;
 	char *copy __autofree = xstrdup(text);
 	char *aux = copy;
 	const char *ring = strsep(&aux, ",");
 
-	if ((*ring || !aux) && option__parse_pages(&capture->ring_pages, ring, err))
+	if ((*ring || !aux) && option__parse_pages(&job->capture.ring_pages, ring, err))
 		return -1;
-	return aux ? option__parse_pages(&capture->aux_pages, aux, err) : 0;
+	return aux ? option__parse_pages(&job->trace.aux_pages, aux, err) : 0;
 }
 
 static int exclude_self(void *requests, const char *text __maybe_unused, struct error *err)
@@ -148,8 +160,11 @@ static int parse_options(struct invocation *run, struct record_job *job)
 		OPT_CALL('k', "clockid", sampling, "CLOCK", "the clock for times (monotonic)",
 			 parse_clock),
 		OPT_MILLISECONDS('D', "delay", &capture->delay_ns, "start sampling after this long"),
-		OPT_CALL('m', "mmap-pages", capture, "PAGES[,PAGES]",
+		OPT_CALL('m', "mmap-pages", job, "PAGES[,PAGES]",
 			 "each CPU's buffer and AUX area, in pages or with K, M or G", parse_pages),
+		OPT_CALL_ATTACHED('S', "snapshot", &job->trace, "[e][SIZE]",
+				  "save a hardware trace only on SIGUSR2, and with e on exit",
+				  trace_plan__parse_snapshot),
 		OPT_STRING('o', "output", &capture->output, "FILE",
 			   "where to write (perf.data); - is standard output"),
 		OPT_CALL_ATTACHED('z', "compression-level", &capture->compression, "LEVEL",
@@ -184,6 +199,10 @@ static void print_summary(struct invocation *run, const struct record_job *job,
 			   "the trace is truncated in %llu places, where the AUX area was full.\n"
 			   "Narrow it with --filter, or give the area more room (-m ,PAGES).",
 			   summary->aux_truncations);
+	if (job->trace.is_snapshot && !summary->aux_snapshots)
+		notes__add(
+			&run->notes,
+			"no snapshot was taken. Send SIGUSR2 to take one, or give -Se for one at the end.");
 	if (run->notes.quiet)
 		return;
 	out__format(&out, "[ faultline record: Woken up %llu times to write data ]\n",
@@ -263,17 +282,19 @@ static int run_record(struct invocation *run)
 	target__choose_default(&job.target, run->argv);
 	if (target__resolve(&job.target, &run->err) ||
 	    sampling__apply(&job.sampling, &job.requests, &job.target, &run->notes, &run->err) ||
-	    trace_plan__make(&job.trace, &job.requests, &run->notes, &run->err))
+	    trace_plan__make(&job.trace, &job.requests, &job.target, job.sampling.has_clock,
+			     &run->notes, &run->err))
 		return -1;
 	if (job.contexts)
 		context_markers__request(&job.recording, &run->notes);
 	if (job.dry_run) {
 		print_requests(&run->out, &job.requests);
+		print_metadata(&run->out, &job.trace);
 		return 0;
 	}
 	if (trace_plan__commit(&job.trace, &job.target, &job.recording, &run->err))
 		return -1;
-	job.capture.aux_type = job.trace.uses_aux ? job.trace.event->attr.type : 0;
+	job.capture.trace = job.trace.uses_aux ? &job.trace : NULL;
 	return choose_unwinding(&job, &run->err) ?: record(run, &job);
 }
 
@@ -286,9 +307,10 @@ const struct command record_command = {
 		"  faultline record --call-graph dwarf -p 1234 -- sleep 10\n"
 		"  faultline record -e page-faults -d -g -- ./server\n"
 		"  faultline record -e exceptions:page_fault_exit --filter 'duration > 1000000' -a\n"
-		"  faultline record -e swtrace/@samples/u --filter 'filter parse_row @ ./app' ./app\n",
+		"  faultline record -e swtrace/@samples/u --filter 'filter parse_row @ ./app' ./app\n"
+		"  faultline record -e intel_pt//u -Se -- ./app\n",
 	.refused =
-		"-I,--intr-regs -n,--no-samples -r,--realtime -S,--snapshot -u,--uid "
+		"-I,--intr-regs -n,--no-samples -r,--realtime -u,--uid "
 		"-v,--verbose --affinity --aio --aux-sample --buildid-all "
 		"--buildid-mmap --clang-opt --clang-path --control --debuginfod --group "
 		"--kcore --max-size --mmap-flush --namespaces --no-buffering "

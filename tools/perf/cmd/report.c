@@ -65,6 +65,7 @@ static int parse_options(struct invocation *run, struct settings *settings)
 		OPT_CALL(0, "no-inline", &inlines, NULL, "not even in DWARF stacks", say_no),
 		OPT_FILTER(&report->filter, 'd'),
 		OPT_CAUSES(&report->filter),
+		OPT_ITRACE(&settings->resolver.itrace),
 		OPT_CONTEXTS(&settings->resolver.contexts),
 		OPT_ROWS(report, style),
 		OPT_FLAG(0, "show-cpu-utilization", &layout->show_modes,
@@ -185,7 +186,7 @@ const struct command report_command = {
 		"-I,--show-info -M,--disassembler-style -m,--modules -p,--parent -T,--threads "
 		"-U,--hide-unresolved -v,--verbose -w,--column-widths -x,--exclude-other --asm-raw "
 		"--branch-history --demangle-kernel --disable-order --group-sort-idx --gtk "
-		"--hierarchy --ignore-callees --ignore-vmlinux --itrace --mmaps --ns --objdump "
+		"--hierarchy --ignore-callees --ignore-vmlinux --mmaps --ns --objdump "
 		"--percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
 		"--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr "
 		"--switch-off --switch-on --symbol-filter --tasks --time-quantum --total-cycles",

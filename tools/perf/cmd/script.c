@@ -11,6 +11,7 @@ struct script_request {
 	struct resolver_options resolver;
 	struct filter_options filter;
 	struct script_options script;
+	bool lists_instructions;
 	bool header, header_only, dump, dump_unsorted;
 };
 
@@ -34,6 +35,9 @@ static int parse_options(struct invocation *run, struct script_request *request)
 		OPT_FLAG(0, "call-trace", &script->call_trace,
 			 "print a branch trace as indented calls and returns"),
 		OPT_FLAG(0, "call-ret-trace", &script->call_trace, "the same"),
+		OPT_FLAG(0, "insn-trace", &request->lists_instructions,
+			 "print every instruction of a hardware trace"),
+		OPT_ITRACE(&request->resolver.itrace),
 		OPT_FLAG(0, "ns", &script->nanoseconds, "print times to the nanosecond"),
 		OPT_FLAG(0, "reltime", &script->relative_time, "print times since the first line"),
 		OPT_FLAG(0, "deltatime", &script->delta_time, "print times since the line before"),
@@ -60,13 +64,19 @@ static int parse_options(struct invocation *run, struct script_request *request)
 		OPT_END(),
 	};
 
-	script->inlines = true;
+	script->inlines = request->resolver.itrace.lists = true;
 	if (options__parse_all(run, options))
 		return -1;
 	if (script->relative_time && script->delta_time)
 		return error__usage(&run->err, "--reltime and --deltatime cannot go together.");
 	request->resolver.binaries.force = request->input.force;
-	return 0;
+	if (script->call_trace)
+		return itrace_options__parse(&request->resolver.itrace, "be", &run->err);
+	if (!request->lists_instructions)
+		return 0;
+	script->nanoseconds = true;
+	return itrace_options__parse(&request->resolver.itrace, "i0nse", &run->err) ?:
+		       script_fields__parse(&script->fields, "+insn,-event,-period", &run->err);
 }
 
 static int print_samples(struct invocation *run, struct source *source,
@@ -122,12 +132,12 @@ const struct command script_command = {
 		"Fields, after hw: sw: trace: raw: or break: if they are for one kind of event:\n"
 		"  comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
 		"  ins_lat ip sym symoff dso srcline iregs uregs brstack brstacksym brstackoff\n"
-		"  phys_addr data_page_size code_page_size context\n",
+		"  phys_addr data_page_size code_page_size context insn insnlen\n",
 	.refused =
 		"-a,--all-cpus -d,--debug-mode -g,--gen-script -I,--show-info -L,--Latency -l,--list "
 		"-s,--script -v,--verbose --addr-range "
 		"--demangle-kernel --dlarg --dlfilter --graph-function --guest-code "
-		"--guestmodules --guestmount --guestvmlinux --insn-trace --itrace "
+		"--guestmodules --guestmount --guestvmlinux "
 		"--list-dlfilters --max-blocks --per-event-dump --show-kernel-path "
 		"--show-on-off-events --stitch-lbr --stop-bt --switch-off --switch-on --xed",
 	.run = run_script,

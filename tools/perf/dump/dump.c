@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dump/dump.h"
 
+#include "auxtrace/auxtrace.h"
 #include "dump/record_text.h"
 #include "dump/sample_text.h"
 
@@ -133,6 +134,8 @@ static void print_record(struct out *out, const struct recording *recording,
 		print_sample(out, record, recording->arch);
 	else
 		record__print(out, record);
+	if (header->type == RECORD_AUXTRACE)
+		auxtrace__dump(out, recording, record);
 }
 
 /* Types that we do not know count as type 0, which Linux does not use. */
@@ -183,6 +186,8 @@ static int print_records(struct out *out, struct source *source,
 
 	source->verbatim = true;
 	source->unsorted |= !each;
+	if (each)
+		source->index_trace(source);
 	while ((got = source->next(source, &record, err)) > 0 && !out->failure) {
 		if (each)
 			each(out, source->recording, &record);

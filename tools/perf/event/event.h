@@ -21,6 +21,7 @@ struct stamp_layout {
 struct event {
 	struct perf_event_attr attr;
 	char *name; /* as perf prints it; never NULL after events__prepare() */
+	bool only_traces; /* it fills an AUX area, and has no samples of its own */
 	bool named; /* the name was given, and not made up from the attr */
 	u32 index; /* in its list */
 	u32 leader; /* the index of its group's leader; its own when alone */
@@ -69,6 +70,7 @@ static inline bool event__is_dummy(const struct event *event)
 
 struct events {
 	VEC(struct event *) list;
+	size_t synthesized; /* so many of the last stand for what is decoded from a trace */
 	struct table by_id;
 	struct tracing *tracing; /* the tracepoint formats; never NULL */
 };

@@ -94,7 +94,7 @@ static __always_inline bool identify(struct record *record, const struct perf_ev
 	layout = layout_of(event, is_sample);
 	if (header->size >= layout->id + (is_sample ? sizeof(u64) : 0))
 		record->id = stamp_word(header, is_sample, layout->id);
-	if (record->id && events->list.count > 1) {
+	if (record->id && events->list.count > 1 + events->synthesized) {
 		const struct event *owner = events__by_id(events, record->id);
 
 		if (owner)

@@ -10,8 +10,9 @@
 /* The type that perf writes when it has emptied every ring once. */
 #define PERF_RECORD_FINISHED_ROUND 68
 
-/* The types that are not in Linux 6.1's header: later kernels', and from 64 up, perf's own. */
+/* The types that not every Linux header has: later kernels', and from 64 up, perf's own. */
 enum {
+	RECORD_AUX_HARDWARE_ID = 21,
 	RECORD_CALLCHAIN_DEFERRED = 22,
 	RECORD_FIRST_USER_TYPE = 64,
 	RECORD_ATTR = 64,
@@ -20,7 +21,9 @@ enum {
 	RECORD_BUILD_ID = 67,
 	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
+	RECORD_AUXTRACE_ERROR = 72,
 	RECORD_EVENT_UPDATE = 78,
+	RECORD_TIME_CONV = 79,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,

@@ -2,21 +2,6 @@
 #include "perfdata/branch_trace.h"
 
 #include "base/text.h"
-#include "event/encode.h"
-#include "event/put.h"
-
-#define AUXTRACE_INTEL_BTS 2
-
-/* The words of AUXTRACE_INFO. The three for time convert the chunks' clock to the records'. */
-enum {
-	INFO_PMU_TYPE,
-	INFO_TIME_SHIFT,
-	INFO_TIME_MULTIPLIER,
-	INFO_TIME_ZERO,
-	INFO_HAS_TIME_ZERO,
-	INFO_SNAPSHOT,
-	INFO_WORDS
-};
 
 static bool holds_branches(const struct event *event)
 {
@@ -39,17 +24,16 @@ bool branch_trace__is_event(const struct recording *recording, const struct even
 	return text__after(event->name, "swtrace/");
 }
 
-void branch_trace__put_info(struct out *out, u32 pmu_type)
+void branch_trace__describe(struct trace_metadata *metadata, u32 pmu_type)
 {
-	const u64 words[INFO_WORDS] = {
+	/* The three words for time say that the chunks' clock is that of the records. */
+	const u64 words[BTS_WORDS] = {
 		[INFO_PMU_TYPE] = pmu_type, [INFO_TIME_MULTIPLIER] = 1, [INFO_HAS_TIME_ZERO] = 1
 	};
-	size_t start = put__begin_record(out, RECORD_AUXTRACE_INFO, 0);
 
-	put__u32(out, AUXTRACE_INTEL_BTS);
-	put__u32(out, 0);
-	out__bytes(out, words, sizeof(words));
-	put__end_record(out, start);
+	metadata->format = TRACE_BTS;
+	for (size_t i = 0; i < BTS_WORDS; i++)
+		vec__push(&metadata->words, words[i]);
 }
 
 void branch_queues__init(struct branch_queues *queues)
@@ -85,83 +69,34 @@ static u32 queue_of(struct branch_queues *queues, u64 tid)
 void branch_trace__put_chunk(struct out *out, struct branch_queues *queues,
 			     const struct record *stamp, u64 offset, struct cursor branches)
 {
-	size_t start = put__begin_record(out, RECORD_AUXTRACE, 0);
-
-	put__u64(out, branches.left + BRANCH_RECORD_SIZE);
-	put__u64(out, offset);
-	put__u64(out, stamp->time);
-	put__u32(out, queue_of(queues, stamp->tid));
-	put__u32(out, stamp->tid);
-	put__u32(out, stamp->cpu);
-	/* perf reserves this word, and finds the process by its thread. */
-	put__u32(out, stamp->pid);
-	put__end_record(out, start);
+	trace_chunk__put_record(out,
+				&(struct trace_chunk){ .size = branches.left + BRANCH_RECORD_SIZE,
+						       .offset = offset,
+						       .reference = stamp->time,
+						       .area = queue_of(queues, stamp->tid),
+						       .tid = stamp->tid,
+						       .cpu = stamp->cpu,
+						       .pid = stamp->pid });
 	out__bytes(out, branches.at, branches.left);
 
 	/* perf drops the last record of each chunk. */
 	out__repeat(out, 0, BRANCH_RECORD_SIZE);
 }
 
-static struct cursor body_of(const struct recording *recording, const struct record *record)
+const struct event *branch_trace__find_tracer(const struct recording *recording)
 {
-	struct cursor body = record__body(record);
-
-	body.swapped = recording->file.swapped;
-	return body;
-}
-
-const struct event *branch_trace__read_info(const struct recording *recording,
-					    const struct record *info)
-{
-	struct cursor body = body_of(recording, info);
-	u32 format = cursor__u32(&body);
-	u64 words[INFO_WORDS];
-
-	cursor__u32(&body);
-	for (size_t i = 0; i < INFO_WORDS; i++)
-		words[i] = cursor__u64(&body);
+	const struct trace_metadata *metadata = &recording->file.trace.metadata;
 
 	/* perf's own chunks are cut at arbitrary times, which they give in the CPU's cycles. */
-	if (format != AUXTRACE_INTEL_BTS || words[INFO_TIME_MULTIPLIER] != 1 ||
-	    words[INFO_TIME_SHIFT] || words[INFO_TIME_ZERO])
+	if (metadata->format != TRACE_BTS ||
+	    trace_metadata__word(metadata, INFO_TIME_MULTIPLIER) != 1 ||
+	    trace_metadata__word(metadata, INFO_TIME_SHIFT) ||
+	    trace_metadata__word(metadata, INFO_TIME_ZERO))
 		return NULL;
 	vec__for_each(&recording->events.list, event) {
-		if ((*event)->attr.type == words[INFO_PMU_TYPE] && holds_branches(*event))
+		if ((*event)->attr.type == trace_metadata__word(metadata, INFO_PMU_TYPE) &&
+		    holds_branches(*event))
 			return *event;
 	}
 	return NULL;
-}
-
-static struct record stamp_of(struct cursor body, const struct event *event)
-{
-	struct record stamp = { .event = event, .id = event->ids.count ? event->ids.items[0] : 0 };
-
-	cursor__take(&body, 2 * sizeof(u64));
-	stamp.time = cursor__u64(&body);
-	cursor__u32(&body);
-	stamp.tid = cursor__u32(&body);
-	stamp.cpu = cursor__u32(&body);
-	stamp.pid = cursor__u32(&body);
-	return stamp;
-}
-
-void branch_trace__decode(struct out *samples, const struct recording *recording,
-			  const struct event *event, const struct record *chunk,
-			  struct cursor payload)
-{
-	const struct record stamp = stamp_of(body_of(recording, chunk), event);
-	struct sample sample = { .period = 1 };
-
-	payload.swapped = recording->file.swapped;
-	while (payload.left >= BRANCH_RECORD_SIZE) {
-		sample.ip = cursor__u64(&payload);
-		sample.address = cursor__u64(&payload);
-		cursor__u64(&payload);
-		if (sample.ip || sample.address)
-			encode__sample(samples, &stamp,
-				       branch_trace__in_kernel(sample.ip) ?
-					       PERF_RECORD_MISC_KERNEL :
-					       PERF_RECORD_MISC_USER,
-				       &sample);
-	}
 }

@@ -19,8 +19,7 @@
 
 bool branch_trace__is_event(const struct recording *recording, const struct event *event);
 
-/* Builds the AUXTRACE_INFO record, which must come before any chunk. */
-void branch_trace__put_info(struct out *out, u32 pmu_type);
+void branch_trace__describe(struct trace_metadata *metadata, u32 pmu_type);
 
 /* Tells perf which chunks belong together. */
 struct branch_queues {
@@ -38,16 +37,10 @@ void branch_queues__end_round(struct branch_queues *queues);
 void branch_trace__put_chunk(struct out *out, struct branch_queues *queues,
 			     const struct record *stamp, u64 offset, struct cursor branches);
 
-/* The event whose chunks an AUXTRACE_INFO record announces; NULL if we cannot decode them. */
-const struct event *branch_trace__read_info(const struct recording *recording,
-					    const struct record *info);
+/* Returns the event whose branches a file has in chunks, or NULL if we cannot decode those. */
+const struct event *branch_trace__find_tracer(const struct recording *recording);
 
-/* Builds a sample of @event for each branch in the @payload of the AUXTRACE record @chunk. */
-void branch_trace__decode(struct out *samples, const struct recording *recording,
-			  const struct event *event, const struct record *chunk,
-			  struct cursor payload);
-
-/* x86-64 keeps the upper half of the addresses for the kernel. */
+/* x86-64 and arm64 keep the upper half of the addresses for the kernel. */
 static inline bool branch_trace__in_kernel(u64 address)
 {
 	return address >> 63;

@@ -39,6 +39,7 @@ struct written_data {
 	int compression;
 	u32 compression_ratio;
 	u32 inflated_max; /* the most that one compressed record gives */
+	VEC(u64) chunks; /* where the AUXTRACE records are, from the start of the records */
 };
 
 /* Adds one section to @out. False, and nothing added, if the recording has nothing for it. */
@@ -47,5 +48,9 @@ bool features__write(struct out *out, u32 bit, const struct recording *recording
 
 void features__write_attr(struct out *out, const struct event *event);
 void features__write_binary(struct out *out, const struct recorded_binary *binary);
+
+/* Writes FEATURE_AUXTRACE for the records from @start to @end in the file. Returns false if they have no chunk. */
+bool features__write_chunk_index(struct out *out, const struct written_data *data, u64 start,
+				 u64 end);
 
 #endif /* FAULTLINE_PERFDATA_FEATURES_H */

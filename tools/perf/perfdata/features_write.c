@@ -129,6 +129,23 @@ static bool put_compression(struct out *out, const struct written_data *data)
 }
 
 /* perf reads only the string, and `perf inject` copies the whole section. A bit of our own would crash it. */
+bool features__write_chunk_index(struct out *out, const struct written_data *data, u64 start,
+				 u64 end)
+{
+	size_t count = data->chunks.count;
+
+	while (count && start + data->chunks.items[count - 1] >= end)
+		count--;
+	if (!count)
+		return false;
+	put__u64(out, count);
+	for (size_t i = 0; i < count; i++) {
+		put__u64(out, start + data->chunks.items[i]);
+		put__u64(out, TRACE_CHUNK_RECORD_SIZE);
+	}
+	return true;
+}
+
 static bool put_version(struct out *out, const struct recording *recording,
 			const struct written_data *data)
 {

@@ -46,8 +46,12 @@ static int write_at(struct file_sink *file, u64 offset, const void *bytes, size_
 	return destination__write(file->sink.destination, offset, bytes, size, err);
 }
 
-/* Adds a table and its sections to @out, as they are to lie at @offset. */
-static struct feature_set put_features(const struct sink *sink, struct out *out, u64 offset)
+/*
+ * Adds a table and its sections to @out, as they are to lie at @offset. If that is the end of the records,
+ * @added_start says where the writer's own begin. Otherwise it is 0, and the index of chunks is left out.
+ */
+static struct feature_set put_features(const struct sink *sink, struct out *out, u64 offset,
+				       u64 added_start)
 {
 	struct out sections __cleanup(out__exit) = OUT_MEMORY;
 	struct section table[FEATURE_BITS];
@@ -57,7 +61,10 @@ static struct feature_set put_features(const struct sink *sink, struct out *out,
 	for (u32 bit = 0; bit < FEATURE_BITS; bit++) {
 		size_t start = sections.size;
 
-		if (!features__write(&sections, bit, sink->recording, sink->data))
+		if (bit == FEATURE_AUXTRACE && added_start ?
+			    !features__write_chunk_index(&sections, sink->data, added_start,
+							 offset) :
+			    !features__write(&sections, bit, sink->recording, sink->data))
 			continue;
 		feature_set__add(&features, bit);
 		table[count++] = (struct section){ start, sections.size - start };
@@ -101,13 +108,13 @@ static int file_sink__start(struct sink *sink, struct error *err)
 	/* This copy serves a file whose end is cut off. */
 	spare->magic = SPARE_MAGIC;
 	spare->table = out.size;
-	spare->features = put_features(sink, &out, out.size);
+	spare->features = put_features(sink, &out, out.size, 0);
 	out__repeat(&out, 0, align_up(out.size, sizeof(u64)) - out.size);
 
 	/* A file with no record at all is taken for one that was never finished. */
 	header->data = (struct section){ out.size, sizeof(struct perf_event_header) };
 	put__end_record(&out, put__begin_record(&out, PERF_RECORD_FINISHED_ROUND, 0));
-	header->features = put_features(sink, &out, out.size);
+	header->features = put_features(sink, &out, out.size, 0);
 	memcpy(out.bytes, &file->start, sizeof(file->start));
 	file->buffer_offset = file->guarded_end = out.size;
 
@@ -126,11 +133,13 @@ static int commit_at(struct file_sink *file, u64 end, struct error *err)
 	size_t guarded;
 
 	after.header.data.size = end - after.header.data.offset;
-	after.header.features = put_features(&file->sink, &features, end);
+	after.header.features =
+		put_features(&file->sink, &features, end,
+			     after.header.data.offset + sizeof(struct perf_event_header));
 	guarded = min_u64(features.size, max_u64(file->guarded_end, end) - end);
 	during.header.features = (struct feature_set){};
 	during.spare.table = max_u64(end + features.size, file->guarded_end);
-	during.spare.features = put_features(&file->sink, &spare, during.spare.table);
+	during.spare.features = put_features(&file->sink, &spare, during.spare.table, 0);
 
 	if (write_at(file, end + guarded, features.bytes + guarded, features.size - guarded, err) ||
 	    write_at(file, during.spare.table, spare.bytes, spare.size, err) ||
@@ -157,7 +166,7 @@ static int salvage(struct file_sink *file, struct error *err)
 	struct error ignored;
 	struct stat status;
 
-	put_features(&file->sink, &features, 0);
+	put_features(&file->sink, &features, U64_MAX / 2, 1);
 	if (!fstat(file->sink.destination->fd, &status)) {
 		u64 room = status.st_size;
 

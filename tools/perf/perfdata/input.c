@@ -271,20 +271,35 @@ static int open_file_mode(struct input *input, u64 header_size, struct error *er
 }
 
 /* File mode has its features at the end, so one that comes through a pipe is saved first. */
+const char *input__spool_folder(void)
+{
+	return secure_getenv("TMPDIR") ?: "/tmp";
+}
+
+int input__spool(struct input *input, u64 offset, const u8 *start, size_t size)
+{
+	int copy __autoclose = open(input__spool_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	u8 bytes[64 * 1024];
+	ssize_t got;
+
+	if (copy < 0 || lseek(copy, (off_t)offset, SEEK_SET) < 0 ||
+	    file__write_all(copy, start, size))
+		return -1;
+	while ((got = TEMP_FAILURE_RETRY(read(input->fd, bytes, sizeof(bytes)))) > 0) {
+		if (file__write_all(copy, bytes, got))
+			return -1;
+	}
+	if (got || lseek(copy, (off_t)(offset + size), SEEK_SET) < 0)
+		return -1;
+	return dup3(copy, input->fd, O_CLOEXEC) < 0 ? -1 : 0;
+}
+
 static int spool(struct input *input, const u8 *start, struct error *err)
 {
-	const char *folder = secure_getenv("TMPDIR") ?: "/tmp";
-	int from __autoclose = input->fd;
-	ssize_t got = PIPE_HEADER_SIZE;
-	u8 bytes[64 * 1024];
-
-	input->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	memcpy(bytes, start, got);
-	while (input->fd >= 0 && got > 0 && !file__write_all(input->fd, bytes, got))
-		got = TEMP_FAILURE_RETRY(read(from, bytes, sizeof(bytes)));
-	return got ? error__system(err, errno,
-				   "it is not in pipe mode, and copying it to %s failed", folder) :
-		     0;
+	if (!input__spool(input, 0, start, PIPE_HEADER_SIZE))
+		return 0;
+	return error__system(err, errno, "it is not in pipe mode, and copying it to %s failed",
+			     input__spool_folder());
 }
 
 static ssize_t read_fully(int fd, u8 *bytes, size_t size)

@@ -22,6 +22,13 @@ int input__open(struct input *input, const char *path, struct recording *recordi
 		struct notes *notes, struct error *err);
 void input__close(struct input *input);
 
+/*
+ * Replaces a pipe with a temporary file. That has the @size bytes at @start, which have been read
+ * already, at @offset, and then the rest. The input goes on after those bytes. It fails with errno.
+ */
+int input__spool(struct input *input, u64 offset, const u8 *start, size_t size);
+const char *input__spool_folder(void);
+
 /* Returns true if a file that was whole when it was opened has been written to since. */
 bool input__has_changed(const struct input *input);
 

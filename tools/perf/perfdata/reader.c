@@ -6,6 +6,8 @@
  */
 #include "perfdata/reader.h"
 
+#include <unistd.h>
+
 #include "perfdata/branch_trace.h"
 #include "perfdata/deferred.h"
 #include "perfdata/features.h"
@@ -24,7 +26,8 @@ struct reader {
 	struct order *order;
 	struct deferred *deferred; /* NULL if no event asks for it */
 	struct group_read group;
-	const struct event *tracer; /* the event whose AUX chunks become samples, or NULL */
+	bool indexed; /* somebody wants the trace */
+	bool takes_chunks; /* of branches, which go into the index as they come */
 	struct out chunk;
 
 	struct scanned scanned;
@@ -36,7 +39,7 @@ struct reader {
 	bool round_due; /* @scanned is the end of a round, and follows what it lets go */
 	u64 newest, newest_of_last_round, last_released;
 	u64 progress_offset; /* where progress is next reported */
-	bool crowded, noted_malformed, sought_tracer;
+	bool crowded, noted_malformed;
 	u32 unknown_types[UNKNOWN_TYPES_NOTED];
 };
 
@@ -60,18 +63,6 @@ static void note_unknown(struct reader *reader, u32 type)
 			   "skipping records of type %u, which this version does not know.", type);
 		return;
 	}
-}
-
-/* A recording has one kind of trace at most. */
-static void find_tracer(struct reader *reader, const struct record *info)
-{
-	if (reader->sought_tracer)
-		return;
-	reader->sought_tracer = true;
-	reader->tracer = branch_trace__read_info(&reader->recording, info);
-	scanner__keep_chunks(reader->scanner, reader->tracer ? &reader->chunk : NULL);
-	if (reader->tracer)
-		recording__set_fact(&reader->recording, FACT_BRANCH_PMU, reader->tracer->attr.type);
 }
 
 static void note_truncation(struct reader *reader, const struct record *aux)
@@ -102,14 +93,11 @@ static void take_in(struct reader *reader, const struct record *record)
 
 	if (!record__type_name(type) && type != SIMPLEPERF_TRACING_DATA)
 		note_unknown(reader, type);
-	else if (type == RECORD_AUXTRACE_INFO)
-		find_tracer(reader, record);
-	else if (type == PERF_RECORD_AUX && reader->tracer)
+	else if (type == RECORD_AUXTRACE_INFO || type == RECORD_TIME_CONV)
+		trace_metadata__take(&reader->recording.file.trace.metadata, record,
+				     reader->recording.file.swapped);
+	else if (type == PERF_RECORD_AUX && reader->indexed)
 		note_truncation(reader, record);
-	else if (type == RECORD_AUXTRACE && !reader->tracer)
-		notes__add(reader->input.notes,
-			   "%s holds a hardware trace in AUX records, which is not decoded.",
-			   reader->input.name);
 	else if (!features__take_record(&reader->recording, record))
 		note_malformed(reader);
 }
@@ -192,18 +180,15 @@ static void queue(struct reader *reader, const struct record *record)
 	limit_waiting(reader);
 }
 
-static void queue_branches(struct reader *reader, const struct record *chunk)
+/* An AUXTRACE record inside a compressed one brings no bytes, and must not get earlier ones. */
+static void take_chunk(struct reader *reader, const struct record *record)
 {
-	struct out samples = OUT_MEMORY;
-	struct error err;
+	struct trace_chunk chunk = trace_chunk__read(record, reader->recording.file.swapped);
 
-	branch_trace__decode(&samples, &reader->recording, reader->tracer, chunk,
-			     cursor__over(reader->chunk.bytes, reader->chunk.size));
-	/* An AUXTRACE record inside a compressed one brings no chunk, and must not repeat this. */
-	reader->chunk.size = 0;
-	if (samples.size && order__add(reader->order, samples.bytes, samples.size, &err))
-		note_malformed(reader);
-	limit_waiting(reader);
+	chunk.size = reader->chunk.size;
+	chunk.bytes = (u8 *)reader->chunk.bytes;
+	reader->chunk = OUT_MEMORY;
+	vec__push(&reader->recording.file.trace.chunks, chunk);
 }
 
 static bool next_released(struct reader *reader, struct record *record)
@@ -242,9 +227,9 @@ static bool next_sorted(struct reader *reader, struct record *record)
 			release(reader, reader->newest_of_last_round, 0);
 			reader->newest_of_last_round = reader->newest;
 			reader->round_due = true;
-		} else if (record->header->type == RECORD_AUXTRACE && reader->tracer &&
-			   !reader->source.verbatim) {
-			queue_branches(reader, record);
+		} else if (record->header->type == RECORD_AUXTRACE && reader->takes_chunks) {
+			take_chunk(reader, record);
+			return true;
 		} else if (reader->source.unsorted || !reader->timed || !record->time ||
 			   record->time == U64_MAX) {
 			return true;
@@ -285,6 +270,39 @@ static int reader__next(struct source *source, struct record *record,
 			break;
 	}
 	return 1;
+}
+
+static bool may_trace(const struct events *events)
+{
+	vec__for_each(&events->list, event) {
+		if ((*event)->attr.type >= PERF_TYPE_MAX)
+			return true;
+	}
+	return false;
+}
+
+static void index_trace(struct source *source)
+{
+	struct reader *reader = container_of(source, struct reader, source);
+	struct recorded_file *file = &reader->recording.file;
+	enum trace_format format = file->trace.metadata.format;
+	const struct event *tracer;
+	u64 start = reader->input.start;
+
+	if (reader->indexed || !may_trace(&reader->recording.events))
+		return;
+	/* A pipe has given its metadata by now. */
+	if (lseek(reader->input.fd, 0, SEEK_CUR) < 0 && format && format != TRACE_BTS)
+		start = scanner__spool(reader->scanner);
+	trace_index__scan(&file->trace, &reader->recording.events, file->swapped, reader->input.fd,
+			  start, reader->input.end);
+	reader->indexed = file->trace.metadata.format;
+	tracer = source->verbatim ? NULL : branch_trace__find_tracer(&reader->recording);
+	if (!tracer)
+		return;
+	reader->takes_chunks = true;
+	scanner__keep_chunks(reader->scanner, &reader->chunk);
+	recording__set_fact(&reader->recording, FACT_BRANCH_PMU, tracer->attr.type);
 }
 
 static void reader__delete(struct reader *reader)
@@ -394,6 +412,7 @@ struct source *reader__open(const char *path, struct notes *notes, struct error 
 
 	reader->source = (struct source){ .recording = &reader->recording,
 					  .next = reader__next,
+					  .index_trace = index_trace,
 					  .close = reader__close };
 	reader->chunk = OUT_MEMORY;
 	recording__init(&reader->recording);

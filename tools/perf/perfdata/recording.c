@@ -16,6 +16,7 @@ void recording__init(struct recording *recording)
 
 void recording__exit(struct recording *recording)
 {
+	trace_index__exit(&recording->file.trace);
 	char **name;
 
 	events__exit(&recording->events);

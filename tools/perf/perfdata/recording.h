@@ -7,6 +7,7 @@
 #include "event/event.h"
 #include "perfdata/archive.h"
 #include "perfdata/facts.h"
+#include "perfdata/trace_index.h"
 
 struct recorded_binary {
 	char *path;
@@ -37,6 +38,7 @@ struct recorded_file {
 	u64 data_offset, data_size;
 	int fd; /* open for as long as the reader is */
 	struct archive archive;
+	struct trace_index trace;
 
 	VEC(struct recorded_feature) features;
 	struct table tracepoint_names; /* from an ID to a char *, as older files give them */

@@ -162,6 +162,18 @@ static __printf(3, 4) bool stop(struct scanner *scanner, u64 offset, const char 
 	return false;
 }
 
+u64 scanner__spool(struct scanner *scanner)
+{
+	const struct window *window = &scanner->file;
+	struct input *input = scanner->input;
+
+	if (input__spool(input, scanner->offset, window->block->bytes + window->at,
+			 window__size(window)))
+		stop(scanner, scanner->offset, "cannot be copied to %s (%m)",
+		     input__spool_folder());
+	return scanner->offset;
+}
+
 /* Fills the bytes from @start to @end of the file's window from the mapping of its block. */
 static inline void copy_mapped(const struct window *window, size_t start, size_t end)
 {

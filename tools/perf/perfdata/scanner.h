@@ -35,6 +35,12 @@ void scanner__leave_stacks_in_file(struct scanner *scanner);
 /* From now on the bytes that follow each AUXTRACE record replace the contents of @chunk. */
 void scanner__keep_chunks(struct scanner *scanner, struct out *chunk);
 
+/*
+ * Copies the rest of a pipe into a temporary file, where each byte has its offset in the recording, and
+ * goes on from that. Returns the offset of the first byte that it has.
+ */
+u64 scanner__spool(struct scanner *scanner);
+
 /* The memory that others kept in use when a block was last needed. Each finding is given once. */
 size_t scanner__take_pinned(struct scanner *scanner);
 

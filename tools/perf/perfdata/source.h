@@ -22,6 +22,9 @@ struct source {
 	int (*next)(struct source *source, struct record *record, struct error *err);
 	void (*close)(struct source *source);
 
+	/* A file sets this. Before the first record, it fills in the index of the trace, if there is one. */
+	void (*index_trace)(struct source *source);
+
 	/* A live source sets these. Both may be called after a FINISHED_ROUND, and at the end. */
 	void (*update_facts)(struct source *source);
 	void (*sweep)(struct source *source); /* forgets the threads and binaries that are gone */

@@ -55,6 +55,7 @@ void writer__delete(struct writer *writer)
 	ZSTD_freeCCtx(writer->zstd);
 	out__exit(&writer->plain);
 	out__exit(&writer->compressed);
+	vec__exit(&writer->data.chunks);
 	free(writer);
 }
 
@@ -181,6 +182,16 @@ int writer__flush(struct writer *writer, struct error *err)
 			(writer->added + writer->written / 2) / writer->written;
 	writer->failed = writer->failed || writer->sink->commit(writer->sink, &writer->failure);
 	return outcome(writer, err);
+}
+
+int writer__add_indexed_chunk(struct writer *writer, const void *bytes, size_t size,
+			      struct error *err)
+{
+	int result = writer__add_uncompressed(writer, bytes, size, err);
+
+	if (!result && !writer->data.in_pipe)
+		vec__push(&writer->data.chunks, writer->written - size);
+	return result;
 }
 
 void writer__sizes(const struct writer *writer, u64 *added, u64 *written)

@@ -27,6 +27,10 @@ int writer__add(struct writer *writer, const void *records, size_t size, struct 
 int writer__add_uncompressed(struct writer *writer, const void *bytes, size_t size,
 			     struct error *err);
 
+/* The same for an AUXTRACE record with its packets. A file lists those, so that perf can find them all first. */
+int writer__add_indexed_chunk(struct writer *writer, const void *bytes, size_t size,
+			      struct error *err);
+
 /* Call it at least once a second, and last of all. */
 int writer__flush(struct writer *writer, struct error *err);
 

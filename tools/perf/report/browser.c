@@ -9,7 +9,8 @@ static const char help[] = "Up Down j k      move; PgUp PgDn Space Home End move
 			   "> <              show the row's callees, or its callers\n"
 			   "e c              unfold or fold all below this line\n"
 			   "E C              the same for every row\n"
-			   "a                the function's hot source lines\n"
+			   "a                the function's instructions among its source lines\n"
+			   "l                its hot source lines alone\n"
 			   "t                zoom into a thread of this row, or out again\n"
 			   "d                zoom into its library, or out again\n"
 			   "/                search for functions\n"
@@ -91,8 +92,15 @@ static void list_parts(struct browser *browser, enum listing_kind kind)
 	/* From now on the cursor follows this line, even from the top. */
 	browser->selected = line->id;
 	site = line->depth ? browser->histogram.labels->list.items[line->label] : NULL;
-	listing__of_row(&browser->listing, kind, &browser->histogram, line->row,
-			site ? site->function : NULL);
+	if (kind != LISTING_INSTRUCTIONS) {
+		listing__of_row(&browser->listing, kind, &browser->histogram, line->row,
+				site ? site->function : NULL);
+		return;
+	}
+	browser->listing_scroll.cursor = listing__of_instructions(
+		&browser->listing, &browser->histogram, line->row, site ? site->function : NULL);
+	browser->listing_scroll.top =
+		excess(browser->listing_scroll.cursor, browser__page_size(browser) / 2);
 }
 
 void browser__reload(struct browser *browser)
@@ -314,6 +322,9 @@ static enum browser_answer press_command(struct browser *browser, int key)
 	browser->listing_scroll = (struct scroll){};
 	switch (key) {
 	case 'a':
+		list_parts(browser, LISTING_INSTRUCTIONS);
+		break;
+	case 'l':
 		list_parts(browser, LISTING_LINES);
 		break;
 	case 't':

@@ -157,6 +157,8 @@ static void draw_item(struct painter *painter, size_t index)
 		put_percent(painter, 10, item->children);
 	if (item->name)
 		put_percent(painter, 10, item->self);
+	else if (painter->browser->listing.heading)
+		out__repeat(&painter->text, ' ', has_chains(painter) ? 20 : 10);
 	out__format(&painter->text, "  %s", item->text);
 	put_text(painter, INK_PLAIN);
 }
@@ -244,7 +246,7 @@ static void add_hints(struct painter *painter)
 		add_hint(painter, "! notes");
 	if (painter->browser->histogram.options.graphs)
 		add_hint(painter, "Enter unfold");
-	add_hint(painter, "a lines");
+	add_hint(painter, "a annotate");
 	add_hint(painter, "/ search");
 	add_hint(painter, "t d zoom");
 	if (painter->browser->histogram.options.graphs)

@@ -1,27 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/listing.h"
 
-#include "base/file.h"
 #include "base/text.h"
+#include "report/annotation.h"
+#include "report/source_text.h"
 
-#define LARGEST_SOURCE (32UL << 20)
 #define MOST_INLINES 128
 /* Finding a line's text may mean reading a file, and nobody scrolls further than this. */
 #define MOST_QUOTED 500
 #define WIDEST_PLACE 32
 #define MARGIN 2
-
-/* The source file that was read last. */
-struct source_file {
-	char *path;
-	char *text; /* NULL if it could not be read */
-};
-
-static void source_file__exit(struct source_file *file)
-{
-	free(file->path);
-	free(file->text);
-}
 
 void listing__exit(struct listing *listing)
 {
@@ -82,34 +70,9 @@ static const char *path_of(struct sites *sites, struct site *site)
 	return NULL;
 }
 
-static void quote_line(struct out *out, struct source_file *file, const char *path, u32 number)
-{
-	const char *at;
-
-	if (!file->path || strcmp(file->path, path) != 0) {
-		source_file__exit(file);
-		*file = (struct source_file){ xstrdup(path),
-					      file__read(path, LARGEST_SOURCE, NULL) };
-	}
-	at = number ? file->text : NULL;
-	for (; at && number > 1; number--) {
-		at = strchr(at, '\n');
-		at = at ? at + 1 : NULL;
-	}
-	if (!at)
-		return;
-	for (at += strspn(at, " \t"); !strchr("\r\n", *at); at += strspn(at, "\t")) {
-		size_t length = strcspn(at, "\t\r\n");
-
-		out__text_bytes(out, at, length);
-		out__char(out, ' ');
-		at += length;
-	}
-}
-
 static void quote_lines(struct listing *listing, struct sites *sites, const struct row_parts *parts)
 {
-	struct source_file file __cleanup(source_file__exit) = {};
+	struct source_text source __cleanup(source_text__exit) = {};
 	struct out text __cleanup(out__exit) = OUT_MEMORY;
 	size_t count = min_u64(parts->count, MOST_QUOTED), width = 0;
 
@@ -124,7 +87,7 @@ static void quote_lines(struct listing *listing, struct sites *sites, const stru
 			continue;
 		out__repeat(&text, ' ', (long)width - (long)out__text(&text, item->text));
 		out__string(&text, "  ");
-		quote_line(&text, &file, path, parts->items[i].site->line);
+		source_text__quote(&source, &text, path, parts->items[i].site->line);
 		item->text = keep_text(listing, &text);
 	}
 }
@@ -184,4 +147,54 @@ void listing__of_row(struct listing *listing, enum listing_kind kind,
 	if (kind == LISTING_LINES)
 		quote_lines(listing, histogram->store->sites, &parts);
 	vec__exit(&parts);
+}
+
+static union key_value read_frame(struct sites *sites __maybe_unused, struct site *site)
+{
+	return (union key_value){ .number = site->frame };
+}
+
+static void list_annotation(struct listing *listing, const struct annotation *annotation)
+{
+	vec__for_each(&annotation->lines, line) {
+		const char *text = names__intern(&listing->names, line->text);
+
+		vec__push(&listing->items,
+			  { .text = text,
+			    .name = line->children ? text : NULL,
+			    .children = percent_of(line->children, annotation->children),
+			    .self = percent_of(line->self.period, annotation->self.period) });
+	}
+}
+
+size_t listing__of_instructions(struct listing *listing, const struct histogram *histogram,
+				const struct row *row, const struct site_function *function)
+{
+	struct annotation annotation __cleanup(annotation__exit) = {};
+	struct resolver *resolver = sites__resolver(histogram->store->sites);
+	struct sort_key by_frame = *sort_key__named("tid");
+	struct row_parts parts;
+	struct error why;
+
+	by_frame.subject = KEY_SITE;
+	by_frame.of_site = read_frame;
+	parts = row_parts__collect(histogram, row, function, &by_frame);
+	/* If the row has several functions, this is the one with its costliest place. */
+	vec__for_each(&parts, part) {
+		if (!annotation.symbol ||
+		    resolver__symbol(resolver, part->site->frame) == annotation.symbol)
+			annotation__add(&annotation, resolver, part->site->frame,
+					(struct weight){ part->self, 0 }, part->children);
+	}
+	vec__exit(&parts);
+	if (annotation__build(&annotation, true, &why)) {
+		listing__of_text(listing, "No instructions", why.message, U32_MAX);
+		return 0;
+	}
+	listing__exit(listing);
+	*listing = (struct listing){ .kind = LISTING_INSTRUCTIONS,
+				     .heading = "Shares of the function" };
+	listing->title = title_of(listing, "Instructions", histogram, row, function);
+	list_annotation(listing, &annotation);
+	return annotation.hottest;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A listing is a page that covers the browser's outline: the help, the notes, or the source lines,
+ * A listing is a page that covers the browser's outline: the help, the notes, or the instructions, source lines,
  * threads or binaries of one row. It copies its text, so it outlives the histogram that it was made
  * from.
  */
@@ -13,6 +13,7 @@ enum listing_kind {
 	LISTING_NONE,
 	LISTING_TEXT,
 	LISTING_LINES,
+	LISTING_INSTRUCTIONS,
 	LISTING_THREADS,
 	LISTING_BINARIES,
 };
@@ -40,5 +41,9 @@ void listing__of_text(struct listing *listing, const char *title, const char *te
 void listing__of_row(struct listing *listing, enum listing_kind kind,
 		     const struct histogram *histogram, const struct row *row,
 		     const struct site_function *function);
+
+/* This one returns the index of the costliest instruction. */
+size_t listing__of_instructions(struct listing *listing, const struct histogram *histogram,
+				const struct row *row, const struct site_function *function);
 
 #endif /* FAULTLINE_REPORT_LISTING_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "request/event_syntax.h"
 
+#include "request/trace_pmu.h"
 #include <ctype.h>
 #include <linux/hw_breakpoint.h>
 
@@ -26,6 +27,7 @@ static int add(const struct event_spec *spec, struct requests *requests,
 	       const struct perf_event_attr *attr, const char *name, const struct pmu *pmu,
 	       struct error *err)
 {
+	const struct trace_pmu *tracer = pmu ? trace_pmu__find(pmu->name) : NULL;
 	char *letters __autofree = xasprintf("%s%s", spec->modifiers, spec->group_modifiers ?: "");
 	struct event_request *request = requests__add(requests, attr, name);
 
@@ -34,6 +36,8 @@ static int add(const struct event_spec *spec, struct requests *requests,
 		request->event->leader = spec->leader;
 	if (pmu && pmu__prepare(pmu, request, err))
 		return -1;
+	if (tracer && tracer->set_defaults)
+		tracer->set_defaults(pmu, &request->event->attr);
 	if (event_terms__apply(request, pmu, spec->terms ?: "", err))
 		return -1;
 	return event_terms__apply_modifiers(request, letters, err);

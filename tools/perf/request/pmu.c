@@ -144,6 +144,35 @@ static bool read_number(const struct pmu *pmu, const char *prefix, const char *n
 	return text && !text__parse_u64(text, number, &ignored);
 }
 
+bool pmu__read_number(const struct pmu *pmu, const char *path, int base, u64 *number)
+{
+	char *text __autofree = read_entry(pmu, "", path, ""), *end;
+	u64 value = text ? strtoull(text, &end, base) : 0;
+
+	if (!text || end == text)
+		return false;
+	*number = value;
+	return true;
+}
+
+bool pmu__read_module_number(const struct pmu *pmu, const char *path, s64 *number)
+{
+	char *whole __autofree = xasprintf("%s%s/module/%s", pmu->root, sysfs(), path);
+
+	return !file__read_number(whole, number);
+}
+
+u64 pmu__field_bits(const struct pmu *pmu, const char *field)
+{
+	struct perf_event_attr attr = {};
+	struct error ignored;
+
+	/* The value grows until it no longer fits. */
+	for (u64 ones = 1; ones != U64_MAX && !pmu__set_field(pmu, field, ones, &attr, &ignored);)
+		ones = 2 * ones + 1;
+	return attr.config;
+}
+
 char *pmu__name_of(const char *root, u32 type)
 {
 	struct string_list names __cleanup(string_list__exit) = {};

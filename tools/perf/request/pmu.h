@@ -23,6 +23,15 @@ bool pmu__is_core_kind(const struct pmu *pmu);
 int pmu__set_field(const struct pmu *pmu, const char *field, u64 value,
 		   struct perf_event_attr *attr, struct error *err);
 
+/* Returns the bits of attr.config that a field has, or 0 if the PMU lacks it. */
+u64 pmu__field_bits(const struct pmu *pmu, const char *field);
+
+/* Reads the number in a file below the PMU's folder, which is in this @base. Returns false if there is none. */
+bool pmu__read_number(const struct pmu *pmu, const char *path, int base, u64 *number);
+
+/* The same for a parameter of a kernel module, such as "kvm_intel/parameters/pt_mode". */
+bool pmu__read_module_number(const struct pmu *pmu, const char *path, s64 *number);
+
 /* The name of the PMU with this type, to be freed; or NULL. */
 char *pmu__name_of(const char *root, u32 type);
 

@@ -68,6 +68,24 @@ static inline void sideband__set_bits(struct perf_event_attr *attr)
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 }
 
+static inline void sideband__copy_bits(struct perf_event_attr *to,
+				       const struct perf_event_attr *from)
+{
+	to->mmap = from->mmap;
+	to->mmap2 = from->mmap2;
+	to->mmap_data = from->mmap_data;
+	to->comm = from->comm;
+	to->comm_exec = from->comm_exec;
+	to->task = from->task;
+	attr__change_flag(to, ATTR_BUILD_ID, attr__flags(from) & ATTR_BUILD_ID);
+	attr__change_flag(to, ATTR_CGROUP, attr__flags(from) & ATTR_CGROUP);
+}
+
+static inline void sideband__clear_bits(struct perf_event_attr *attr)
+{
+	sideband__copy_bits(attr, &(const struct perf_event_attr){});
+}
+
 void requests__init(struct requests *requests, struct events *events);
 void requests__exit(struct requests *requests);
 

@@ -20,7 +20,7 @@ u32 resolver__branch_frame(struct resolver *resolver, const struct item *item, u
 	return resolver__address_frame(resolver, item, PERF_RECORD_MISC_CPUMODE_UNKNOWN, address);
 }
 
-/* A trace has only addresses, so the kind comes from the code. */
+/* A trace of branches has only addresses, so the kind comes from the code. */
 static enum branch_kind kind_at(struct frame frame)
 {
 	const struct image *image = frame.binary && !binary__is_absolute(frame.binary) ?
@@ -50,7 +50,13 @@ struct branch resolver__sample_branch(struct resolver *resolver, const struct it
 		.to = resolver__branch_frame(resolver, item, item->sample.address),
 	};
 
+	if (item->traced && (item->traced->step.kind || item->traced->step.ends_trace)) {
+		branch.kind = item->traced->step.kind ?: BRANCH_TRACE_END;
+		branch.ends_trace = item->traced->step.ends_trace;
+		return branch;
+	}
 	branch.kind = kind_of(item->sample.ip, item->sample.address,
 			      resolver__frame(resolver, branch.from));
+	branch.ends_trace = branch.kind == BRANCH_TRACE_END;
 	return branch;
 }

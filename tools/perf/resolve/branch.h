@@ -9,7 +9,19 @@
 struct branch {
 	u32 from, to; /* frames */
 	enum branch_kind kind;
+	bool ends_trace;
 };
+
+static inline bool branch__enters(const struct branch *branch)
+{
+	return branch->kind == BRANCH_CALL || branch->kind == BRANCH_SYSCALL ||
+	       branch->kind == BRANCH_INTERRUPT;
+}
+
+static inline bool branch__leaves(const struct branch *branch)
+{
+	return branch->kind == BRANCH_RETURN || branch->kind == BRANCH_FROM_KERNEL;
+}
 
 /* The frame of one end of a branch, which does not say which mode it is in. */
 u32 resolver__branch_frame(struct resolver *resolver, const struct item *item, u64 address);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "resolve/resolver.h"
 
+#include "perfdata/branch_trace.h"
+#include "resolve/branch.h"
 #include "resolve/chains.h"
 #include "resolve/stacks.h"
 
@@ -13,6 +15,11 @@ struct resolver {
 	struct contexts contexts;
 	struct stacks stacks;
 	bool met_malformed, overfull;
+	struct itrace_options itrace;
+	struct auxtrace *auxtrace; /* or NULL */
+	struct record
+		waiting; /* for the samples that belong before it; its header is NULL if there is none */
+	bool has_ended;
 	struct frames frames;
 };
 
@@ -34,6 +41,8 @@ struct resolver *resolver__new(struct source *source, const struct resolver_opti
 		machine__assume_kernel(resolver->machine);
 	if (options->binaries.guest_kallsyms)
 		machine__assume_guest_kernel(resolver->machine);
+	resolver->itrace = options->itrace;
+	resolver->auxtrace = auxtrace__new(source, resolver->machine, &resolver->itrace, notes);
 	frames__init(&resolver->frames);
 	stacks__init(&resolver->stacks);
 	contexts__init(&resolver->contexts, source->recording, &resolver->frames,
@@ -47,6 +56,7 @@ void resolver__delete(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
+	auxtrace__delete(resolver->auxtrace);
 	chains__exit(&resolver->chains);
 	contexts__exit(&resolver->contexts);
 	stacks__exit(&resolver->stacks);
@@ -110,15 +120,53 @@ static bool take_record(struct resolver *resolver, struct item *item)
 	return true;
 }
 
+static int next_with_trace(struct resolver *resolver, struct item *item, struct error *err)
+{
+	if (!resolver->waiting.header && !resolver->has_ended) {
+		int found = resolver->source->next(resolver->source, &resolver->waiting, err);
+
+		if (found < 0)
+			return -1;
+		resolver->has_ended = !found;
+	}
+	item->traced =
+		auxtrace__next(resolver->auxtrace, resolver->has_ended ? NULL : &resolver->waiting,
+			       &item->record, &item->sample, &item->thread);
+	if (item->traced || resolver->has_ended)
+		return !!item->traced;
+	item->record = resolver->waiting;
+	resolver->waiting.header = NULL;
+	return 1;
+}
+
+/* As in perf, the end of a trace goes with the calls, and its beginning with the returns. */
+static bool is_unwanted_branch(struct resolver *resolver, const struct item *item)
+{
+	const struct itrace_options *itrace = &resolver->itrace;
+	struct branch branch;
+
+	if (likely(!itrace->calls && !itrace->returns) ||
+	    item->record.header->type != PERF_RECORD_SAMPLE ||
+	    !branch_trace__is_event(resolver->source->recording, item->record.event))
+		return false;
+	branch = resolver__sample_branch(resolver, item);
+	return !(itrace->calls && (branch__enters(&branch) || branch.ends_trace)) &&
+	       !(itrace->returns && (branch__leaves(&branch) || branch.kind == BRANCH_TRACE_BEGIN));
+}
+
 int resolver__next(struct resolver *resolver, struct item *item, struct error *err)
 {
 	int found;
 
 	if (unlikely(resolver->overfull))
 		return 0;
-	do
-		found = resolver->source->next(resolver->source, &item->record, err);
-	while (found > 0 && !take_record(resolver, item));
+	do {
+		item->traced = NULL;
+		found = resolver->auxtrace ?
+				next_with_trace(resolver, item, err) :
+				resolver->source->next(resolver->source, &item->record, err);
+	} while (found > 0 && ((!item->traced && !take_record(resolver, item)) ||
+			       is_unwanted_branch(resolver, item)));
 	return found;
 }
 

@@ -7,6 +7,7 @@
 #ifndef FAULTLINE_RESOLVE_RESOLVER_H
 #define FAULTLINE_RESOLVE_RESOLVER_H
 
+#include "auxtrace/auxtrace.h"
 #include "binary/binaries.h"
 #include "event/context.h"
 #include "event/sample.h"
@@ -20,6 +21,8 @@ struct item {
 	struct record record;
 	struct sample sample; /* only for PERF_RECORD_SAMPLE */
 	const struct thread *thread; /* never NULL for a sample, MMAP, COMM, FORK, EXIT or SWITCH */
+	const struct traced
+		*traced; /* NULL unless it was decoded from a trace; only its header is stored */
 };
 
 struct frame {
@@ -71,6 +74,7 @@ struct context_options {
 struct resolver_options {
 	struct binaries_options binaries;
 	struct context_options contexts;
+	struct itrace_options itrace;
 	u64 max_stack;
 };
 

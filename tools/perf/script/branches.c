@@ -30,17 +30,6 @@ static const char *const kind_names[] = {
 	[BRANCH_TRACE_END] = "tr end",
 };
 
-static bool branch__enters(const struct branch *branch)
-{
-	return branch->kind == BRANCH_CALL || branch->kind == BRANCH_SYSCALL ||
-	       branch->kind == BRANCH_INTERRUPT;
-}
-
-static bool branch__leaves(const struct branch *branch)
-{
-	return branch->kind == BRANCH_RETURN || branch->kind == BRANCH_FROM_KERNEL;
-}
-
 void call_depths__init(struct call_depths *depths, struct resolver *resolver)
 {
 	depths->resolver = resolver;
@@ -89,7 +78,7 @@ size_t call_depths__follow(struct call_depths *depths, s32 tid, const struct bra
 	if (branch__leaves(branch))
 		return_to(stack, to);
 	depth = stack->callers.count;
-	if (branch__enters(branch))
+	if (branch__enters(branch) && !branch->ends_trace)
 		vec__push(&stack->callers, from);
 	stack->current = to;
 	return depth;
@@ -112,15 +101,18 @@ static void print_end(struct out *out, struct script_frames *frames, u64 address
 }
 
 void branch__print(struct out *out, struct script_frames *frames, const struct item *item,
-		   const struct branch *branch)
+		   const struct branch *branch, bool with_target)
 {
-	if (frames->fields & FIELD_FLAGS)
+	if (frames->fields & FIELD_FLAGS && branch->ends_trace && branch->kind != BRANCH_TRACE_END)
+		out__format(out, "  tr end  %-*s", FLAGS_WIDTH - 10,
+			    branch->kind == BRANCH_INTERRUPT ? "async" : kind_names[branch->kind]);
+	else if (frames->fields & FIELD_FLAGS)
 		out__format(out, "  %-*s", FLAGS_WIDTH - 2, kind_names[branch->kind]);
 	if (frames->fields & FIELD_IP) {
 		out__char(out, ' ');
 		print_end(out, frames, item->sample.ip, branch->from);
 	}
-	if (frames->fields & FIELD_ADDR) {
+	if (with_target || frames->fields & FIELD_ADDR) {
 		out__string(out, " => ");
 		print_end(out, frames, item->sample.address, branch->to);
 	}
@@ -130,18 +122,21 @@ void branch__print(struct out *out, struct script_frames *frames, const struct i
 bool branch__is_in_call_trace(const struct branch *branch)
 {
 	return branch__enters(branch) || branch__leaves(branch) ||
-	       branch->kind == BRANCH_TRACE_BEGIN || branch->kind == BRANCH_TRACE_END;
+	       branch->kind == BRANCH_TRACE_BEGIN || branch->ends_trace;
 }
 
 void branch__print_call(struct out *out, struct script_frames *frames, const struct item *item,
 			const struct branch *branch, size_t depth)
 {
-	bool arrives = branch__enters(branch) || branch->kind == BRANCH_TRACE_BEGIN;
+	enum branch_kind kind =
+		branch->ends_trace && !item->sample.address ? BRANCH_TRACE_END : branch->kind;
+	bool arrives =
+		item->sample.address && (branch__enters(branch) || kind == BRANCH_TRACE_BEGIN);
 	u32 frame = arrives ? branch->to : branch->from;
 	const char *name = resolver__symbol_name(frames->resolver, frame);
 	const struct binary *binary = resolver__frame(frames->resolver, frame).binary;
 
-	out__format(out, "%-*s", KIND_WIDTH, kind_names[branch->kind]);
+	out__format(out, "%-*s", KIND_WIDTH, kind_names[kind]);
 	out__repeat(out, ' ', INDENT * min_u64(depth, DEEPEST_INDENT));
 	if (name)
 		out__text(out, name);

@@ -29,7 +29,7 @@ void call_depths__forget(struct call_depths *depths, s32 tid);
 
 /* Prints "KIND FROM => TO", as far as the fields of @frames ask for it. */
 void branch__print(struct out *out, struct script_frames *frames, const struct item *item,
-		   const struct branch *branch);
+		   const struct branch *branch, bool with_target);
 
 /* Returns true for calls, returns, and the two ends of a gap in the trace. */
 bool branch__is_in_call_trace(const struct branch *branch);

@@ -2,7 +2,6 @@
 #include "script/fields.h"
 
 #include "base/text.h"
-#include "perfdata/branch_trace.h"
 #include "perfdata/features.h"
 
 #define WHO_AND_WHEN (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
@@ -43,15 +42,17 @@ static const struct field {
 	{ "brstack", FIELD_BRSTACK, 0, NULL },
 	{ "brstacksym", FIELD_BRSTACKSYM, 0, NULL },
 	{ "brstackoff", FIELD_BRSTACKOFF, 0, NULL },
+	{ "insnlen", FIELD_INSNLEN, 0, NULL },
+	{ "insn", FIELD_INSN, 0, NULL },
 	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "--phys-data" },
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
 };
 
 static const char *const refused_fields[] = { "bpf-output", "brstackinsn", "brstackinsnlen",
-					      "callindent", "insn",	   "insnlen",
-					      "ipc",	    "machine_pid", "metric",
-					      "srccode",    "synth",	   "vcpu" };
+					      "callindent", "ipc",	   "machine_pid",
+					      "metric",	    "srccode",	   "synth",
+					      "vcpu" };
 
 static const char *const kind_names[EVENT_KINDS] = {
 	[PERF_TYPE_HARDWARE] = "hw",	  [PERF_TYPE_SOFTWARE] = "sw",
@@ -140,12 +141,8 @@ int script_fields__parse(void *target, const char *text, struct error *err)
 				    kind);
 }
 
-static u32 default_fields(const struct recording *recording, const struct event *event)
+static u32 default_fields(u32 kind)
 {
-	u32 kind = event__kind(event);
-
-	if (branch_trace__is_event(recording, event))
-		return WHO_AND_WHEN | FIELD_PERIOD | WHERE | FIELD_ADDR;
 	if (kind == PERF_TYPE_TRACEPOINT)
 		return WHO_AND_WHEN | FIELD_TRACE;
 	return WHO_AND_WHEN | FIELD_PERIOD | WHERE | (kind == PERF_TYPE_RAW ? MEMORY_ACCESS : 0);
@@ -218,14 +215,14 @@ int script_fields__resolve(const struct script_fields *fields, const struct reco
 				kind_names[kind]);
 		if (!event)
 			continue;
-		resolved[kind] = choice->replaced ? 0 : default_fields(recording, event);
+		resolved[kind] = choice->replaced ? 0 : default_fields(kind);
 		resolved[kind] = (resolved[kind] | choice->added) & ~choice->removed;
 		if (kind != PERF_TYPE_TRACEPOINT)
 			resolved[kind] &= ~FIELD_TRACE;
 		if (call_graphs)
 			resolved[kind] |=
 				fields_for_chains(choice, kind, sample_types, recording->file.pipe);
-		if (!event__is_dummy(event) &&
+		if (!event__is_dummy(event) && !event->only_traces &&
 		    keep_recorded(&resolved[kind], choice->added, event, err))
 			return -1;
 		if (choice->added & FIELD_SYMOFF && !(resolved[kind] & FIELD_SYM))

@@ -35,6 +35,8 @@ enum script_field {
 	FIELD_DATA_PAGE_SIZE = 1 << 26,
 	FIELD_CODE_PAGE_SIZE = 1 << 27,
 	FIELD_CONTEXT = 1 << 28,
+	FIELD_INSNLEN = 1 << 29,
+	FIELD_INSN = 1 << 30,
 };
 
 /* There is a kind of event for each fixed type of attr, and one for all other PMUs. */

@@ -176,6 +176,29 @@ static void trace_calls(struct script *script, const struct item *item, struct f
 		call_depths__forget(&script->depths, item->record.tid);
 }
 
+static void print_instruction(struct out *out, const struct traced *traced, u32 fields)
+{
+	if (fields & FIELD_INSNLEN)
+		out__format(out, " ilen: %u", traced->step.size);
+	out__string(out, fields & FIELD_INSN ? " insn:" : "");
+	for (size_t i = 0; fields & FIELD_INSN && i < traced->step.size; i++) {
+		out__char(out, ' ');
+		out__hex(out, traced->code[i], 2, '0');
+	}
+}
+
+static void print_gap(struct out *out, const struct item *item)
+{
+	const struct record *record = &item->record;
+	const struct trace_step *gap = &item->traced->step;
+
+	out__format(
+		out,
+		" instruction trace error type 1 time %llu.%09llu cpu %d pid %d tid %d ip %#llx code %u: %s\n",
+		record->time / NSEC_PER_SEC, record->time % NSEC_PER_SEC, record->cpu, record->pid,
+		record->tid, gap->from, gap->kind, gap_reason__text(gap->kind));
+}
+
 static void print_sample(struct script *script, const struct item *item)
 {
 	const struct event *event = item->record.event;
@@ -199,8 +222,10 @@ static void print_sample(struct script *script, const struct item *item)
 			    context__name(resolver__sample_context(script->resolver, item)));
 	if (is_branch(script, item)) {
 		struct branch branch = resolver__sample_branch(script->resolver, item);
+		const struct field_choice *choice = &script->options->fields.of[event__kind(event)];
 
-		branch__print(out, frames, item, &branch);
+		branch__print(out, frames, item, &branch,
+			      !choice->replaced && !(choice->removed & FIELD_ADDR));
 		return;
 	}
 
@@ -221,6 +246,8 @@ static void print_sample(struct script *script, const struct item *item)
 						   resolver__sample_frame(script->resolver, item));
 	}
 	script_details__print_rest(&script->details, out, item, fields);
+	if (item->traced)
+		print_instruction(out, item->traced, fields);
 	out__char(out, '\n');
 }
 
@@ -297,7 +324,8 @@ static int find_branch_events(struct script *script, const struct recording *rec
 	if (any || !script->options->call_trace)
 		return 0;
 	return error__set(
-		err, "--call-trace: the recording has no branch trace. Record with -e swtrace//u.");
+		err,
+		"--call-trace: the recording has no branch trace. Record with -e intel_pt//u, cs_etm//u or swtrace//u.");
 }
 
 static int script__init(struct script *script, const struct recording *recording, struct error *err)
@@ -359,6 +387,8 @@ int script__print(struct out *out, struct resolver *resolver, struct source *sou
 		if (type == PERF_RECORD_SAMPLE) {
 			if (!options->call_trace && filter__accepts(filter, &item))
 				print_sample(&script, &item);
+		} else if (item.traced) {
+			print_gap(out, &item);
 		} else if (is_shown(&options->show, type)) {
 			print_other(&script, &item);
 		}

@@ -10,7 +10,7 @@
 /* It fits in a record, and cuts no branch in two. */
 #define PIECE_SIZE (2048 * BRANCH_RECORD_SIZE)
 
-int aux_area__map(struct aux_area *area, struct ring *ring, int fd, u64 size)
+int aux_area__map(struct aux_area *area, struct ring *ring, int fd, u64 size, bool overwrites)
 {
 	u64 offset = getpagesize() + ring->size;
 	void *memory;
@@ -19,10 +19,11 @@ int aux_area__map(struct aux_area *area, struct ring *ring, int fd, u64 size)
 	ring->control->aux_size = size;
 
 	/* A writable mapping tells the kernel not to overwrite what we have not read. */
-	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+	memory = mmap(NULL, size, overwrites ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+		      offset);
 	if (memory == MAP_FAILED)
 		return -1;
-	*area = (struct aux_area){ .data = memory, .size = size };
+	*area = (struct aux_area){ .data = memory, .size = size, .is_overwritten = overwrites };
 	return 0;
 }
 
@@ -51,7 +52,7 @@ static void put_filled(struct out *out, const struct aux_area *area, struct aux_
 		struct aux_fields piece = rest;
 
 		if (rest.size > PIECE_SIZE)
-			piece = (struct aux_fields){ rest.offset, PIECE_SIZE, 0 };
+			piece = (struct aux_fields){ rest.offset, PIECE_SIZE, AUX_FLAG_CONTINUES };
 		out__bytes(out, &piece, sizeof(piece));
 		put_bytes(out, area, piece.offset, piece.size);
 		out__repeat(out, 0, align_up(piece.size, sizeof(u64)) - piece.size);
@@ -97,6 +98,8 @@ struct ring_contents aux_area__empty(struct aux_area *area, struct ring *ring,
 	u64 tail = __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE);
 	struct ring_contents contents = ring__empty(ring, keeping);
 
+	if (area->is_overwritten)
+		return contents;
 	if (contents.records)
 		tail = max_u64(tail, fill_records(area, &contents));
 
@@ -106,4 +109,26 @@ struct ring_contents aux_area__empty(struct aux_area *area, struct ring *ring,
 	/* Pairs with the kernel's read of the tail before it overwrites data. */
 	__atomic_store_n(&ring->control->aux_tail, tail, __ATOMIC_SEQ_CST);
 	return contents;
+}
+
+/* Intel's driver gives only the place in the area. It has been round if the area's end has been written. */
+static bool has_wrapped(const struct aux_area *area, u64 head)
+{
+	u64 start = max_u64(head, excess(area->size, getpagesize()));
+
+	while (start < area->size && !area->data[start])
+		start++;
+	return head >= area->size || start < area->size;
+}
+
+u64 aux_area__copy_latest(const struct aux_area *area, const struct ring *ring, u64 most,
+			  struct out *out)
+{
+	u64 head = __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE), size;
+
+	if (head < area->size && has_wrapped(area, head))
+		head += area->size;
+	size = min_u64(min_u64(head, area->size), most);
+	put_bytes(out, area, head - size, size);
+	return head - size;
 }

@@ -223,7 +223,8 @@ static int map_all(struct ring_set *set)
 
 		if (ring__map(&ring->ring, open_owner(set, ring), size) ||
 		    (needs_aux(set, first) &&
-		     aux_area__map(&ring->aux, &ring->ring, first->fd, set->aux_size ?: size))) {
+		     aux_area__map(&ring->aux, &ring->ring, first->fd, set->aux_size ?: size,
+				   set->overwrites_aux))) {
 			int number = errno;
 
 			unmap_all(set);

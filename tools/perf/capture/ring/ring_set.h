@@ -35,6 +35,7 @@ struct ring_set {
 	u64 useful_sizes[LANES];
 	u32 aux_type; /* of the PMU whose events need an AUX area, or 0 */
 	u64 aux_size; /* of each area; 0 for that of its ring */
+	bool overwrites_aux;
 };
 
 /* The size that lets one CPU's ring ride out a late reader at this event's highest likely rate. */

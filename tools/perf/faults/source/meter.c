@@ -12,9 +12,6 @@
 /* A fault on a small page that runs for this long has done more than clear or map it. */
 #define SLOW_RUNNING (200 * NSEC_PER_USEC)
 
-/* An instruction that faults on an address this near its own has failed to be fetched. */
-#define LONGEST_INSTRUCTION 15
-
 /* Starting read-ahead takes at least this many times as long as mapping what is there. */
 #define READ_AHEAD_FACTOR 4
 
@@ -353,6 +350,7 @@ static enum access infer_access(struct fault_meter *meter, const struct item *it
 	u64 destination = meter->thread->entry.destination;
 	u8 *known;
 
+	/* An instruction that faults on an address this near its own has failed to be fetched. */
 	if (fault->address - item->sample.ip <= LONGEST_INSTRUCTION)
 		return ACCESS_READ;
 	while (meter->accesses.count <= fault->frame)

@@ -96,7 +96,7 @@ class Browser(TestCase):
         first, second = (source.index(f"\t{call};") + 1 for call in ("touch(410)", "shared(230)"))
         self.open("report")
         self.see(r"\? help")
-        self.press("/", "lef", "Enter", "a")
+        self.press("/", "lef", "Enter", "l")
         self.see(rf"{self.share(410)} +0.00%  call_tree.c:{first}\b.*\n"
                  rf" +{self.share(230)} +0.00%  call_tree.c:{second}\b")
 
@@ -106,8 +106,11 @@ class Browser(TestCase):
         self.record("-e", "page-faults", program="./a.out")
         self.open("report", *OWN, "-s", "sym")
         self.see_first_row(r"94.80%  \[\.\] touch")
-        self.press("a")
+        self.press("l")
         self.see_first_row(r"94.80%  call_tree.c:\d+  \*\(volatile char \*\)next_page = 1;$")
+        self.press("q", "a")
+        self.see(r"\AInstructions of.*touch(?s:.*)call_tree.c:\d+  \*\(volatile char \*\)next_page = 1;\n"
+                 r"(.*\n)* +100.00% +\w+:  movb +\$1, ")
 
     def test_switching_events_and_help(self):
         self.record("-e", "page-faults,major-faults,minor-faults/period=2/")

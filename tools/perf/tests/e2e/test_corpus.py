@@ -48,7 +48,7 @@ class Corpus(harness.TestCase):
             with self.subTest(row["file"]):
                 path = self.fetch(row["file"])
                 arguments = ("script", "-F", "comm,tid,time,event,ip")
-                ours = self.faultline(*arguments, "-i", path).stdout
+                ours = self.faultline(*arguments, "--no-itrace", "-i", path).stdout
                 if row["file"] == PERF_DROPS_USER_FRAMES:
                     ours = re.sub(r"\t( +[0-9a-f]+|f{16})\n", "", ours)
                 if "cat FILE" in row["perf_6.1_reads"]:
@@ -67,6 +67,17 @@ class Corpus(harness.TestCase):
                             "--show-switch-events", "--show-namespace-events")
         self.assert_as_perf("simpleperf-g_fp.data", "script", "-F", "tid,uregs",
                             "--show-lost-events")
+
+    def test_intel_pt_packets(self):
+        for name in ("quipper-intel_pt-4.14.data", "quipper-piped.intel_pt-4.14.data"):
+            path = self.fetch(name)
+            # perf loses its place in a file that was written to a pipe, unless it comes from one.
+            theirs = (self.perf("report", "-D", "-i", "-", stdin=self.start("cat", path).stdout)
+                      if "piped" in name else self.perf("report", "-D", "-i", path))
+            ours, theirs = (re.findall(r"^\.  \w{8}: .*", each.stdout, re.MULTILINE)
+                            for each in (self.faultline("report", "-D", "-i", path), theirs))
+            self.assertGreater(len(theirs), 80_000)
+            self.assertTrue(ours == theirs)
 
     def test_branch_stacks(self):
         for fields in ("ip,brstack,dso", "brstacksym", "brstackoff"):

@@ -18,7 +18,7 @@ class CommandLine(harness.TestCase):
 
     def test_a_mistyped_command(self):
         self.assertIn("Did you mean 'faults'?", self.faultline("fualts", status=2).stderr)
-        self.assertIn("perf has annotate", self.faultline("annotate", status=2).stderr)
+        self.assertIn("perf has kmem", self.faultline("kmem", status=2).stderr)
         self.assertIn("faults", self.faultline(status=2).stdout)
 
     def test_version(self):

@@ -119,7 +119,7 @@ class Screen(TestCase):
         self.press("Enter")
         title = self.see(r"^-.*touch_often\n +one_round\n +main$").splitlines()[0]
         self.see(r"^-.*touch_often\n +one_round\n +main$", absent=re.escape(title))
-        self.press("a")
+        self.press("l")
         self.see_first_row(r"steady.c:\d+ +memory\[i \* page_size\] = 1;")
         self.press("q", "q")
         self.see_end()

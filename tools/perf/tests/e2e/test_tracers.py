@@ -1,20 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Tracers, sinks and address filters as far as `record --dry-run`, on a made-up sysfs."""
+"""Tracers, sinks and address filters as far as the start of a recording, on a made-up sysfs."""
 
 import re
+from pathlib import Path
 
 import harness
-from tracer_pmus import PMUS
+import tracer_pmus
+from tracer_pmus import CPUS, PMUS
 
 
 class TestCase(harness.TestCase):
     def setUp(self):
         super().setUp()
-        for pmu, files in PMUS.items():
-            for name, value in files.items():
-                path = self.dir / "sys/bus/event_source/devices" / pmu / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(f"{value}\n")
+        tracer_pmus.write_sysfs(self.dir / "sys")
         self.program = harness.workload("branching.c", "-O0", "-pie", "-fPIE",
                                         harness.WORKLOADS / "namesake.c")
         (self.dir / "app").symlink_to(self.program)
@@ -24,7 +22,7 @@ class TestCase(harness.TestCase):
                               status=status, env={"SYSFS_PATH": str(self.dir / "sys")})
 
     def attr(self, event):
-        line = self.record(event, "--dry-run").stdout.removeprefix(f"{event}: ")
+        line = self.record(event, "--dry-run").stdout.splitlines()[0].removeprefix(f"{event}: ")
         return dict(re.findall(r"(\w+)(?: })?: ([^,\n]+)", line))
 
     def filter(self, *filters, event="swtrace//u"):
@@ -46,10 +44,10 @@ class TestCase(harness.TestCase):
 
 class Sinks(TestCase):
     def test_every_tracer_records_each_branch(self):
-        for pmu, files in PMUS.items():
+        for pmu in ("swtrace", "intel_bts"):
             attr = self.attr(f"{pmu}//u")
             self.assertEqual((attr["type"], attr["sample_freq"], attr["exclude_kernel"]),
-                             (str(files["type"]), "1", "1"))
+                             (str(PMUS[pmu]["type"]), "1", "1"))
             self.assertEqual(attr["sample_type"], "IP|TID|TIME|ADDR|IDENTIFIER")
             self.assertFalse(attr.keys() & {"freq", "config", "config2"})
         self.assertFalse((self.dir / "ran").exists())
@@ -58,7 +56,6 @@ class Sinks(TestCase):
         for term in ("@samples", "sink=samples", "sink:samples"):
             self.assertEqual(self.attr(f"swtrace/{term}/u")["config2"], "0x2")
         self.assertEqual(self.attr("cs_etm/@tmc_etr0/u")["config2"], "0x83b0f4e1")
-        self.assertEqual(self.attr("intel_pt/tsc/u")["config"], "0x400")
 
     def test_unknown_sink_lists_the_known(self):
         self.assertIn("tmc_etf0, tmc_etr0", self.refusal("cs_etm/@etr/u"))
@@ -73,11 +70,61 @@ class Sinks(TestCase):
         self.assertIn("swtrace/@samples/", result.stdout)
 
     def test_what_cannot_be_recorded_is_refused(self):
-        for pmu in ("intel_pt", "cs_etm"):
-            self.assertRegex(self.refusal(f"{pmu}//u", status=1), f"cannot record {pmu}.*not write")
+        self.assertRegex(self.refusal("arm_spe_0//u", status=1), "cannot record arm_spe.*not write")
+        self.assertIn("needs -e intel_pt", self.refusal("swtrace//u", "-S"))
+        self.assertIn("does not go with -k", self.refusal("intel_pt//u", "-k", "monotonic"))
+        self.assertIn("does not fit", self.refusal("intel_pt//u", "-S1M", "-m", ",4"))
         self.assertIn("not CPUs", self.refusal("swtrace//u", "-a"))
         self.assertIn("traces user code", self.refusal("swtrace//k"))
         self.assertIn("one trace", self.refusal("swtrace//u,intel_bts//u"))
+
+
+class Metadata(TestCase):
+    def perf_for_this_vendor(self):
+        """perf sets up Intel PT only on Intel's CPUs, so this copy looks for this CPU's maker."""
+        vendor = re.search(rb"vendor_id\t: (.{12})", Path("/proc/cpuinfo").read_bytes())[1]
+        copy = self.dir / "perf"
+        copy.write_bytes(re.sub(rb"(?s)GenuineI(.{0,100}?)ntel",
+                                lambda found: vendor[:8] + found[1] + vendor[8:],
+                                Path("/usr/bin/perf").read_bytes()))
+        copy.chmod(0o755)
+        return copy
+
+    def written_by(self, tool, event, *options):
+        """Gives the attrs and AUXTRACE_INFO as perf reads them, and the filter that was set."""
+        self.command(tool, "record", "-N", "-e", event, *options, "--", "true",
+                     env=tracer_pmus.environment(self.dir))
+        attrs = [dict(re.findall(r"(\w+)(?: })?: ([^,\n]+)", line.split(": ", 1)[1]))
+                 for line in self.perf("evlist", "-v").stdout.splitlines()]
+        info = re.search(r"AUXTRACE_INFO type.*?\n\n", self.perf("report", "-D").stdout, re.S)[0]
+        set_filter = self.dir / "filter"
+        return attrs, " ".join(info.split()), set_filter.exists() and set_filter.read_text()
+
+    def test_intel_pt_is_set_up_as_perf_does_it(self):
+        perf = self.perf_for_this_vendor()
+        # These say how each tool reads its rings and finds its binaries, and no decoder uses them.
+        own = {"read_format", "watermark", "wakeup_watermark", "build_id", "ksymbol", "bpf_event",
+               "text_poke", "aux_watermark", "exclude_guest", "disabled", "enable_on_exec"}
+        for event, *options in (("intel_pt//u", "--filter", f"filter main @ {self.program}"),
+                                ("intel_pt/cyc,noretcomp,mtc_period=6/u", "-S")):
+            ours, theirs = (self.written_by(tool, event, *options)
+                            for tool in (harness.FAULTLINE, perf))
+            self.assertEqual(ours[1:], theirs[1:])
+            self.assertEqual(*([{key: attr[key] for key in attr.keys() - own} for attr in each[0]]
+                               for each in (ours, theirs)))
+
+    def test_coresight_is_set_up_as_perf_does_it(self):
+        """Only perf for Arm records it, so these values are from its source."""
+        (tracer, tracking), info, _ = self.written_by(harness.FAULTLINE, "cs_etm/@tmc_etr0/u")
+        self.assertEqual([tracer[key] for key in ("type", "config", "config2", "sample_type")],
+                         ["23", "0x10004000", "0x83b0f4e1", "IP|TID|TIME|CPU|IDENTIFIER"])
+        self.assertLessEqual({"mmap2", "comm", "task", "context_switch"}, tracking.keys())
+        self.assertIn(f"Header version 1 PMU type/num cpus 17{len(CPUS):08x} Snapshot 0", info)
+        for cpu in CPUS:
+            self.assertRegex(info, f"Magic number 4040404040404040 CPU {cpu} NR_TRC_PARAMS 8 "
+                             f"TRCCONFIGR 840 TRCTRACEIDR {0x10 + 2 * (cpu % 48):x} "
+                             "TRCIDR0 28000ea1 TRCIDR1 4100f424 TRCIDR2 20001088 TRCIDR8 0 "
+                             "TRCAUTHSTATUS cc")
 
 
 class Filters(TestCase):

@@ -6,6 +6,8 @@ import shutil
 from collections import Counter
 
 import harness
+import pt_traces
+from tracer_pmus import Cpu
 
 SINKS = ("aux", "samples")
 ROW = [("parse_row", "parse_field")] * 100 + [("parse_row", "run")]
@@ -105,3 +107,33 @@ class Losses(TestCase):
         branches = self.branches()
         self.assertLess(len(branches), 101 * 100)
         self.assertEqual(branches[-101:], ROW)
+
+
+class AsIntelPt(pt_traces.TestCase):
+    def swtraced(self, tid, *command):
+        """A real program's run, as swtrace saw it."""
+        self.faultline("record", "-N", "-e", "swtrace//u", "-m", ",8M", "--", *command, root=True)
+        events = self.faultline("script", "--show-mmap-events", "-F", "ip,addr", root=True)
+        self.assertNotIn("truncated", events.stderr)
+        found = re.search(rf"\[(\w+)\((\w+)\) @ (\w+) .* r-xp {command[0]}$", events.stdout, re.M)
+        branches = [(int(source, 16), int(target, 16)) for source, target
+                    in re.findall(r"^ *(\w+) => +(\w+)$", events.stdout, re.MULTILINE)]
+        (self.dir / "perf.data").unlink()
+        run = pt_traces.Run(tid, command[0], tuple(int(each, 16) for each in found.groups()))
+        return run.follow(branches), [each for each in branches if run.instruction(each[0])]
+
+    def test_real_programs_decode_to_the_branches_that_they_took(self):
+        """Each is filtered to its own code, and they take turns on one CPU."""
+        runs = [self.swtraced(5_000_001, "/usr/bin/seq", "-w", "1", "20"),
+                self.swtraced(5_000_002, "/usr/bin/basename", "-a", "a/b", "c/d")]
+        tracer = pt_traces.Tracer(Cpu(), 256).take_turns([run for run, _ in runs], 211)
+        for run, original in runs:
+            self.assertGreater(len(original), 50)
+            self.assert_same([(source, target) for tid, source, target in tracer.branches
+                              if tid == run.tid and source and target], original)
+        self.record([tracer.cpu])
+        self.assert_both_decode(tracer.branches)
+
+        tracer = pt_traces.Tracer(Cpu()).run_with_overflow(runs[0][0])
+        self.record([tracer.cpu])
+        self.assert_both_decode(tracer.branches)
