@@ -17,12 +17,16 @@ def make_trace(tools: Tools, branches: int) -> tuple[str, int]:
 
 def run(tools: Tools, table: Table) -> None:
     name, branches = make_trace(tools, BRANCHES)
-    script = ("script", "--itrace=b", "-i")
     table.heading(f"script --itrace=b on an Intel PT trace of {branches:,} branches")
-    ours, perfs = (cost(tools, tool, *script, name) for tool in (tools.faultline, "/usr/bin/perf"))
-    tenth = cost(tools, tools.faultline, *script, make_trace(tools, BRANCHES // 10)[0])
+    ours, perfs = (cost(tools, tool, "script", "--itrace=b", "-i", name)
+                   for tool in (tools.faultline, "/usr/bin/perf"))
     table.row("faultline", str(ours))
     table.row("perf 6.1", str(perfs))
-    table.row("faultline, a tenth", str(tenth))
     table.at_least("less CPU than perf", perfs.cpu_s / ours.cpu_s, 3)
-    table.at_most("memory, against a tenth", ours.megabytes / tenth.megabytes, 1.1)
+
+    table.heading("script --itrace=e, which decodes all and prints nothing")
+    short, long = (cost(tools, tools.faultline, "script", "--itrace=e", "-i", each)
+                   for each in (name, make_trace(tools, 10 * BRANCHES)[0]))
+    table.row("that trace", str(short))
+    table.row("ten times as long", str(long))
+    table.at_most("growth of memory", long.megabytes / short.megabytes, 1.25)

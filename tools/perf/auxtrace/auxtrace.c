@@ -39,6 +39,7 @@ struct auxtrace {
 	u64 rival_time;
 	size_t chunks_taken;
 	struct table running; /* from a CPU to a struct running_thread */
+	struct table blocks;
 	bool has_told_of_loss;
 
 	struct perf_event_header header;
@@ -456,7 +457,7 @@ static void add_lanes(struct auxtrace *auxtrace)
 
 		auxtrace->lanes[i] = (struct lane){
 			.context = { auxtrace->recording, setup, queue, auxtrace->instructions,
-				     code_at },
+				     code_at, &auxtrace->blocks },
 			.owner = auxtrace,
 			.segment = { .pid = -1,
 				     .tid = queue->spans.count ? queue->spans.items[0].tid : -1 },
@@ -526,6 +527,7 @@ void auxtrace__delete(struct auxtrace *auxtrace)
 	free(auxtrace->lanes);
 	trace_queues__exit(&auxtrace->queues);
 	table__exit(&auxtrace->running);
+	table__exit(&auxtrace->blocks);
 	free(auxtrace);
 }
 

@@ -35,6 +35,9 @@ struct decoder_context {
 	 * empty if that code cannot be had, and it holds until decode() returns.
 	 */
 	struct cursor (*code_at)(struct decoder_context *context, s32 tid, u64 address);
+
+	/* All the queues' decoders share this, for what they learn about code. It starts as zeroes. */
+	struct table *blocks;
 };
 
 struct trace_decoder {

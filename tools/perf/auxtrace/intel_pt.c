@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * libipt follows the program through an Intel PT trace, one instruction at a time. It needs its bytes in
- * one piece, so it gets a window at a time, which runs from one PSB packet through the header of a later one.
+ * This follows a program through an Intel PT trace, a block of instructions at a time. libipt decodes each
+ * block once, and its query decoder says where each branch went. That needs its bytes in one piece, so it
+ * gets a window at a time, which runs from one PSB packet up to a later one.
  */
 #include "auxtrace/decoder.h"
 #include "auxtrace/libipt.h"
@@ -11,9 +12,13 @@
 
 #define FIRST_WINDOW (64 * KIB)
 #define LARGEST_WINDOW (128 * MIB)
+#define LONGEST_BLOCK 256
 
 /* A TSC packet has only the low bits of the counter. */
 #define TSC_BITS 56
+
+/* The CPU remembers this many calls, and a return to one of them takes a single bit. */
+#define CALL_DEPTH 64
 
 struct intel_pt {
 	struct decoder_context *context;
@@ -23,75 +28,32 @@ struct intel_pt {
 	VEC(u8) window;
 	size_t cut; /* where the next window starts, or 0 if this is the segment's last */
 	bool has_more; /* the queue may have more of the segment */
-	struct pt_insn_decoder *decoder; /* NULL between windows */
+	struct pt_query_decoder *decoder; /* NULL between windows */
 	int status;
-	u64 reference;
+	u64 reference, tsc, time;
 
-	u64 tsc, time;
-	bool is_tracing; /* a branch has begun the trace, and none has ended it */
-	struct trace_step
-		branch; /* the last instruction, if it may have branched; its @from is 0 if not */
-	bool refuses_code;
+	u64 ip; /* of the next instruction; or 0 while the tracer is off, or we have lost our place */
+	enum pt_exec_mode mode, next_mode;
+	struct pt_event event; /* it has been read, and comes after some more instructions */
+	bool has_event;
+	u64 calls[CALL_DEPTH];
+	u32 call_top, call_count;
+
 	struct cursor code; /* the last that was asked for */
 	u64 code_address;
 
 	/* A cycle of direct branches needs no trace, so these look for one. */
-	u64 loop_ip, loop_offset, direct_branches;
+	u64 loop_ip, blocks_without_trace;
 };
 
-static int read_code(u8 *bytes, size_t size, const struct pt_asid *asid __maybe_unused, uint64_t ip,
-		     void *context)
-{
-	struct intel_pt *pt = context;
-	u64 skipped = ip - pt->code_address;
-
-	if (unlikely(skipped >= pt->code.left)) {
-		pt->code = pt->context->code_at(pt->context, -1, ip);
-		pt->code_address = ip;
-		skipped = 0;
-	}
-	size = pt->refuses_code ? 0 : min_u64(size, pt->code.left - skipped);
-	if (unlikely(!size))
-		return -pte_nomap;
-	memcpy(bytes, (const u8 *)pt->code.at + skipped, size);
-	return (int)size;
-}
-
-/* Returns the end of the header that starts with the PSB at @start, or 0 if the window lacks it. */
-static size_t header_end(struct intel_pt *pt, size_t start)
-{
-	struct pt_packet_decoder *decoder;
-	struct pt_packet packet = {};
-	uint64_t end = 0;
-	int result;
-
-	pt->config.begin = pt->window.items + start;
-	pt->config.end = pt->window.items + min_u64(pt->window.count, start + 4 * KIB);
-	decoder = pt->ipt.pt_pkt_alloc_decoder(&pt->config);
-	result = decoder ? pt->ipt.pt_pkt_sync_set(decoder, 0) : -1;
-	while (result >= 0 && packet.type != ppt_psbend)
-		result = pt->ipt.pt_pkt_next(decoder, &packet, sizeof(packet));
-	if (result >= 0)
-		pt->ipt.pt_pkt_get_offset(decoder, &end);
-	pt->ipt.pt_pkt_free_decoder(decoder);
-	return end ? start + end : 0;
-}
-
-/* Chooses one of the last two PSBs for the cut, and returns where the window must end; or 0. */
-static size_t choose_cut(struct intel_pt *pt)
+static size_t last_psb(const struct intel_pt *pt)
 {
 	const u8 *start = pt->window.items, *end = start + pt->window.count;
-	size_t found[2] = {}, stop = 0;
+	size_t found = 0;
 
-	for (const u8 *at = start; (at = memmem(at, end - at, PSB, PSB_SIZE)); at += PSB_SIZE) {
-		found[1] = found[0];
-		found[0] = at - start;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(found) && found[i] && !stop; i++) {
-		stop = header_end(pt, found[i]);
-		pt->cut = stop ? found[i] : 0;
-	}
-	return stop;
+	for (const u8 *at = start; (at = memmem(at, end - at, PSB, PSB_SIZE)); at += PSB_SIZE)
+		found = at - start;
+	return found;
 }
 
 static void fill_window(struct intel_pt *pt, size_t size)
@@ -104,34 +66,9 @@ static void fill_window(struct intel_pt *pt, size_t size)
 	pt->has_more = got == wanted;
 }
 
-static bool open_window(struct intel_pt *pt)
-{
-	size_t end = 0;
-
-	pt->window.count = pt->cut ? pt->window.count - pt->cut : 0;
-	if (pt->window.count)
-		memmove(pt->window.items, pt->window.items + pt->cut, pt->window.count);
-	pt->cut = 0;
-	for (size_t size = FIRST_WINDOW; !end && pt->has_more && size <= LARGEST_WINDOW;
-	     size *= 2) {
-		fill_window(pt, size);
-		end = pt->has_more ? choose_cut(pt) : 0;
-	}
-	if (!pt->window.count)
-		return false;
-	pt->config.begin = pt->window.items;
-	pt->config.end = pt->window.items + (end ?: pt->window.count);
-	pt->decoder = pt->ipt.pt_insn_alloc_decoder(&pt->config);
-	if (!pt->decoder)
-		out_of_memory();
-	pt->ipt.pt_image_set_callback(pt->ipt.pt_insn_get_image(pt->decoder), read_code, pt);
-	pt->status = pt->ipt.pt_insn_sync_forward(pt->decoder);
-	return true;
-}
-
 static void close_window(struct intel_pt *pt)
 {
-	pt->ipt.pt_insn_free_decoder(pt->decoder);
+	pt->ipt.pt_qry_free_decoder(pt->decoder);
 	pt->decoder = NULL;
 }
 
@@ -139,7 +76,7 @@ static u64 offset_of(const struct intel_pt *pt)
 {
 	uint64_t offset = 0;
 
-	pt->ipt.pt_insn_get_offset(pt->decoder, &offset);
+	pt->ipt.pt_qry_get_offset(pt->decoder, &offset);
 	return offset;
 }
 
@@ -150,13 +87,77 @@ static void add_step(const struct intel_pt *pt, struct trace_steps *steps, struc
 	vec__push(steps, step);
 }
 
+/* Nothing more is decoded until the trace gives an address that does not depend on what went before. */
+static void add_gap(struct intel_pt *pt, struct trace_steps *steps, enum gap_reason reason, u64 ip)
+{
+	add_step(pt, steps, (struct trace_step){ STEP_GAP, reason, .from = ip });
+	pt->ip = 0;
+	pt->call_count = 0;
+}
+
+/* The PSB's address counts as an event, at which the program must arrive. */
+static void synchronise(struct intel_pt *pt)
+{
+	u64 before = offset_of(pt);
+	uint64_t ip = 0;
+
+	pt->status = pt->ipt.pt_qry_sync_forward(pt->decoder, &ip);
+	if (pt->status < 0 && offset_of(pt) == before)
+		pt->status = -pte_eos;
+	pt->has_event = pt->status >= 0;
+	pt->event = (struct pt_event){ .type = ptev_exec_mode,
+				       .status_update = true,
+				       .ip_suppressed = !!(pt->status & pts_ip_suppressed),
+				       .variant.exec_mode.ip = ip };
+}
+
+static bool open_window(struct intel_pt *pt)
+{
+	pt->window.count = pt->cut ? pt->window.count - pt->cut : 0;
+	if (pt->window.count)
+		memmove(pt->window.items, pt->window.items + pt->cut, pt->window.count);
+	pt->cut = 0;
+	for (size_t size = FIRST_WINDOW; !pt->cut && pt->has_more && size <= LARGEST_WINDOW;
+	     size *= 2) {
+		fill_window(pt, size);
+		pt->cut = pt->has_more ? last_psb(pt) : 0;
+	}
+	if (!pt->window.count)
+		return false;
+	pt->config.begin = pt->window.items;
+	pt->config.end = pt->window.items + (pt->cut ?: pt->window.count);
+	pt->decoder = pt->ipt.pt_qry_alloc_decoder(&pt->config);
+	if (!pt->decoder)
+		out_of_memory();
+	synchronise(pt);
+	return true;
+}
+
+static void take_error(struct intel_pt *pt, struct trace_steps *steps)
+{
+	int error = -pt->status;
+	bool is_damaged =
+		error == pte_bad_opc || error == pte_bad_packet || error == pte_bad_context;
+
+	if (error == pte_eos) {
+		close_window(pt);
+		return;
+	}
+	add_gap(pt, steps, is_damaged ? GAP_BAD_PACKET : GAP_MISMATCH, pt->ip);
+	synchronise(pt);
+}
+
 /* Returns true if the time has moved on. It never goes back. */
-static bool take_time(struct intel_pt *pt, struct trace_steps *steps, u64 tsc)
+static bool take_time(struct intel_pt *pt, struct trace_steps *steps)
 {
 	const u64 period = 1ULL << TSC_BITS;
+	uint64_t tsc = pt->event.tsc;
 	u64 time;
 
-	if (likely(tsc == pt->tsc) || !tsc || !pt->context->setup->has_times)
+	if (!pt->context->setup->has_times ||
+	    (!(pt->has_event && pt->event.has_tsc) &&
+	     pt->ipt.pt_qry_time(pt->decoder, &tsc, NULL, NULL) < 0) ||
+	    likely(tsc == pt->tsc))
 		return false;
 	pt->tsc = tsc;
 	if (pt->reference > tsc)
@@ -169,185 +170,228 @@ static bool take_time(struct intel_pt *pt, struct trace_steps *steps, u64 tsc)
 	return true;
 }
 
-/* The next instruction is at @ip, which says where the last one went. */
-static void arrive(struct intel_pt *pt, struct trace_steps *steps, u64 ip)
+static void go_to(struct intel_pt *pt, u64 ip)
 {
-	if (unlikely(!pt->is_tracing))
+	pt->ip = ip;
+	pt->mode = pt->next_mode;
+	pt->blocks_without_trace = 0;
+}
+
+static void begin_at(struct intel_pt *pt, struct trace_steps *steps, u64 ip)
+{
+	if (ip)
 		add_step(pt, steps,
 			 (struct trace_step){ STEP_BRANCH, BRANCH_TRACE_BEGIN, .to = ip });
-	pt->branch.to = ip;
-	if (pt->branch.from &&
-	    (pt->branch.kind != BRANCH_CONDITIONAL || ip != pt->branch.from + pt->branch.size))
-		add_step(pt, steps, pt->branch);
-	pt->branch.from = 0;
-	pt->is_tracing = true;
+	go_to(pt, ip);
 }
 
-static void add_gap(struct intel_pt *pt, struct trace_steps *steps, enum gap_reason reason, u64 ip)
+/* Returns where the program goes on after the event, or 0. */
+static u64 target_of(const struct pt_event *event)
 {
-	add_step(pt, steps, (struct trace_step){ STEP_GAP, reason, .from = ip });
-	pt->is_tracing = false;
-	pt->branch.from = 0;
-	pt->direct_branches = 0;
-}
-
-/* libipt tells where it has got to only with an instruction, so this asks for one that cannot be read. */
-static void find_target(struct intel_pt *pt)
-{
-	struct pt_insn insn = {};
-
-	if (!pt->branch.from)
-		return;
-	pt->refuses_code = true;
-	if (pt->ipt.pt_insn_next(pt->decoder, &insn, sizeof(insn)) == -pte_nomap)
-		pt->branch.to = insn.ip;
-	pt->refuses_code = false;
-}
-
-static void interrupt(struct intel_pt *pt, struct trace_steps *steps, u64 from, u64 to,
-		      bool ends_trace)
-{
-	arrive(pt, steps, from);
-	add_step(pt, steps,
-		 (struct trace_step){ STEP_BRANCH, BRANCH_INTERRUPT, ends_trace, .from = from,
-				      .to = to });
-	pt->is_tracing = !ends_trace;
-}
-
-static void end_trace(struct intel_pt *pt, struct trace_steps *steps, u64 to)
-{
-	pt->branch.to = to;
-	pt->branch.ends_trace = true;
-	if (pt->branch.from)
-		add_step(pt, steps, pt->branch);
-	pt->branch.from = 0;
-	pt->is_tracing = false;
-}
-
-/* Returns true if the time has moved on. */
-static bool take_event(struct intel_pt *pt, struct trace_steps *steps)
-{
-	struct pt_event event = {};
-	bool is_later;
-
-	pt->branch.to = 0;
-	find_target(pt);
-	pt->status = pt->ipt.pt_insn_event(pt->decoder, &event, sizeof(event));
-	pt->direct_branches = 0;
-	if (pt->status < 0)
-		return false;
-	if (event.type == ptev_overflow && pt->branch.from && pt->branch.to)
-		arrive(pt, steps, pt->branch.to);
-	is_later = event.has_tsc && take_time(pt, steps, event.tsc);
-	if (event.type == ptev_enabled)
-		arrive(pt, steps, event.variant.enabled.ip);
-	else if (event.type == ptev_disabled)
-		end_trace(pt, steps, event.ip_suppressed ? 0 : event.variant.disabled.ip);
-	else if (event.type == ptev_async_disabled)
-		interrupt(pt, steps, event.variant.async_disabled.at,
-			  event.ip_suppressed ? 0 : event.variant.async_disabled.ip, true);
-	else if (event.type == ptev_async_branch)
-		interrupt(pt, steps, event.variant.async_branch.from,
-			  event.ip_suppressed ? 0 : event.variant.async_branch.to, false);
-	else if (event.type == ptev_overflow)
-		add_gap(pt, steps, GAP_OVERFLOW,
-			event.ip_suppressed ? 0 : event.variant.overflow.ip);
-	else if (event.status_update && pt->cut && offset_of(pt) > pt->cut)
-		close_window(pt);
-	return is_later;
-}
-
-static enum branch_kind kind_of(const struct pt_insn *insn)
-{
-	switch (insn->iclass) {
-	case ptic_cond_jump:
-		return BRANCH_CONDITIONAL;
-	case ptic_call:
-		return BRANCH_CALL;
-	case ptic_return:
-		return BRANCH_RETURN;
-	case ptic_far_return:
-		return BRANCH_FROM_KERNEL;
-	case ptic_far_call:
-		return branch_kind__of_x86(cursor__over(insn->raw, insn->size)) ?: BRANCH_CALL;
+	if (event->ip_suppressed)
+		return 0;
+	switch (event->type) {
+	case ptev_enabled:
+		return event->variant.enabled.ip;
+	case ptev_disabled:
+		return event->variant.disabled.ip;
+	case ptev_async_disabled:
+		return event->variant.async_disabled.ip;
+	case ptev_async_branch:
+		return event->variant.async_branch.to;
+	case ptev_overflow:
+		return event->variant.overflow.ip;
 	default:
-		return BRANCH_JUMP;
+		return event->variant.exec_mode.ip;
 	}
+}
+
+/* Returns the address that the program must reach for the event to happen, or 0 if it does at once. */
+static u64 place_of(const struct pt_event *event)
+{
+	if (event->type == ptev_async_disabled)
+		return event->variant.async_disabled.at;
+	if (event->type == ptev_async_branch)
+		return event->variant.async_branch.from;
+	if (event->type == ptev_disabled)
+		return target_of(event) ?: U64_MAX;
+	return event->type == ptev_exec_mode ? target_of(event) : 0;
+}
+
+/* Of the others, none changes where the program goes. A new mode holds from the next far branch on. */
+static void read_event(struct intel_pt *pt)
+{
+	const struct pt_event *event = &pt->event;
+
+	pt->status = pt->ipt.pt_qry_event(pt->decoder, &pt->event, sizeof(pt->event));
+	if (pt->status < 0)
+		return;
+	if (event->type == ptev_exec_mode)
+		pt->next_mode = event->variant.exec_mode.mode;
+	pt->has_event = event->type == ptev_enabled || event->type == ptev_disabled ||
+			event->type == ptev_async_disabled || event->type == ptev_async_branch ||
+			event->type == ptev_overflow ||
+			(event->type == ptev_exec_mode && event->status_update);
+}
+
+static void apply_event(struct intel_pt *pt, struct trace_steps *steps)
+{
+	enum pt_event_type type = pt->event.type;
+	u64 target = target_of(&pt->event);
+	bool is_off = type == ptev_disabled || type == ptev_async_disabled;
+
+	pt->has_event = false;
+	if (type == ptev_overflow)
+		add_gap(pt, steps, GAP_OVERFLOW, target);
+	else if (pt->ip && (type == ptev_enabled || (type == ptev_exec_mode && !target)))
+		add_gap(pt, steps, GAP_LOST, pt->ip);
+	else if (pt->ip && type != ptev_exec_mode)
+		add_step(pt, steps,
+			 (struct trace_step){ STEP_BRANCH,
+					      type == ptev_disabled ? BRANCH_TRACE_END :
+								      BRANCH_INTERRUPT,
+					      is_off, .from = pt->ip, .to = target });
+	if (!pt->ip && !is_off)
+		begin_at(pt, steps, target);
+	else
+		go_to(pt, is_off ? 0 : target);
+}
+
+/* Without our place, the answers to queries mean nothing. This passes over one. */
+static void skip_answer(struct intel_pt *pt)
+{
+	uint64_t ip;
+	int taken;
+
+	pt->status = pt->ipt.pt_qry_cond_branch(pt->decoder, &taken);
+	if (pt->status == -pte_bad_query)
+		pt->status = pt->ipt.pt_qry_indirect_branch(pt->decoder, &ip);
+}
+
+/* The bytes of a binary stay where they are until all has been decoded, so their address is the key. */
+static const struct pt_code_block *find_block(struct intel_pt *pt, struct trace_steps *steps)
+{
+	struct decoder_context *context = pt->context;
+	struct pt_code_block *block = NULL;
+	struct cursor code;
+	bool is_new;
+
+	if (unlikely(pt->ip - pt->code_address >= pt->code.left)) {
+		pt->code = context->code_at(context, -1, pt->ip);
+		pt->code_address = pt->ip;
+	}
+	code = pt->code;
+	cursor__take(&code, pt->ip - pt->code_address);
+	if (likely(code.left)) {
+		block = table__get(context->blocks, (u64[]){ (size_t)code.at, pt->mode }, &is_new);
+		if (unlikely(is_new))
+			*block = intel_pt__decode_block(
+				&pt->ipt, code, pt->mode,
+				context->wants_instructions ? 1 : LONGEST_BLOCK);
+	}
+	if (likely(block && block->size && block->size <= code.left))
+		return block;
+	add_gap(pt, steps, block && !block->size ? GAP_MISMATCH : GAP_NO_CODE, pt->ip);
+	return NULL;
+}
+
+/* Returns false if the branch was not taken, or the trace has no answer. */
+static bool ask_for_target(struct intel_pt *pt, struct trace_steps *steps,
+			   const struct pt_code_block *block, u64 *target)
+{
+	int taken = false;
+
+	pt->blocks_without_trace = 0;
+	if (block->is_direct || block->kind == BRANCH_RETURN) {
+		pt->status = pt->ipt.pt_qry_cond_branch(pt->decoder, &taken);
+		if (block->is_direct)
+			return pt->status >= 0 && taken;
+		if (pt->status >= 0 && taken && pt->call_count) {
+			pt->call_count--;
+			*target = pt->calls[--pt->call_top % CALL_DEPTH];
+			return true;
+		}
+		if (pt->status >= 0)
+			add_gap(pt, steps, GAP_MISMATCH, pt->ip);
+		if (pt->status != -pte_bad_query)
+			return false;
+		/* The CPU forgets a call when it returns, wherever that goes. */
+		pt->call_top -= !!pt->call_count;
+		pt->call_count -= !!pt->call_count;
+	}
+	pt->status = pt->ipt.pt_qry_indirect_branch(pt->decoder, (uint64_t *)target);
+	if (pt->status >= 0 && pt->status & pts_ip_suppressed)
+		pt->status = -pte_noip;
+	pt->mode = pt->next_mode;
+	return pt->status >= 0;
 }
 
 /* This is Brent's way to find a cycle: it comes back to the mark that was set at a power of two. */
-static bool loops_for_ever(struct intel_pt *pt, const struct pt_insn *insn)
+static bool loops_for_ever(struct intel_pt *pt)
 {
-	if (insn->iclass != ptic_call && insn->iclass != ptic_jump) {
-		pt->direct_branches = 0;
-		return false;
-	}
-	if (pt->direct_branches++ && insn->ip == pt->loop_ip && offset_of(pt) == pt->loop_offset)
+	if (pt->blocks_without_trace++ && pt->ip == pt->loop_ip)
 		return true;
-	if (!(pt->direct_branches & (pt->direct_branches - 1))) {
-		pt->loop_ip = insn->ip;
-		pt->loop_offset = offset_of(pt);
-	}
+	if (!(pt->blocks_without_trace & (pt->blocks_without_trace - 1)))
+		pt->loop_ip = pt->ip;
 	return false;
 }
 
-static void skip_to_next_psb(struct intel_pt *pt, struct trace_steps *steps, enum gap_reason reason,
-			     u64 ip)
+static void run_block(struct intel_pt *pt, struct trace_steps *steps,
+		      const struct pt_code_block *block)
 {
-	u64 before = offset_of(pt);
+	u64 end = pt->ip + block->size;
+	struct trace_step branch = { STEP_BRANCH, block->kind, .size = block->last_size,
+				     .from = end - block->last_size,
+				     .to = pt->ip + block->distance };
+	bool needs_trace = block->kind && (!block->is_direct || block->kind == BRANCH_CONDITIONAL);
+	bool is_taken = block->kind;
 
-	add_gap(pt, steps, reason, ip);
-	pt->status = pt->ipt.pt_insn_sync_forward(pt->decoder);
-	if (pt->status < 0 && offset_of(pt) == before)
-		pt->status = -pte_eos;
-}
-
-static void take_error(struct intel_pt *pt, struct trace_steps *steps, u64 ip)
-{
-	int error = -pt->status;
-
-	if (error == pte_eos)
-		close_window(pt);
-	else if (error == pte_nomap)
-		skip_to_next_psb(pt, steps, GAP_NO_CODE, ip);
-	else if (error == pte_bad_opc || error == pte_bad_packet || error == pte_bad_context)
-		skip_to_next_psb(pt, steps, GAP_BAD_PACKET, ip);
-	else
-		skip_to_next_psb(pt, steps, GAP_MISMATCH, ip);
-}
-
-static void take_instruction(struct intel_pt *pt, struct trace_steps *steps)
-{
-	struct pt_insn insn;
-
-	insn.ip = 0;
-	pt->status = pt->ipt.pt_insn_next(pt->decoder, &insn, sizeof(insn));
-	if (likely(insn.ip) && (pt->branch.from || !pt->is_tracing))
-		arrive(pt, steps, insn.ip);
-	if (unlikely(pt->status < 0)) {
-		take_error(pt, steps, insn.ip);
+	if (pt->has_event && pt->event.type == ptev_disabled && block->kind &&
+	    (needs_trace || branch.to == target_of(&pt->event))) {
+		branch.ends_trace = true;
+		branch.to = target_of(&pt->event);
+		pt->has_event = false;
+	} else if (pt->has_event && needs_trace) {
+		add_gap(pt, steps, GAP_MISMATCH, branch.from);
 		return;
+	} else if (needs_trace) {
+		is_taken = ask_for_target(pt, steps, block, &branch.to);
 	}
+	if (unlikely(pt->status < 0 || !pt->ip))
+		return;
 	if (pt->context->wants_instructions)
 		add_step(pt, steps,
-			 (struct trace_step){ STEP_INSTRUCTIONS, .size = insn.size, .from = insn.ip,
-					      .to = insn.ip + insn.size });
-	if (insn.iclass == ptic_other || insn.iclass == ptic_ptwrite)
-		return;
-	pt->branch = (struct trace_step){ STEP_BRANCH, kind_of(&insn), .size = insn.size,
-					  .from = insn.ip };
-	if (unlikely(loops_for_ever(pt, &insn)))
-		skip_to_next_psb(pt, steps, GAP_ENDLESS_LOOP, insn.ip);
+			 (struct trace_step){ STEP_INSTRUCTIONS, .size = block->last_size,
+					      .from = branch.from, .to = end });
+	if (is_taken)
+		add_step(pt, steps, branch);
+	/* A call of the next instruction is only a way to read the instruction pointer. */
+	if (block->kind == BRANCH_CALL && !block->is_far && branch.to != end &&
+	    !branch.ends_trace) {
+		pt->calls[pt->call_top++ % CALL_DEPTH] = end;
+		pt->call_count += pt->call_count < CALL_DEPTH;
+	}
+	pt->ip = branch.ends_trace ? 0 : is_taken ? branch.to : end;
 }
 
-static bool has_moved_on(struct intel_pt *pt, struct trace_steps *steps)
+static void go_on(struct intel_pt *pt, struct trace_steps *steps)
 {
-	uint64_t tsc = 0;
+	u64 place = pt->has_event ? place_of(&pt->event) : 0;
+	const struct pt_code_block *block;
 
-	/* Only a branch takes anything from the trace. */
-	return (pt->branch.from || !pt->is_tracing) &&
-	       pt->ipt.pt_insn_time(pt->decoder, &tsc, NULL, NULL) >= 0 &&
-	       take_time(pt, steps, tsc);
+	if (pt->has_event && (!pt->ip || !place || place == pt->ip)) {
+		apply_event(pt, steps);
+		return;
+	}
+	block = find_block(pt, steps);
+	if (unlikely(!block))
+		return;
+	if (place - pt->ip <= (u64)block->size - block->last_size)
+		pt->ip = place;
+	else if (unlikely(loops_for_ever(pt)))
+		add_gap(pt, steps, GAP_ENDLESS_LOOP, pt->ip);
+	else
+		run_block(pt, steps, block);
 }
 
 static bool decode(void *state, struct trace_steps *steps)
@@ -355,17 +399,21 @@ static bool decode(void *state, struct trace_steps *steps)
 	struct intel_pt *pt = state;
 
 	pt->code = (struct cursor){};
-	for (bool is_later = false; !is_later && steps->count < STEP_BATCH;) {
+	while (steps->count < STEP_BATCH) {
 		if (unlikely(!pt->decoder) && ((!pt->cut && !pt->has_more) || !open_window(pt)))
 			return false;
 		if (unlikely(pt->status < 0))
-			take_error(pt, steps, 0);
-		else if (unlikely(pt->status & pts_event_pending))
-			is_later = take_event(pt, steps);
-		else if (has_moved_on(pt, steps))
-			is_later = true;
+			take_error(pt, steps);
+		else if (take_time(pt, steps))
+			break;
+		else if (!pt->has_event && pt->status & pts_event_pending)
+			read_event(pt);
+		else if (!pt->has_event && pt->status & pts_eos)
+			close_window(pt);
+		else if (!pt->has_event && !pt->ip)
+			skip_answer(pt);
 		else
-			take_instruction(pt, steps);
+			go_on(pt, steps);
 	}
 	return true;
 }
@@ -378,8 +426,8 @@ static void open_segment(void *state, const struct trace_span *first)
 	pt->cut = 0;
 	pt->has_more = true;
 	pt->reference = first->reference;
-	pt->is_tracing = false;
-	pt->branch.from = 0;
+	pt->ip = 0;
+	pt->call_count = 0;
 }
 
 static void dump(void *state, struct out *out, const struct trace_chunk *chunk)
@@ -422,6 +470,9 @@ static void *create(struct decoder_context *context)
 		return NULL;
 	}
 	pt->context = context;
+	pt->mode = pt->next_mode = ptem_64bit;
+	if (context->blocks && !context->blocks->slot_words)
+		table__init(context->blocks, 2 * sizeof(u64), sizeof(struct pt_code_block));
 	pt_config_init(&pt->config);
 	describe_cpu(pt, context->recording->cpu_id);
 	pt->config.cpuid_0x15_eax = trace_metadata__word(metadata, PT_TSC_CTC_DENOMINATOR);

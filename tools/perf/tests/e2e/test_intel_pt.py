@@ -12,8 +12,10 @@ from pathlib import Path
 import harness
 import pt_traces
 from pt_traces import PSB_BYTES, Tracer
+from stacks import symbols_of
 from tracer_pmus import CPUS, Cpu
 
+BASE = 0x5500000000
 FIRST, SECOND = 5_000_001, 5_000_002
 
 
@@ -71,7 +73,7 @@ class Decoding(pt_traces.TestCase):
         self.assert_both_decode(tracer.branches)
 
     def test_a_trace_of_many_windows(self):
-        """Its PSBs fall on every kind of instruction, and the decoder reads 64 KiB at a time."""
+        """The decoder reads 64 KiB at a time."""
         tracer = traced(*[sorting()] * 4, psb_period=20)
         self.assertGreater(len(tracer.cpu.trace), 4 << 16)
         self.record([tracer.cpu], "-m", ",4M", "-z")
@@ -158,14 +160,12 @@ class Gaps(pt_traces.TestCase):
         self.assertIn("1 gap where the tracer overflowed", notes)
 
     def test_missing_binary_spares_the_next_thread(self):
-        tracer = Tracer(Cpu()).take_turns([sorting()], 1 << 30)
-        tracer.last_psb, before = -1 << 20, len(tracer.branches)
-        tracer.take_turns([bare()], 1 << 30)
+        tracer = traced(sorting(), bare(), turn=100)
         name = sorting().program.encode()
         tracer.cpu.records = tracer.cpu.records.replace(name, name[:-1] + b"?")
         self.record([tracer.cpu])
         self.assert_same([each for each in self.branches() if each[0] == SECOND],
-                         tracer.branches[before:])
+                         [each for each in tracer.branches if each[0] == SECOND])
         self.assertEqual(set(self.gaps()[0]), {"5"})
 
     def test_decoding_goes_on_after_a_bad_packet(self):
@@ -178,6 +178,18 @@ class Gaps(pt_traces.TestCase):
         self.assert_same(found[-third:], tracer.branches[-third:])
         self.assertLess(len(found), len(tracer.branches))
         self.assertEqual(self.gaps()[0], ["3"])
+
+    def test_a_jump_to_itself_is_a_gap_and_no_hang(self):
+        program = harness.workload("endless.S", "-nostdlib", "-static-pie")
+        start = symbols_of(self, program)["_start"]
+        run = pt_traces.Run(FIRST, str(program), (BASE, 1 << 16, 0), [BASE + start] * 2)
+        tracer = Tracer(Cpu())
+        tracer.switch_in(run, 0)
+        tracer.run(run, 0, 1)
+        tracer.put_ip(pt_traces.TIP, BASE)
+        tracer.cpu.switch_out(FIRST)
+        self.record([tracer.cpu])
+        self.assertEqual(self.gaps()[0], ["10"])
 
     def test_full_area_is_told(self):
         tracer = traced(bare())

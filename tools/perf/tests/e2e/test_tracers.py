@@ -84,15 +84,15 @@ class Metadata(TestCase):
         """perf sets up Intel PT only on Intel's CPUs, so this copy looks for this CPU's maker."""
         vendor = re.search(rb"vendor_id\t: (.{12})", Path("/proc/cpuinfo").read_bytes())[1]
         copy = self.dir / "perf"
-        copy.write_bytes(re.sub(rb"(?s)GenuineI(.{0,100}?)ntel",
-                                lambda found: vendor[:8] + found[1] + vendor[8:],
-                                Path("/usr/bin/perf").read_bytes()))
+        # The compiler has made two overlapping words of the name and its comma.
+        copy.write_bytes(Path("/usr/bin/perf").read_bytes().replace(b"GenuineI", vendor[:8])
+                         .replace(b"neIntel,", vendor[5:] + b","))
         copy.chmod(0o755)
         return copy
 
     def written_by(self, tool, event, *options):
         """Gives the attrs and AUXTRACE_INFO as perf reads them, and the filter that was set."""
-        self.command(tool, "record", "-N", "-e", event, *options, "--", "true",
+        self.command(tool, "record", "-N", "-o", "perf.data", "-e", event, *options, "--", "true",
                      env=tracer_pmus.environment(self.dir))
         attrs = [dict(re.findall(r"(\w+)(?: })?: ([^,\n]+)", line.split(": ", 1)[1]))
                  for line in self.perf("evlist", "-v").stdout.splitlines()]
