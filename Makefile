@@ -34,7 +34,7 @@ check:
 
 check-all:
 	@scripts/install-packages tool check kernel $(PORTS)
-	@scripts/run-tests $(CHECK_SUITES) builds $(BPF_SUITES) $(PORTS) $(SERIES_SUITES)
+	@scripts/run-tests $(CHECK_SUITES) builds $(BPF_SUITES) $(PORTS) tracers $(SERIES_SUITES)
 
 check-tool:
 	@scripts/install-packages tool check

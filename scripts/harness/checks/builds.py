@@ -18,6 +18,17 @@ _UNAVAILABLE = "unavailable"
 # The series changes files that need these options, which no guest has a use for.
 _ONLY_COMPILED = "CONFIG_BLK_CGROUP=y\n"
 
+# The options and the files of each architecture's drivers that take address filters.
+_TRACERS = {
+    "x86_64": ("CONFIG_CPU_SUP_INTEL=y\n", ("arch/x86/events/intel/pt.c",)),
+    "arm64": (
+        "".join(f"CONFIG_CORESIGHT{name}=y\n"
+                for name in ("", "_LINKS_AND_SINKS", "_LINK_AND_SINK_TMC", "_SOURCE_ETM4X", "_TRBE")),
+        tuple(f"drivers/hwtracing/coresight/coresight-{name}.c"
+              for name in ("etm-perf", "etm4x-core", "tmc-etr", "trbe")),
+    ),
+}
+
 
 def _key(guest: Guest, patches: Sequence[Patch], *more: str) -> str:
     diffs = (diff for _, diff in series.image_diffs(patches, guest.arch))
@@ -56,7 +67,8 @@ def _compile(
     def attempt() -> str:
         with kbuild.open_build(guest.source, guest.arch, tree) as build:
             build.patch(diffs)
-            build.configure(config)
+            dropped = build.configure(config)
+            expect(tree != "tracers" or not dropped, f"Kconfig did not take {' '.join(dropped)}")
             text, taken = "".join(diff for _, diff in diffs), (build.obj / ".config").read_text()
             objects = [p[:-1] + "o" for p in sorted(paths) if not _is_left_out(p, text, taken)]
             # arm64's vdso is built, and so checked, before any object. It is Linux's own.
@@ -158,6 +170,17 @@ def links(report: Report, guest: Guest) -> None:
             on = _offered(guest, image.config(guest.arch, "bench"), patches[:count])
             outcome = _link(guest, "bench", on, patches[:count])
             expect(outcome != _UNAVAILABLE or count < len(patches), "the options cannot be on")
+
+
+def tracers(report: Report, guest: Guest) -> None:
+    """The series changes how address filters reach these drivers, which no guest can run."""
+    options, drivers = _TRACERS[guest.arch.name]
+    config = image.config(guest.arch, "test") + options
+    with report.test("tracers"):
+        listing = _compile(guest, "tracers", config, series.load(),
+                           {"kernel/events/core.c", *drivers})
+        expect("perf_event_addr_filters_sync" in _symbols(listing, undefined=True),
+               "no driver was built with address filters")
 
 
 def new_files(report: Report, guest: Guest) -> None:
