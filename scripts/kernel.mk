@@ -3,7 +3,7 @@
 
 ARCH ?= x86_64
 VARIANT ?= test
-export LINUX_SRC
+export LINUX LINUX_SRC
 
 # The architectures that are cross-built, and ARCH if it is one of them.
 PORTS := ppc64le arm64

@@ -22,6 +22,24 @@
 
 struct perf_callchain_entry_ctx;
 struct pt_regs;
+struct task_struct;
+
+/**
+ * struct perf_softirq_note - a round of softirqs, on the stack that runs it
+ * @node: in its CPU's list
+ * @task: whose stack that is
+ * @ip: what the softirqs return to
+ * @depth: how many interrupts they are nested in
+ *
+ * With PREEMPT_RT, several tasks can be in softirqs on one CPU, and they need
+ * not finish in the order in which they began.
+ */
+struct perf_softirq_note {
+	struct hlist_node node;
+	const struct task_struct *task;
+	unsigned long ip;
+	unsigned int depth;
+};
 
 #ifdef CONFIG_PERF_CALLCHAIN_CONTEXTS
 
@@ -29,6 +47,8 @@ DECLARE_STATIC_KEY_FALSE(perf_context_key);
 
 bool __perf_context_enter(u64 context, const struct pt_regs *regs, unsigned long ip);
 void __perf_context_exit(void);
+void __perf_context_enter_softirq(struct perf_softirq_note *note, unsigned long ip);
+void __perf_context_exit_softirq(struct perf_softirq_note *note);
 
 static __always_inline bool perf_context_enter(u64 context, const struct pt_regs *regs,
 					       unsigned long ip)
@@ -41,6 +61,21 @@ static __always_inline void perf_context_exit(bool noted)
 {
 	if (unlikely(noted))
 		__perf_context_exit();
+}
+
+/* Softirqs are called like any function, which returns to @ip. Interrupts must be off. */
+static __always_inline void perf_context_enter_softirq(struct perf_softirq_note *note,
+						       unsigned long ip)
+{
+	note->task = NULL;
+	if (static_branch_unlikely(&perf_context_key))
+		__perf_context_enter_softirq(note, ip);
+}
+
+static __always_inline void perf_context_exit_softirq(struct perf_softirq_note *note)
+{
+	if (unlikely(note->task))
+		__perf_context_exit_softirq(note);
 }
 
 bool perf_callchain_cross(struct perf_callchain_entry_ctx *ctx, const struct pt_regs *regs);
@@ -56,6 +91,15 @@ static __always_inline bool perf_context_enter(u64 context, const struct pt_regs
 }
 
 static __always_inline void perf_context_exit(bool noted)
+{
+}
+
+static __always_inline void perf_context_enter_softirq(struct perf_softirq_note *note,
+						       unsigned long ip)
+{
+}
+
+static __always_inline void perf_context_exit_softirq(struct perf_softirq_note *note)
 {
 }
 
@@ -84,10 +128,10 @@ static __always_inline bool perf_context_enter_irq(const struct pt_regs *regs)
 	return perf_context_enter(PERF_CONTEXT_HARDIRQ, regs, 0);
 }
 
-/* Softirqs are called like any function. @ip is where that call returns to. */
-static __always_inline bool perf_context_enter_softirq(unsigned long ip)
+/* For an interrupt's work that is left to a plain call, which returns to @ip. */
+static __always_inline bool perf_context_enter_deferred_irq(unsigned long ip)
 {
-	return perf_context_enter(PERF_CONTEXT_SOFTIRQ, NULL, ip);
+	return perf_context_enter(PERF_CONTEXT_HARDIRQ, NULL, ip);
 }
 
 #endif /* _LINUX_PERF_CONTEXT_H */

@@ -25,26 +25,13 @@ char *perf_addr_filter_next_word(char **rest)
 }
 EXPORT_SYMBOL_GPL(perf_addr_filter_next_word);
 
-/*
- * Bring the head up to date with its new list. Nothing in the head changes
- * until a string has been accepted, so a rejected one leaves no trace.
- */
-void perf_addr_filters_commit(struct perf_event *event,
-			      const struct perf_addr_filter_options *options)
+/* The options of a string that has been accepted take effect together with its filters. */
+void perf_addr_filters_set_options(struct perf_event *event,
+				   const struct perf_addr_filter_options *options)
 {
 	struct perf_addr_filters_head *ifh = &event->addr_filters;
-	struct perf_addr_filter *filter;
-	unsigned int nr_files = 0;
-	unsigned long flags;
 
-	raw_spin_lock_irqsave(&ifh->lock, flags);
-	list_for_each_entry(filter, &ifh->list, entry) {
-		if (filter->path.dentry)
-			nr_files++;
-	}
-
-	ifh->nr_file_filters = nr_files;
+	guard(raw_spinlock_irqsave)(&ifh->lock);
 	ifh->options = *options;
 	ifh->serial++;
-	raw_spin_unlock_irqrestore(&ifh->lock, flags);
 }

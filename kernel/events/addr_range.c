@@ -13,36 +13,6 @@
 
 #include "internal.h"
 
-/* The events that have a filter on a file. Without any, mmap() and the scheduler skip all this. */
-static atomic_t nr_events;
-
-bool perf_addr_ranges_in_use(void)
-{
-	return atomic_read(&nr_events);
-}
-
-/* Adds @delta to that number if @event is one of them. A child uses its parent's filters. */
-void perf_addr_ranges_account(const struct perf_event *event, int delta)
-{
-	if (event->addr_filters.nr_file_filters)
-		atomic_add(delta, &nr_events);
-}
-
-/* Whether @ctx has ranges that hold in only one address space. The caller holds its lock. */
-bool perf_addr_ranges_bind(struct perf_event_context *ctx)
-{
-	struct perf_event *event;
-
-	if (!perf_addr_ranges_in_use())
-		return false;
-
-	list_for_each_entry(event, &ctx->event_list, event_entry) {
-		if (READ_ONCE(perf_event_addr_filters(event)->nr_file_filters))
-			return true;
-	}
-	return false;
-}
-
 static unsigned long base_of(const struct vm_area_struct *vma)
 {
 	return vma->vm_start - (vma->vm_pgoff << PAGE_SHIFT);

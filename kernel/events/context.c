@@ -10,7 +10,7 @@
 #include <linux/percpu.h>
 #include <linux/perf_context.h>
 #include <linux/perf_event.h>
-#include <linux/rcupdate.h>
+#include <linux/rculist.h>
 
 #include "context.h"
 
@@ -38,7 +38,6 @@ bool notrace __perf_context_enter(u64 context, const struct pt_regs *regs, unsig
 	WRITE_ONCE(stack->depth, depth + 1);
 	barrier();
 	level = &stack->level[depth];
-	level->task = current;
 	level->regs = regs;
 	level->ip = ip;
 	barrier();
@@ -53,6 +52,22 @@ void notrace __perf_context_exit(void)
 
 	WRITE_ONCE(stack->level[depth].context, 0);
 	WRITE_ONCE(stack->depth, depth);
+}
+
+/* The list is changed as for RCU, because an NMI may read it at any point. */
+void notrace __perf_context_enter_softirq(struct perf_softirq_note *note, unsigned long ip)
+{
+	struct perf_context_stack *stack = raw_cpu_ptr(&perf_context_stack);
+
+	note->task = current;
+	note->ip = ip;
+	note->depth = READ_ONCE(stack->depth);
+	hlist_add_head_rcu(&note->node, &stack->softirqs);
+}
+
+void notrace __perf_context_exit_softirq(struct perf_softirq_note *note)
+{
+	hlist_del_rcu(&note->node);
 }
 
 void perf_context_get(void)
@@ -75,10 +90,26 @@ void perf_context_put(void)
 		static_branch_disable(&perf_context_key);
 }
 
-/* With PREEMPT_RT, a level may be the softirq of a task that was preempted. */
-static bool level_applies(const struct perf_context_level *level)
+/* Lists the levels that the current task is under, without any that is still being filled. */
+void perf_context_snapshot(struct perf_context_stack *snapshot,
+			   const struct perf_context_stack *stack)
 {
-	return level->context && level->task == current;
+	unsigned int depth = READ_ONCE(stack->depth);
+	const struct perf_softirq_note *note;
+
+	hlist_for_each_entry_rcu(note, &stack->softirqs, node, true) {
+		if (note->task == current)
+			break;
+	}
+
+	snapshot->depth = 0;
+	for (unsigned int i = 0; i <= depth; i++) {
+		if (note && note->depth == i)
+			snapshot->level[snapshot->depth++] =
+				(struct perf_context_level){ PERF_CONTEXT_SOFTIRQ, NULL, note->ip };
+		if (i < depth && READ_ONCE(stack->level[i].context))
+			snapshot->level[snapshot->depth++] = stack->level[i];
+	}
 }
 
 static const struct perf_context_level *walk_level(const struct perf_context_walk *walk)
@@ -90,8 +121,6 @@ static const struct perf_context_level *walk_level(const struct perf_context_wal
 static void walk_unwind_to(struct perf_context_walk *walk, unsigned int depth)
 {
 	walk->depth = depth;
-	while (walk->depth && !level_applies(walk_level(walk)))
-		walk->depth--;
 	walk->pending = walk->depth ? walk_level(walk)->context : PERF_CONTEXT_KERNEL;
 }
 
@@ -114,9 +143,7 @@ bool perf_callchain_cross(struct perf_callchain_entry_ctx *ctx, const struct pt_
 
 	/* Outermost first: an interrupt that turns out to be an NMI is noted twice. */
 	for (unsigned int i = 0; regs && i < walk->depth; i++) {
-		const struct perf_context_level *level = &walk->stack->level[i];
-
-		if (level_applies(level) && level->regs == regs) {
+		if (walk->stack->level[i].regs == regs) {
 			walk_unwind_to(walk, i);
 			break;
 		}
@@ -137,7 +164,7 @@ const struct pt_regs *perf_callchain_next_regs(const struct perf_callchain_entry
 	for (unsigned int i = ctx->walk ? ctx->walk->depth : 0; i--;) {
 		const struct perf_context_level *level = &ctx->walk->stack->level[i];
 
-		if (level_applies(level) && level->regs)
+		if (level->regs)
 			return level->regs;
 	}
 	return NULL;
@@ -173,8 +200,14 @@ int perf_callchain_label(struct perf_callchain_entry_ctx *ctx, u64 ip)
 	const struct perf_context_level *level = walk_level(walk);
 	u64 marker;
 
-	if (level && !level->regs && level->ip == ip)
+	if (level && !level->regs && level->ip == ip) {
+		u64 label = walk->pending ? 0 : level->context;
+
+		/* Deferred work may have run inside an interrupt after all. */
 		walk_unwind_to(walk, walk->depth - 1);
+		if (walk->pending == label)
+			walk->pending = 0;
+	}
 
 	marker = walk->pending;
 	walk->pending = 0;
@@ -191,22 +224,25 @@ bool perf_context_walk_begin(struct perf_callchain_entry_ctx *ctx, struct perf_c
 			     const struct pt_regs *regs)
 {
 	ctx->walk = walk;
-	walk_unwind_to(walk, READ_ONCE(walk->stack->depth));
+	walk_unwind_to(walk, walk->stack->depth);
 	/* If an interrupt took the sample, it is not part of the chain. */
 	perf_callchain_cross(ctx, regs);
 
 	return !walk_store_marker(ctx, PERF_CONTEXT_KERNEL);
 }
 
+/* @user_markers are kept for the user part. If that is deferred, its cookie counts as one too. */
 void perf_context_walk_kernel(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs,
-			      bool user_follows)
+			      unsigned int user_markers)
 {
+	struct perf_context_stack snapshot;
 	struct perf_context_walk walk = {
-		.stack = this_cpu_ptr(&perf_context_stack),
-		.max_markers = sysctl_perf_event_max_contexts_per_stack - user_follows,
+		.stack = &snapshot,
+		.max_markers = sysctl_perf_event_max_contexts_per_stack - (int)user_markers,
 	};
 	u32 max_stack = ctx->max_stack;
 
+	perf_context_snapshot(&snapshot, this_cpu_ptr(&perf_context_stack));
 	if (perf_context_walk_begin(ctx, &walk, regs))
 		perf_callchain_kernel(ctx, regs);
 

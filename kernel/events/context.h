@@ -7,17 +7,18 @@
 /* An NMI, an interrupt or a round of softirqs that is in progress. */
 struct perf_context_level {
 	u64 context; /* its marker; 0 while the slot is being filled */
-	const struct task_struct *task; /* whose stack it is on top of */
 	const struct pt_regs *regs; /* what an NMI or an interrupt suspended, */
-	unsigned long ip; /* or what the softirqs return to */
+	unsigned long ip; /* or what a plain call returns to */
 };
 
-/* Interrupt, softirq and interrupt again, with room for NMIs that nest. */
-#define PERF_CONTEXT_LEVELS 8
+/* An interrupt, another in its softirqs, and room for NMIs that nest. */
+#define PERF_CONTEXT_LEVELS 7
 
+/* A CPU's own stack has no softirqs among its levels. A snapshot has one task's. */
 struct perf_context_stack {
 	unsigned int depth;
-	struct perf_context_level level[PERF_CONTEXT_LEVELS]; /* outermost first */
+	struct perf_context_level level[PERF_CONTEXT_LEVELS + 1]; /* outermost first */
+	struct hlist_head softirqs; /* of struct perf_softirq_note */
 };
 
 /* How far the making of one callchain has come. */
@@ -45,12 +46,14 @@ static inline bool perf_event_marks_contexts(const struct perf_event *event)
 void perf_context_get(void);
 void perf_context_put(void);
 void perf_context_walk_kernel(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs,
-			      bool user_follows);
+			      unsigned int user_markers);
 void perf_context_walk_guest(struct perf_callchain_entry_ctx *ctx, bool kernel, bool user);
 void perf_context_strip(const struct perf_callchain_entry *marked,
 			struct perf_callchain_entry *plain);
 
 /* For the KUnit test, which brings levels of its own. */
+void perf_context_snapshot(struct perf_context_stack *snapshot,
+			   const struct perf_context_stack *stack);
 bool perf_context_walk_begin(struct perf_callchain_entry_ctx *ctx, struct perf_context_walk *walk,
 			     const struct pt_regs *regs);
 

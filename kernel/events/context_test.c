@@ -4,6 +4,7 @@
  */
 #include <kunit/test.h>
 #include <linux/perf_context.h>
+#include <linux/sched/task.h>
 
 #include "context.h"
 
@@ -50,7 +51,7 @@ static struct perf_context_level *enter(struct fixture *f, u64 context, const st
 {
 	struct perf_context_level *level = &f->stack.level[f->stack.depth++];
 
-	*level = (struct perf_context_level){ context, current, regs, regs ? 0 : SOFTIRQ_RETURN };
+	*level = (struct perf_context_level){ context, regs, regs ? 0 : SOFTIRQ_RETURN };
 	return level;
 }
 
@@ -151,15 +152,54 @@ static void missed_boundary(struct kunit *test)
 	EXPECT_CHAIN(f->ctx.entry, KERNEL, SOFTIRQ, 1, KERNEL, 2);
 }
 
-static void unfilled_and_foreign_levels(struct kunit *test)
+static void unfilled_levels(struct kunit *test)
+{
+	struct perf_context_stack snapshot;
+	struct fixture *f = test->priv;
+
+	enter(f, 0, &f->regs[0]);
+	perf_context_snapshot(&snapshot, &f->stack);
+	KUNIT_EXPECT_EQ(test, snapshot.depth, 0);
+}
+
+/* With PREEMPT_RT, other tasks' softirqs begin and end around this one's, in any order. */
+static void softirqs_of_several_tasks(struct kunit *test)
+{
+	struct perf_softirq_note earlier = { .task = &init_task }, later = { .task = &init_task };
+	struct perf_softirq_note own = { .task = current, .ip = SOFTIRQ_RETURN };
+	struct perf_context_stack snapshot;
+	struct fixture *f = test->priv;
+
+	hlist_add_head(&earlier.node, &f->stack.softirqs);
+	hlist_add_head(&own.node, &f->stack.softirqs);
+	hlist_add_head(&later.node, &f->stack.softirqs);
+	__perf_context_exit_softirq(&earlier);
+	enter(f, HARDIRQ, &f->regs[0]);
+
+	perf_context_snapshot(&snapshot, &f->stack);
+	f->walk.stack = &snapshot;
+	perf_context_walk_begin(&f->ctx, &f->walk, &f->regs[3]);
+	frame(f, NULL, 1);
+	frame(f, &f->regs[0], 2);
+	frame(f, NULL, SOFTIRQ_RETURN);
+	EXPECT_CHAIN(f->ctx.entry, KERNEL, HARDIRQ, 1, SOFTIRQ, 2, KERNEL, SOFTIRQ_RETURN);
+
+	__perf_context_exit_softirq(&own);
+	perf_context_snapshot(&snapshot, &f->stack);
+	KUNIT_EXPECT_EQ(test, snapshot.depth, 1);
+}
+
+static void deferred_work_in_its_interrupt(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	enter(f, SOFTIRQ, NULL)->task = NULL;
-	enter(f, 0, &f->regs[0]);
+	enter(f, HARDIRQ, &f->regs[0]);
+	enter(f, HARDIRQ, NULL);
 	perf_context_walk_begin(&f->ctx, &f->walk, &f->regs[3]);
 	frame(f, NULL, 1);
-	EXPECT_CHAIN(f->ctx.entry, KERNEL, 1);
+	frame(f, NULL, SOFTIRQ_RETURN);
+	frame(f, &f->regs[0], 3);
+	EXPECT_CHAIN(f->ctx.entry, KERNEL, HARDIRQ, 1, SOFTIRQ_RETURN, KERNEL, 3);
 }
 
 static void stripped_for_bpf(struct kunit *test)
@@ -186,7 +226,9 @@ static struct kunit_case context_test_cases[] = {
 	KUNIT_CASE(sampling_interrupt_noted_twice),
 	KUNIT_CASE(exceptions_change_nothing),
 	KUNIT_CASE(missed_boundary),
-	KUNIT_CASE(unfilled_and_foreign_levels),
+	KUNIT_CASE(unfilled_levels),
+	KUNIT_CASE(softirqs_of_several_tasks),
+	KUNIT_CASE(deferred_work_in_its_interrupt),
 	KUNIT_CASE(stripped_for_bpf),
 	{},
 };

@@ -9,6 +9,7 @@
 #include <linux/mutex.h>
 #include <linux/perf_fault.h>
 #include <linux/ptrace.h>
+#include <linux/rcupdate.h>
 #include <linux/sysfs.h>
 #include <linux/timekeeping.h>
 
@@ -256,7 +257,7 @@ void perf_fault_end(struct perf_fault *fault, struct pt_regs *regs)
 		duration = ktime_stopwatch_ns(fault->start);
 	fault->duration = duration;
 
-	/* As for a probe, this keeps the lists of events from being freed. */
+	/* This keeps the lists of events from being freed; see perf_fault_reg_ended(). */
 	preempt_disable_notrace();
 	if (static_branch_unlikely(&perf_wants_time) || trace_page_fault_exit_enabled() ||
 	    trace_page_fault_time_enabled())
@@ -291,6 +292,8 @@ subsys_initcall(perf_fault_sysfs_init);
 
 static void perf_fault_probe_entry(void *call, const struct perf_fault *fault, struct pt_regs *regs)
 {
+	/* A tracepoint need not call its probes with preemption disabled. */
+	guard(preempt_notrace)();
 	perf_fault_sample_entry(call, fault, regs);
 }
 
@@ -306,6 +309,8 @@ static int perf_fault_reg_ended(struct trace_event_call *call, enum trace_reg ty
 		return 0;
 	case TRACE_REG_PERF_UNREGISTER:
 		static_branch_disable(key);
+		/* The caller waits only for probes before it frees the lists of events. */
+		synchronize_rcu();
 		perf_fault_tracing_put();
 		return 0;
 	default:

@@ -76,6 +76,8 @@ static void perf_incident_probe(void *call, const struct perf_incident_record *r
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
+	/* A tracepoint need not call its probes with preemption disabled. */
+	guard(preempt_notrace)();
 	if (perf_fault_count_quick(call, record->duration, regs, 1) || bpf_prog_array_valid(call))
 		perf_fault_sample_incident(call, record, regs);
 }

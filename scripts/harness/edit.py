@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from . import series
+from . import base, series
+from .base import Base
 from .host import CHECKOUT, Failure, run, say
 from .series import NewFile, Patch
 from .source import Source
@@ -48,7 +50,7 @@ def commit_base(tree: Path) -> None:
     if ignores.exists():
         ignores.write_text(ignores.read_text().replace("\n/*\n", "\n"))
     git(tree, "add", "--force", ".")
-    git(tree, "commit", "-q", "-m", "Linux 6.12.y")
+    git(tree, "commit", "-q", "-m", f"Linux {base.chosen().number}.y")
     git(tree, "tag", BASE)
 
 
@@ -62,6 +64,14 @@ def _check_saved(tree: Path) -> None:
         raise Failure(f"{tree} was not made by `make kernel-apply`. Name a new folder with TREE=.")
     if git(tree, "status", "--porcelain") or list(tree.glob(".git/rebase-*")):
         raise Failure(f"{tree} has uncommitted work. Commit it there, or finish the rebase.")
+
+
+def make_small_tree(source: Source, patches: Sequence[Patch], tree: Path) -> None:
+    """It has only the files that these patches touch, which is all that git would look at."""
+    tree.mkdir(parents=True)
+    touched = [path for patch in patches for path in patch.diffs()]
+    copy_files(source, [".gitattributes", ".gitignore", *touched], tree)
+    commit_base(tree)
 
 
 def apply(source: Source, tree: Path, checkout: Path = CHECKOUT, whole: bool = True) -> None:
@@ -78,15 +88,13 @@ def apply(source: Source, tree: Path, checkout: Path = CHECKOUT, whole: bool = T
                 "Run `make kernel-write-back`, or delete the folder to drop them."
             )
         git(tree, "reset", "-q", "--hard", BASE)
-    else:
+    elif whole:
+        say(f"Making a git tree of Linux in {tree}")
         tree.mkdir(parents=True)
-        if whole:
-            say(f"Making a git tree of Linux in {tree}")
-            run(["cp", "-a", f"{source.tree}/.", tree])
-        else:
-            touched = [path for patch in patches for path in patch.diffs()]
-            copy_files(source, [".gitattributes", ".gitignore", *touched], tree)
+        run(["cp", "-a", f"{source.tree}/.", tree])
         commit_base(tree)
+    else:
+        make_small_tree(source, patches, tree)
     _synced(tree).write_text(series.digest(patches))
     with tempfile.TemporaryDirectory() as scratch:
         git(tree, "am", "-q", *series.export(patches, Path(scratch, "series")))
@@ -124,14 +132,20 @@ def _read_commit(tree: Path, commit: str, owners: dict[str, str]) -> Patch:
     return Patch(author, subject, body.rstrip("\n") + "\n", tuple(new_files), edits)
 
 
-def read_commits(tree: Path) -> list[Patch]:
+def read_commits(tree: Path, parts: Mapping[str, str] | None = None) -> list[Patch]:
+    """`parts` gives each patch's part by its name. Any other is in that of the patch before."""
     owners: dict[str, str] = {}
-    commits = git(tree, "rev-list", "--reverse", f"{BASE}..HEAD").split()
-    return [_read_commit(tree, commit, owners) for commit in commits]
+    patches: list[Patch] = []
+    parts = parts or {}
+    for commit in git(tree, "rev-list", "--reverse", f"{BASE}..HEAD").split():
+        patch = _read_commit(tree, commit, owners)
+        last = patches[-1].part if patches else next(iter(parts.values()), "")
+        patches.append(replace(patch, part=parts.get(patch.name, last)))
+    return patches
 
 
-def write_files(patches: Sequence[Patch], checkout: Path) -> None:
-    for file in series.files(patches).values():
+def write_files(patches: Sequence[Patch], checkout: Path, on: Base | None = None) -> None:
+    for file in series.files(patches, checkout, on or base.chosen()).values():
         path = checkout / file.path
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists() or path.read_bytes() != file.text.encode():
@@ -139,16 +153,33 @@ def write_files(patches: Sequence[Patch], checkout: Path) -> None:
         path.chmod(0o755 if file.executable else 0o644)
 
 
+def _following(backport: Patch, old: Sequence[Patch], upstream: Mapping[str, Patch]) -> Patch:
+    """A backport takes mainline's new changelog and files, unless it had a changelog of its own."""
+    if backport.name not in upstream:
+        return backport
+    same = any((each.name, each.changelog) == (backport.name, backport.changelog) for each in old)
+    return replace(backport, new_files=upstream[backport.name].new_files,
+                   changelog=upstream[backport.name].changelog if same else backport.changelog)
+
+
 def write_back(tree: Path, checkout: Path = CHECKOUT) -> None:
     """Make the commits of `tree` the checkout's series."""
     _check_saved(tree)
-    old, new = series.load(checkout), read_commits(tree)
+    on, old = base.chosen(), series.load(checkout)
+    new = read_commits(tree, {patch.name: patch.part for patch in old})
     if series.digest(old) != _synced(tree).read_text():
         raise Failure(
             f"the checkout's series has changed since it was applied to {tree}, and would be "
             "overwritten. Apply it to a new TREE=, and carry your commits over."
         )
-    for path in series.files(old).keys() - series.files(new).keys():
+    others = {other: series.load(checkout, other) for other in base.ALL if other is not on}
+    kept = {file.path for each in others.values() for patch in each for file in patch.new_files}
+    stale = series.files(old, checkout, on).keys() - series.files(new, checkout, on).keys() - kept
+    for path in stale:
         (checkout / path).unlink()
     write_files(new, checkout)
+    if on is base.MAINLINE:
+        upstream = {patch.name: patch for patch in new}
+        for other, patches in others.items():
+            write_files([_following(patch, old, upstream) for patch in patches], checkout, other)
     _synced(tree).write_text(series.digest(new))

@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from . import cache, debian, kbuild, series
+from . import base, cache, debian, kbuild, series
 from .arch import Arch
 from .host import CHECKOUT, Failure, say
 from .source import Source
@@ -23,8 +23,9 @@ NAMES = ", ".join((*VARIANTS, *debian.VARIANTS))
 
 
 def fragments(arch: Arch, *names: str) -> str:
-    """An architecture with nothing to add to a fragment has no file for it."""
-    paths = (CHECKOUT / f"scripts/configs/{name.format(arch=arch.name)}.config" for name in names)
+    """An architecture or a base with nothing to add to a fragment has no file for it."""
+    paths = (CHECKOUT / "scripts/configs" / folder / f"{name.format(arch=arch.name)}.config"
+             for name in names for folder in ("", base.chosen().name))
     return "".join(path.read_text() for path in paths if path.exists())
 
 
@@ -51,15 +52,15 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
     wanted = config(arch, variant)
     diffs = [] if variant == "stock" else series.image_diffs(series.load(), arch)
     name = Path(arch.image).name
-    base = ""
+    start = ""
     if variant == "distro":
-        base = debian.image(arch, "debian-6.12").with_name("config").read_text()
+        start = debian.image(arch, "debian-6.12").with_name("config").read_text()
 
     def fill(folder: Path) -> None:
         with kbuild.open_build(source, arch, variant) as build:
             say(f"Building the {arch.name} {variant} kernel in {build.obj}")
             build.patch(diffs)
-            if dropped := build.configure(wanted, base):
+            if dropped := build.configure(wanted, start):
                 raise Failure(
                     f"Kconfig did not take {' '.join(dropped)}. "
                     "Add what that depends on to scripts/configs/."
@@ -69,5 +70,5 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
             shutil.copy(build.obj / arch.image, folder)
             shutil.copy(build.obj / ".config", folder / "config")
 
-    key = cache.key(base + wanted, kbuild.compiler(arch), *(diff for _, diff in diffs))
+    key = cache.key(start + wanted, kbuild.compiler(arch), *(diff for _, diff in diffs))
     return cache.directory(source.home / "images" / f"{arch.name}-{variant}-{key}", fill) / name

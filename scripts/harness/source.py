@@ -6,10 +6,29 @@ import os
 import re
 from pathlib import Path
 
-from . import cache
+from . import apt, arch, base, cache
+from .base import Base
 from .host import Failure, run, say
 
-DEBIAN_TARBALL = Path("/usr/src/linux-source-6.12.tar.xz")
+
+def _debian_tarball(wanted: Base) -> Path:
+    """The host's release has it installed. Another's is fetched once, and never installed."""
+    path = Path(f"usr/src/{wanted.package}.tar.xz")
+
+    def fetch(folder: Path) -> None:
+        say(f"Fetching {wanted.package} from Debian's {wanted.release}")
+        try:
+            with apt.open_apt(arch.find("x86_64"), wanted.release) as archive:
+                apt.unpack(archive.download(wanted.package), folder)
+        except Failure as error:
+            raise Failure(
+                f"{error}\nDebian drops a backport when the next one comes. Set LINUX_SRC to a "
+                f"tarball or tree of Linux {wanted.number}, such as kernel.org's."
+            ) from error
+
+    if not wanted.release:
+        return "/" / path
+    return cache.directory(cache.root() / "sources" / wanted.package, fetch) / path
 
 
 def _files(origin: Path) -> list[Path]:
@@ -42,10 +61,11 @@ def _content_key(origin: Path) -> str:
 def _check_version(tree: Path, origin: Path) -> None:
     makefile = tree / "Makefile"
     head = makefile.read_text(errors="replace") if makefile.is_file() else ""
-    if not re.search(r"^VERSION = 6\nPATCHLEVEL = 12$", head, re.MULTILINE):
+    found, wanted = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$", head, re.M), base.chosen()
+    if not found or not wanted.takes((int(found[1]), int(found[2]))):
         raise Failure(
-            f"{origin} is not Linux 6.12.y, which the series is written for. "
-            "Set LINUX_SRC to a 6.12.y tarball or tree, or unset it to use Debian's."
+            f"{origin} is not Linux {wanted.number}.y, which LINUX={wanted.name} is for. Set "
+            "LINUX_SRC to a tarball or tree of that, or unset it to use Debian's."
         )
 
 
@@ -53,7 +73,6 @@ def _unpack(origin: Path, tree: Path) -> None:
     say(f"Unpacking {origin}")
     if origin.is_file():
         run(["tar", "-xf", origin, "-C", tree, "--strip-components=1", "--no-same-owner"])
-        _check_version(tree, origin)
         return
     _check_version(origin, origin)
     run(["cp", "-a", "-t", tree, *(path for path in origin.iterdir() if path.name != ".git")])
@@ -65,11 +84,13 @@ class Source:
     """`tree` is never written to. What is built from it lives beside it, in `home`."""
 
     def __init__(self) -> None:
-        origin = Path(os.environ.get("LINUX_SRC") or DEBIAN_TARBALL).expanduser().resolve()
+        wanted = base.chosen()
+        origin = Path(os.environ.get("LINUX_SRC") or _debian_tarball(wanted)).expanduser().resolve()
         if not origin.exists():
             raise Failure(
                 f"there is no Linux source at {origin}. Run `scripts/install-packages kernel`, "
-                "or set LINUX_SRC to a 6.12.y tarball or tree."
+                f"or set LINUX_SRC to a {wanted.number}.y tarball or tree."
             )
         self.home = cache.root() / f"linux-{_content_key(origin)}"
         self.tree = cache.directory(self.home / "source", lambda tree: _unpack(origin, tree))
+        _check_version(self.tree, origin)

@@ -17,6 +17,16 @@ struct context_walk {
 	bool started;
 };
 
+/* The record in saved registers may be empty, and then the frame pointer among them leads on. */
+static inline const u64 *context_next_record(const u64 *record)
+{
+	const struct pt_regs *regs = (const void *)record - offsetof(struct pt_regs, stackframe);
+
+	if (!READ_ONCE_NOCHECK(record[0]) && !READ_ONCE_NOCHECK(record[1]))
+		record = &regs->regs[29];
+	return (const u64 *)READ_ONCE_NOCHECK(record[0]);
+}
+
 /*
  * The unwinder tells only the PC, so follow the frame records one step behind
  * it, when it has checked them. Saved registers hold a record of their own.
@@ -28,9 +38,9 @@ static inline bool context_walk_store(void *data, unsigned long pc)
 	if (walk->started) {
 		const struct pt_regs *regs = perf_callchain_next_regs(walk->entry);
 
-		if (regs && walk->record == regs->stackframe)
+		if (regs && walk->record == (const void *)&regs->stackframe)
 			perf_callchain_cross(walk->entry, regs);
-		walk->record = (const u64 *)READ_ONCE_NOCHECK(walk->record[0]);
+		walk->record = context_next_record(walk->record);
 	}
 	walk->started = true;
 	return !perf_callchain_store(walk->entry, pc);

@@ -6,7 +6,7 @@ override CC := $(CROSS_COMPILE)gcc
 override CFLAGS := -O0 -g -fno-omit-frame-pointer -Wall -Wextra -Werror -pthread -fPIE
 override CPPFLAGS := -D_GNU_SOURCE -I../../../include/uapi -MMD -MP
 
-VPATH := $(addprefix ../selftests/,perf_fault perf_context swtrace)
+VPATH := $(addprefix ../selftests/,perf_common perf_fault perf_context swtrace)
 OWN := $(filter-out short_lived.c load_swtrace.c,$(wildcard *.c))
 PARTS := $(basename $(OWN)) arena check scenario userfault loopback sampler
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)

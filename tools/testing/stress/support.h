@@ -10,7 +10,7 @@
 
 #include "../selftests/perf_context/sampler.h"
 #include "../selftests/perf_fault/arena.h"
-#include "../selftests/perf_fault/check.h"
+#include "../selftests/perf_common/check.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 

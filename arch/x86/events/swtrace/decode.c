@@ -2,6 +2,7 @@
 /* Looks at what the current task is about to execute, without faulting anything in. */
 
 #include <linux/mm.h>
+#include <linux/rseq.h>
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
@@ -46,7 +47,7 @@ static enum swtrace_insn_kind classify(struct insn *insn)
 {
 	int reg = X86_MODRM_REG(insn->modrm.value);
 
-	if (insn_is_avx(insn))
+	if (insn->vex_prefix.nbytes)
 		return SWTRACE_INSN_PLAIN;
 
 	switch (insn->opcode.bytes[0]) {
@@ -120,10 +121,11 @@ bool swtrace_insn_branched(const struct swtrace_insn *insn, unsigned long to)
 bool swtrace_in_rseq(unsigned long ip, unsigned long exits[2])
 {
 #ifdef CONFIG_RSEQ
+	struct rseq __user *area = rseq_user_area(current);
 	struct rseq_cs section;
 	u64 address;
 
-	if (!current->rseq || peek(&address, &current->rseq->rseq_cs, sizeof(address)) ||
+	if (!area || peek(&address, &area->rseq_cs, sizeof(address)) ||
 	    !address || peek(&section, u64_to_user_ptr(address), sizeof(section)))
 		return false;
 

@@ -120,16 +120,30 @@ static int swtrace_event_init(struct perf_event *event)
 
 static void swtrace_event_start(struct perf_event *event, int flags)
 {
+	if (!(event->hw.state & PERF_HES_STOPPED))
+		return;
+
 	perf_event_addr_filters_sync(event);
 	perf_event_itrace_started(event);
 	swtrace_attach(event);
 	event->hw.state = 0;
 }
 
-static void swtrace_event_stop(struct perf_event *event, int flags)
+static void swtrace_event_del(struct perf_event *event, int flags)
 {
 	swtrace_detach(event);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
+
+/*
+ * A stop without an update is the throttling of another event in the group. It
+ * can come from an NMI in the middle of a step, and would leave a hole in the
+ * trace. The tracer raises no interrupts, so it goes on.
+ */
+static void swtrace_event_stop(struct perf_event *event, int flags)
+{
+	if (flags & PERF_EF_UPDATE)
+		swtrace_event_del(event, flags);
 }
 
 /* The PMU is exclusive, so no other event of the task can be on this CPU. */
@@ -171,7 +185,7 @@ static struct pmu swtrace_pmu = {
 	.attr_groups = attr_groups,
 	.event_init = swtrace_event_init,
 	.add = swtrace_event_add,
-	.del = swtrace_event_stop,
+	.del = swtrace_event_del,
 	.start = swtrace_event_start,
 	.stop = swtrace_event_stop,
 	.read = swtrace_event_read,

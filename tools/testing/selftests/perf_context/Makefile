@@ -8,14 +8,14 @@ TEST_GEN_PROGS := bounds_test nesting_test
 TEST_GEN_PROGS_EXTENDED := run_loopback
 LOCAL_HDRS := $(wildcard *.h)
 
-ifneq ($(filter x86_64-%,$(shell $(CROSS_COMPILE)gcc -dumpmachine)),)
+ifneq ($(and $(wildcard kvm_test.c),$(filter x86_64-%,$(shell $(CROSS_COMPILE)gcc -dumpmachine))),)
 TEST_GEN_PROGS += kvm_test
 TEST_GEN_PROGS_EXTENDED += run_guest
 endif
 
 include ../lib.mk
 
-$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): ../perf_fault/check.c
+$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): ../perf_common/check.c
 $(TEST_GEN_PROGS): sampler.c
 $(OUTPUT)/nesting_test: symbols.c
 $(OUTPUT)/nesting_test $(OUTPUT)/run_loopback: loopback.c

@@ -4,15 +4,20 @@
  * walk ends and no frame passes for a marker.
  */
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "arch.h"
 #include "sampler.h"
 
 #define MARKER_LIMIT "/proc/sys/kernel/perf_event_max_contexts_per_stack"
 #define SOME_CODE 0x1234
+
+/* Older headers lack attr.defer_callchain and its marker. */
+#define DEFER_CALLCHAIN (1ULL << 38)
+#define USER_DEFERRED ((uint64_t)-640)
 
 struct frame {
 	_Alignas(16) uint64_t word[4];
@@ -180,6 +185,30 @@ static void two_markers_drop_the_interrupt(void)
 	check_range(chain.length, 3, MAX_FRAMES + 2);
 }
 
+/* The cookie of a deferred user part takes the place of a marker, and must not be left out. */
+static void deferred_user_part_keeps_its_cookie(void)
+{
+	struct perf_event_attr attr = tracepoint_attr("timer/hrtimer_expire_entry");
+	const uint64_t user = PERF_CONTEXT_USER;
+	struct chain chain;
+
+	set_limit("3");
+	*(uint64_t *)((char *)&attr + offsetof(struct perf_event_attr, read_format) + 8) |=
+		DEFER_CALLCHAIN;
+	sampler__close((struct sampler[]){ sampler__open(software_attr(0, 1000000), 0, -1) });
+	if (close(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0)))
+		skip("the kernel cannot defer callchains");
+	sampler = sampler__open(attr, 0, -1);
+	sampler__enable(&sampler, true);
+	while (!sampler__next(&sampler, &chain))
+		check(is_patient());
+	check_eq(chain.word[0], PERF_CONTEXT_KERNEL);
+	if (memmem(chain.word, chain.length * sizeof(uint64_t), &user, sizeof(user)))
+		skip("this architecture cannot defer callchains");
+	check_eq(chain.word[1], USER_DEFERRED);
+	check_eq(chain.length, 3);
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
@@ -190,6 +219,7 @@ int main(void)
 		TEST(one_marker_without_the_flag),
 		TEST(no_marker_at_all),
 		TEST(two_markers_drop_the_interrupt),
+		TEST(deferred_user_part_keeps_its_cookie),
 	};
 
 	return run_tests(tests, COUNT_OF(tests));

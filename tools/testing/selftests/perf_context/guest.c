@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "guest.h"
 
 #define MEMORY_SIZE (2 << 20)

@@ -2,7 +2,7 @@
 /*
  * A sample in a KVM guest has the guest's frames, under the guest's markers.
  */
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "guest.h"
 #include "sampler.h"
 

@@ -3,7 +3,7 @@
 #include <netinet/in.h>
 #include <sys/ioctl.h>
 
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "loopback.h"
 
 /* A UDP socket that is connected to itself. */

@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "arch.h"
 #include "loopback.h"
 #include "sampler.h"
@@ -146,6 +146,18 @@ static void softirq_over_syscall(void)
 static void hardirq_over_user(void)
 {
 	AWAIT(open_tracepoint("timer/hrtimer_expire_entry"), spin, OPENING, IN_TIMER, IN_USER);
+}
+
+/* A timer's interrupt may leave it to the way out to program the next one. */
+static void deferred_rearm_is_hardirq(void)
+{
+	struct sampler timer = open_clock();
+
+	if (!has_kernel_function("__hrtimer_rearm_deferred"))
+		skip("the kernel does not defer it");
+	sampler__enable(&timer, true);
+	AWAIT(open_tracepoint("timer/hrtimer_rearm"), spin, OPENING,
+	      SEGMENT(HARDIRQ, "__hrtimer_rearm_deferred"), SEGMENT(KERNEL, "irqentry_exit"), IN_USER);
 }
 
 static void hardirq_over_softirq_over_syscall(void)
@@ -339,6 +351,7 @@ int main(void)
 		TEST(syscall_over_user),
 		TEST(softirq_over_syscall),
 		TEST(hardirq_over_user),
+		TEST(deferred_rearm_is_hardirq),
 		TEST(hardirq_over_softirq_over_syscall),
 		TEST(nmi_over_hardirq),
 		TEST(ksoftirqd),

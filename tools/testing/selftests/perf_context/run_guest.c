@@ -3,7 +3,7 @@
  * Run the tiny guest in each of its contexts in turn, for a profiler to watch,
  * and print its symbols in the form of /proc/kallsyms.
  */
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "guest.h"
 
 int main(int argc, char **argv)

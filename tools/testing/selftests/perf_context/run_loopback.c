@@ -4,7 +4,7 @@
  */
 #include <time.h>
 
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "loopback.h"
 
 int main(int argc, char **argv)

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "sampler.h"
 
 #define RING_SIZE (256 << 10)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "symbols.h"
 
 struct symbol {
@@ -49,4 +49,13 @@ const char *kernel_function(uint64_t address)
 			high = middle;
 	}
 	return low ? symbols[low - 1].name : "";
+}
+
+bool has_kernel_function(const char *name)
+{
+	for (size_t i = 0; i < symbol_count; i++) {
+		if (!strcmp(symbols[i].name, name))
+			return true;
+	}
+	return false;
 }

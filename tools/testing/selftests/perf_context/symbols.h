@@ -5,6 +5,7 @@
 #ifndef PERF_CONTEXT_SYMBOLS_H
 #define PERF_CONTEXT_SYMBOLS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Slow, so do it once for all tests. */
@@ -12,5 +13,7 @@ void load_kernel_symbols(void);
 
 /* Without a suffix such as ".part.0". Empty if the address is not the kernel's. */
 const char *kernel_function(uint64_t address);
+
+bool has_kernel_function(const char *name);
 
 #endif /* PERF_CONTEXT_SYMBOLS_H */

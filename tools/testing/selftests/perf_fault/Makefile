@@ -10,5 +10,5 @@ LOCAL_HDRS := $(wildcard *.h)
 
 include ../lib.mk
 
-$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): arena.c check.c scenario.c userfault.c
+$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED): ../perf_common/check.c arena.c scenario.c userfault.c
 $(TEST_GEN_PROGS): event.c pressure.c

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "arena.h"
-#include "check.h"
+#include "../perf_common/check.h"
 
 #define THP_DIR "/sys/kernel/mm/transparent_hugepage"
 #define PAGEMAP_PRESENT (1ULL << 63)

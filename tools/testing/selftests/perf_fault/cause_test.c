@@ -3,7 +3,7 @@
  * Every scenario's faults have an entry and an exit, with the known access,
  * cause and result. Linux's software events vouch for minor and major.
  */
-#include "check.h"
+#include "../perf_common/check.h"
 #include "event.h"
 #include "scenario.h"
 

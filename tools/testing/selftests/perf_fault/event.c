@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../perf_common/check.h"
 #include "event.h"
 
 /* No test fills a ring, so records never wrap. */

@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "check.h"
+#include "../perf_common/check.h"
 #include "scenario.h"
 
 #define MAX_FAULTS (1UL << 24)

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../perf_common/check.h"
 #include "event.h"
 #include "scenario.h"
 

@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../perf_common/check.h"
 #include "scenario.h"
 #include "userfault.h"
 

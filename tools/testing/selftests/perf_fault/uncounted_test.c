@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../perf_common/check.h"
 #include "event.h"
 #include "scenario.h"
 

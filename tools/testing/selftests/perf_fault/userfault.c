@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../perf_common/check.h"
 #include "userfault.h"
 
 static void resolve(const struct userfault *server, uint64_t address)

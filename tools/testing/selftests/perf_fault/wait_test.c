@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "../perf_common/check.h"
 #include "event.h"
 #include "pressure.h"
 #include "scenario.h"

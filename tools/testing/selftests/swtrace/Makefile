@@ -12,7 +12,7 @@ LOCAL_HDRS := $(wildcard *.h)
 
 include ../lib.mk
 
-$(TEST_GEN_PROGS): ../perf_fault/check.c calls.S code.S trace.c
+$(TEST_GEN_PROGS): ../perf_common/check.c calls.S code.S trace.c
 
 # Both a library and a program.
 $(OUTPUT)/calls: calls.S calls_start.S

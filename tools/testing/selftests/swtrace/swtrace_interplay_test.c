@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A traced program behaves as it would untraced, and the trace is whole or shows a gap. */
 
+#include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/rseq.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -419,6 +421,46 @@ static void killed_recorder_leaves_no_trap(void)
 	finish_child(child);
 }
 
+#define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+
+static char old_sample_rate[32];
+
+static void set_sample_rate(const char *rate)
+{
+	int fd = must(open(SAMPLE_RATE, O_WRONLY));
+
+	must(write(fd, rate, strlen(rate)));
+	close(fd);
+}
+
+static void restore_sample_rate(void)
+{
+	set_sample_rate(old_sample_rate);
+}
+
+/* Throttling may stop a whole group, which must not cost the tracer a branch. */
+static void throttled_group_loses_no_branch(void)
+{
+	struct trace *trace = trace_open((struct trace_options){});
+	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(clock),
+					 .config = PERF_COUNT_SW_CPU_CLOCK,
+					 .sample_period = 200000 };
+
+	if (geteuid())
+		skip("needs root");
+	must(read(must(open(SAMPLE_RATE, O_RDONLY)), old_sample_rate, sizeof(old_sample_rate) - 1));
+	set_sample_rate("1");
+	atexit(restore_sample_rate);
+	must(syscall(SYS_perf_event_open, &clock, 0, -1, trace->fd, 0));
+	trace_filter_calls(trace);
+	trace_enable(trace);
+	for (int run = 0; run < 20; run++)
+		hundred_calls();
+	trace_read(trace);
+	check_calls(trace, CODE, 20);
+}
+
 int main(void)
 {
 	static const struct test tests[] = {
@@ -437,6 +479,7 @@ int main(void)
 		TEST(uprobe_on_a_call_is_a_gap),
 		TEST(uretprobe_returns_home),
 		TEST(restartable_sequence_is_a_gap),
+		TEST(throttled_group_loses_no_branch),
 		TEST(closing_leaves_no_trap),
 		TEST(killed_recorder_leaves_no_trap),
 	};

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "../perf_fault/check.h"
+#include "../perf_common/check.h"
 #include "code.h"
 
 #define ADDRESS(code) ((unsigned long)(code))
