@@ -26,6 +26,7 @@ demo:
 TOOL_SUITES := lint unit tool sanitized once runner
 CHECK_SUITES := $(TOOL_SUITES) debian kernel guest stress
 SERIES_SUITES := series each-patch
+MAINLINE_SUITES := mainline mainline-guest $(PORTS:%=mainline-%)
 BPF_SUITES := debian-6.12 debian-5.10 debian-arm64 crowds
 
 check:
@@ -33,8 +34,9 @@ check:
 	@scripts/run-tests $(CHECK_SUITES)
 
 check-all:
-	@scripts/install-packages tool check kernel $(PORTS)
-	@scripts/run-tests $(CHECK_SUITES) builds $(BPF_SUITES) $(PORTS) tracers $(SERIES_SUITES)
+	@scripts/install-packages tool check kernel series $(PORTS)
+	@scripts/run-tests $(CHECK_SUITES) builds $(BPF_SUITES) $(PORTS) tracers $(SERIES_SUITES) \
+		$(MAINLINE_SUITES)
 
 check-tool:
 	@scripts/install-packages tool check
@@ -45,7 +47,7 @@ check-ports:
 	@scripts/run-tests $(PORTS)
 
 check-series:
-	@scripts/install-packages kernel
+	@scripts/install-packages tool kernel series
 	@scripts/run-tests $(SERIES_SUITES)
 
 bench:

@@ -13,7 +13,8 @@ FAULTS = 1_000_000
 RUNS = 5
 
 # Each selection is what follows the # in the URL. It is timed until the page has been laid out.
-SELECTIONS = ("time=2-9", "latency=1-4", "cause=first-touch", "finding=refault&time=0-12", "callers=0")
+SELECTIONS = ("time=2-9", "latency=1-4", "cause=first-touch", "finding=refault&time=0-12",
+              "callers=0")
 TIMED = """{
     const start = performance.now();
     history.replaceState(null, '', '#%s');
@@ -25,7 +26,8 @@ TIMED = """{
 def measure(tools: Tools, table: Table, title: str, *command: str) -> None:
     sys.path.append(str(host.CHECKOUT / "tools/perf/tests/support"))
     page = tools.folder / "page.html"
-    tools.run(tools.faultline, "faults", "--source=software", "--call-graph=fp", "--html", page, "--", *command)
+    tools.run(tools.faultline, "faults", "--source=software", "--call-graph=fp", "--html", page,
+              "--", *command)
     browser = importlib.import_module("browser").Browser("--disable-gpu")
     try:
         browser.open(page.as_uri())
@@ -41,6 +43,7 @@ def measure(tools: Tools, table: Table, title: str, *command: str) -> None:
 
 
 def run(tools: Tools, table: Table) -> None:
-    tools.run("gcc", "-O1", "-fno-omit-frame-pointer", "-o", "many_stacks", WORKLOADS / "many_stacks.c")
+    tools.run("gcc", "-O1", "-fno-omit-frame-pointer", "-o", "many_stacks",
+              WORKLOADS / "many_stacks.c")
     measure(tools, table, "a storm", tools.compiled("watched"), str(FAULTS), "0")
     measure(tools, table, "faults that each have their own stack", "./many_stacks", str(FAULTS))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* eslint-env node */
 // Builds, copies, compares and prints nested objects for twelve seconds.
 const assert = require('assert');
 const util = require('util');

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from .. import cache, image, kbuild, series
+from .. import cache, image, kbuild, parts, series
 from ..guest import Guest
 from ..host import run
 from ..series import Patch
@@ -23,7 +23,8 @@ _TRACERS = {
     "x86_64": ("CONFIG_CPU_SUP_INTEL=y\n", ("arch/x86/events/intel/pt.c",)),
     "arm64": (
         "".join(f"CONFIG_CORESIGHT{name}=y\n"
-                for name in ("", "_LINKS_AND_SINKS", "_LINK_AND_SINK_TMC", "_SOURCE_ETM4X", "_TRBE")),
+                for name in ("", "_LINKS_AND_SINKS", "_LINK_AND_SINK_TMC", "_SOURCE_ETM4X",
+                             "_TRBE")),
         tuple(f"drivers/hwtracing/coresight/coresight-{name}.c"
               for name in ("etm-perf", "etm4x-core", "tmc-etr", "trbe")),
     ),
@@ -138,6 +139,20 @@ def each_patch(report: Report, guest: Guest) -> None:
             missing = _unresolved(listing)
     with report.test("builds.options-off"):
         _check_options_off(guest, patches)
+
+
+def each_part(report: Report, guest: Guest) -> None:
+    """With only the parts that it names, each compiles, and needs no symbol of another."""
+    patches = series.load()
+    whole = image.config(guest.arch, "test") + _ONLY_COMPILED
+    ours = _symbols(_compile(guest, "each-patch", whole, patches, _touched(guest, patches)), False)
+    for part in parts.load(patches).values():
+        with report.test(f"builds.part-{part.name}"):
+            some = parts.with_needs(guest.source, patches, part)
+            listing = _compile(guest, "each-patch", whole, some, _touched(guest, some))
+            absent = {name for name in ours & _unresolved(listing)
+                      if not _is_linuxs(guest, patches, name)}
+            expect(not absent, f"another part defines {' '.join(sorted(absent))}")
 
 
 def _link_options_off(guest: Guest, patches: Sequence[Patch]) -> None:

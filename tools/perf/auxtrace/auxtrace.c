@@ -320,10 +320,8 @@ static void follow_switch(struct auxtrace *auxtrace, const struct record *record
 		running.pid = (s32)cursor__u32(&body);
 		running.tid = (s32)cursor__u32(&body);
 	} else if ((type != PERF_RECORD_SWITCH && type != PERF_RECORD_SWITCH_CPU_WIDE) ||
-		   !record__switch(record, &change)) {
-		return;
-	} else if (change.out && type == PERF_RECORD_SWITCH) {
-		/* The tracer of that thread stops a moment after this. */
+		   !record__switch(record, &change) || (change.out && type == PERF_RECORD_SWITCH)) {
+		/* The tracer of a thread that leaves its CPU stops a moment after that record. */
 		return;
 	} else if (change.out) {
 		running = (struct running_thread){ change.other_pid, change.other_tid };

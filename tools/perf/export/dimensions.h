@@ -13,13 +13,13 @@
 struct dimension_member {
 	const char *name; /* safe to print; equal names have one address */
 	u64 value;
-	u32 rank; /* 0 for the largest */
 	struct binary *binary; /* of a function, or NULL */
-	enum box_kind kind; /* of a function */
 	struct axis places; /* of a mapping */
-	bool is_file;
 	struct fault_row *row; /* its row in the summary; NULL unless it has exactly one */
 	u32 rows;
+	u32 rank; /* 0 for the largest */
+	enum box_kind kind; /* of a function */
+	bool is_file;
 };
 
 struct dimension {

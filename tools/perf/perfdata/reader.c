@@ -96,6 +96,10 @@ static void take_in(struct reader *reader, const struct record *record)
 	else if (type == RECORD_AUXTRACE_INFO || type == RECORD_TIME_CONV)
 		trace_metadata__take(&reader->recording.file.trace.metadata, record,
 				     reader->recording.file.swapped);
+	else if (type == RECORD_AUXTRACE && !reader->recording.file.trace.metadata.format)
+		notes__add(reader->input.notes,
+			   "%s holds a hardware trace without its metadata, which is not decoded.",
+			   reader->input.name);
 	else if (type == PERF_RECORD_AUX && reader->indexed)
 		note_truncation(reader, record);
 	else if (!features__take_record(&reader->recording, record))
@@ -380,6 +384,9 @@ static int read_preamble(struct reader *reader, struct error *err)
 		record.offset = scanned->offset;
 		take_in(reader, &record);
 		order__push(reader->order, scanned->block, &record);
+		/* The record that ends this loop may already bring branches. */
+		if (type == RECORD_AUXTRACE_INFO && branch_trace__find_tracer(&reader->recording))
+			scanner__keep_chunks(reader->scanner, &reader->chunk);
 	}
 	return 0;
 }

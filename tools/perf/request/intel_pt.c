@@ -2,7 +2,8 @@
 /* These are perf's defaults for Intel PT, and what its decoder must be told. */
 #include "request/trace_pmu.h"
 
-#ifdef __x86_64__
+/* sparse finds fault with the compiler's own header. */
+#if defined(__x86_64__) && !defined(__CHECKER__)
 #include <cpuid.h>
 #endif
 
@@ -53,7 +54,7 @@ static void set_defaults(const struct pmu *pmu, struct perf_event_attr *attr)
 
 static void read_tsc_ratio(u64 *words __maybe_unused)
 {
-#ifdef __x86_64__
+#ifdef __cpuid
 	unsigned int denominator = 0, numerator = 0, unused;
 
 	__get_cpuid(CPUID_TSC_RATIO, &denominator, &numerator, &unused, &unused);

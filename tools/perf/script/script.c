@@ -339,6 +339,11 @@ static int script__init(struct script *script, const struct recording *recording
 				   script->fields, err))
 		return -1;
 	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
+		if (script->fields[kind] & (FIELD_INSN | FIELD_INSNLEN) &&
+		    !recording->events.synthesized)
+			return error__set(
+				err,
+				"only a hardware trace has instructions. Record with -e intel_pt//u or cs_etm//u.");
 		script->frames[kind] = (struct script_frames){
 			.resolver = script->resolver,
 			.recording = recording,

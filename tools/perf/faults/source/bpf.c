@@ -74,7 +74,7 @@ static u32 recognise(struct fault_roles *roles, const struct events *events)
 	return modes;
 }
 
-/* This gives the causes in the order of Documentation/reference/abi.md. */
+/* This gives the causes in the order of Documentation/trace/events-page-faults.rst. */
 u8 bpf_source__cause(u32 notes, u32 result, bool waited_for_io)
 {
 	if (result == PERF_FAULT_RESULT_SIGSEGV || result == PERF_FAULT_RESULT_SIGBUS ||

@@ -13,13 +13,15 @@ from browser import Browser
 from stories import MS, SHOWN
 
 SHARE_OF_WIDTH = "Math.round(100 * node.offsetWidth / node.parentNode.offsetWidth)"
-CELLS = "[...node.cells].map(cell => 'value' in cell.dataset ? +cell.dataset.value : cell.textContent)"
+CELLS = """[...node.cells]
+    .map(cell => 'value' in cell.dataset ? +cell.dataset.value : cell.textContent)"""
 BOXES = """(function list(box, depth) {
     return [[depth, box.fn, box.value], ...box.children().flatMap(child => list(child, depth + 1))]
 })(node.place.node, 0)"""
 PAINTED = """node.getContext('2d').getImageData(0, 0, node.width, node.height).data
     .reduce((cells, byte, at) => (byte == 255 && at % 4 == 3 && cells.push(
-        [(at >> 2) % node.width, node.height - 1 - Math.floor((at >> 2) / node.width)]), cells), [])"""
+        [(at >> 2) % node.width, node.height - 1 - Math.floor((at >> 2) / node.width)]),
+        cells), [])"""
 
 
 class TestCase(stories.TestCase, stalling.TestCase):
@@ -36,7 +38,8 @@ class TestCase(stories.TestCase, stalling.TestCase):
             "Page.javascriptDialogOpening"), [])
         requests = self.browser.reported("Network.requestWillBeSent")
         urls = [sent["request"]["url"] for sent in requests]
-        self.assertEqual([url for url in urls if not url.startswith(("data:,", "blob:"))], [self.url])
+        self.assertEqual([url for url in urls if not url.startswith(("data:,", "blob:"))],
+                         [self.url])
 
     def open(self, path, fragment=""):
         self.url = path.as_uri()
@@ -60,13 +63,16 @@ class TestCase(stories.TestCase, stalling.TestCase):
         self.browser.value(f"for (const more = document.querySelector('#by-{name} .more');"
                            "!more.hidden;) more.click()")
         headings = self.browser.each(f"#by-{name} th")
-        return [dict(zip(headings, row)) for row in self.browser.each(f"#by-{name} tbody tr", CELLS)]
+        return [dict(zip(headings, row))
+                for row in self.browser.each(f"#by-{name} tbody tr", CELLS)]
 
     def selected(self):
-        return tuple(self.browser.each("#selected", "[+node.dataset.count, +node.dataset.value]")[0])
+        return tuple(self.browser.each("#selected",
+                                       "[+node.dataset.count, +node.dataset.value]")[0])
 
     def in_url(self):
-        return {key: value for key, (value,) in parse_qs(self.browser.value("location.hash")[1:]).items()}
+        return {key: value for key,
+                (value,) in parse_qs(self.browser.value("location.hash")[1:]).items()}
 
     def search(self, text):
         self.browser.value("document.getElementById('search').select()")
@@ -91,7 +97,8 @@ class Views(TestCase):
         self.assertEqual(self.text("#flame-title"), "Callers of touch")
         row = "[node.textContent, parseInt(node.style.top) / 18, " + SHARE_OF_WIDTH + "]"
         self.assertEqual(sorted(box for box in self.browser.each(".box", row) if box[1] < 2),
-                         [["left", 1, 56], ["recurse", 1, 22], ["shared", 1, 22], ["touch", 0, 100]])
+                         [["left", 1, 56], ["recurse", 1, 22], ["shared", 1, 22],
+                          ["touch", 0, 100]])
         self.assertEqual(self.search("right"), "Matched 2.00 ms, 22.2% of touch")
         self.click("#by-function td button", "recurse")
         self.assertEqual(self.browser.each(".box"), ["recurse", "recurse", "right", "main", "job"])
@@ -109,7 +116,8 @@ class Views(TestCase):
     def test_a_search_is_literal(self):
         self.show(stories.samples())
         self.browser.press("/")
-        for typed, matched, boxes in (("LEFT", "7.00 ms, 70.0%", ["left"]), ("[main]", "0, 0.0%", []),
+        for typed, matched, boxes in (("LEFT", "7.00 ms, 70.0%", ["left"]),
+                                      ("[main]", "0, 0.0%", []),
                                       ("left|", "0, 0.0%", []), ("[2J", "1.00 ms, 10.0%", [SHOWN]),
                                       ("recurse", "2.00 ms, 20.0%", ["recurse", "recurse"])):
             self.assertEqual((self.search(typed), self.browser.each(".match")),
@@ -131,7 +139,8 @@ class Views(TestCase):
         self.show(stories.samples((("main left", 1, 10000 * MS), (deep, 1, MS))))
         self.search("script")
         top, scrolled, height = self.browser.each(
-            ".match", "[node.offsetTop, node.parentNode.scrollTop, node.parentNode.clientHeight]")[0]
+            ".match",
+            "[node.offsetTop, node.parentNode.scrollTop, node.parentNode.clientHeight]")[0]
         self.assertTrue(0 < scrolled <= top < scrolled + height, (top, scrolled, height))
 
     def test_hostile_names_stay_text(self):
@@ -152,9 +161,11 @@ class Views(TestCase):
         self.browser.click("#maps canvas", x=(column + 0.5) / self.data["time"]["columns"], y=0.1)
         self.assertEqual(self.selected(), (1, 3 * MS))
         self.assertIn("file offset 0x2000 to 0x3000", self.browser.each(".chip"))
-        self.assertEqual(self.widths(), dict.fromkeys(("all", "job", "main", "right", "shared"), 100))
+        self.assertEqual(self.widths(),
+                         dict.fromkeys(("all", "job", "main", "right", "shared"), 100))
         self.assertEqual(len(self.table("slowest")), 1)
-        self.assertEqual(self.browser.each(".legend"), ["fault time in a cell: 03.00 msnot selected"] * 2)
+        self.assertEqual(self.browser.each(".legend"),
+                         ["fault time in a cell: 03.00 msnot selected"] * 2)
 
     def test_tables_sort_both_ways(self):
         self.show(stories.faults())
@@ -223,7 +234,8 @@ class Views(TestCase):
 
     def test_a_part_says_so(self):
         self.show(stories.faults(), "--cause", "file-read")
-        self.assertIn("only the part with --cause file-read. The whole has 100 faults", self.text("#scope"))
+        self.assertIn("only the part with --cause file-read. The whole has 100 faults",
+                      self.text("#scope"))
         self.show(stories.samples(), "--comms", "job")
         self.assertIn("only the part with --comms job", self.text("#scope"))
 
@@ -238,18 +250,21 @@ class Views(TestCase):
         self.assertIn("No fault happened", self.text("#scope"))
 
     def test_a_million_faults_make_a_small_page(self):
-        report = self.faults("--html", "big.html", "--call-graph", "fp", "--", faulting.program(), "storm", 10**6)
+        report = self.faults("--html", "big.html", "--call-graph", "fp", "--", faulting.program(),
+                             "storm", 10**6)
         self.assertLess((self.dir / "big.html").stat().st_size, 1 << 20)
         self.open(self.dir / "big.html")
         self.assertEqual(self.selected(), (report["faults"], report["total_ns"]))
         self.assertLess(len(self.browser.each("*", "0")), 3000)
 
     def test_too_many_stacks_are_folded_and_keep_their_sums(self):
-        rows = [(" ".join("left" if number >> bit & 1 else "right" for bit in range(110)) + leaf, 1, 1 + (number == 0))
+        rows = [(" ".join("left" if number >> bit & 1 else "right" for bit in range(110)) + leaf, 1,
+                 1 + (number == 0))
                 for number in range(1400) for leaf in (" touch", " shared" + " recurse" * 100)]
         self.show(stories.samples(rows))
         self.assertIn("[small callees]", self.text("#flame-note"))
-        self.assertEqual({row["function"]: row["self"] for row in self.table("function") if row["self"]},
+        self.assertEqual({row["function"]: row["self"] for row in self.table("function")
+                          if row["self"]},
                          {"touch": 1401, "recurse": 1401})
 
 
@@ -276,20 +291,25 @@ class AgainstTheJson(TestCase):
         part = self.faults("-i", "perf.data", *options)
         self.assertTrue(0 < part["faults"] < self.whole["faults"] or not options)
         self.assertEqual(self.selected(), (part["faults"], part["total_ns"]))
-        self.assertEqual(sums(self.table("function"), "function", "self"), sums(part["by_function"]))
+        self.assertEqual(sums(self.table("function"), "function", "self"),
+                         sums(part["by_function"]))
         for key in "cause", "process":
             self.assertEqual(sums(self.table(key), key, "total"), sums(part[f"by_{key}"]))
         # A mapping is named after its process only in a report that has several.
-        mappings = [{**row, "name": row["mapping"].partition(" in ")[0]} for row in self.table("mapping")]
+        mappings = [{**row, "name": row["mapping"].partition(" in ")[0]}
+                    for row in self.table("mapping")]
         self.assertEqual(sums(mappings, value="total"), sums(
             {**row, "name": row["name"].partition(" in ")[0]} for row in part["by_mapping"]))
         self.assertEqual({row["finding"]: row["total"] for row in self.table("finding")},
-                         {row["id"]: row["total_ns"] for row in part["findings"] if "mapping" in row})
-        self.assertEqual(dict(self.browser.each(".wait", "[node.textContent.split(' ')[0], +node.dataset.value]")),
+                         {row["id"]: row["total_ns"] for row in part["findings"]
+                          if "mapping" in row})
+        wait = "[node.textContent.split(' ')[0], +node.dataset.value]"
+        self.assertEqual(dict(self.browser.each(".wait", wait)),
                          {row["name"]: row["total_ns"] for row in part["by_wait"]})
         slowest = {fault["start_ns"] for fault in self.whole["slowest"]}
         self.assertEqual([row["at"] for row in self.table("slowest")],
-                         [fault["start_ns"] for fault in part["slowest"] if fault["start_ns"] in slowest])
+                         [fault["start_ns"] for fault in part["slowest"]
+                          if fault["start_ns"] in slowest])
         self.assert_flame_is(part, options)
         return part
 
@@ -314,7 +334,8 @@ class AgainstTheJson(TestCase):
         self.assert_page_is()
         header = " ".join(self.text("header").replace("µ", "u").split())
         lines = self.whole["text"].splitlines()
-        caveats = [line for line in lines if line.startswith(("Source:", "Watching")) or " major; " in line]
+        caveats = [line for line in lines if line.startswith(("Source:", "Watching"))
+                   or " major; " in line]
         for line in (lines[0], *caveats, self.whole["advice"].replace("`", "")):
             self.assertIn(line, header)
         self.assertEqual(len(caveats), 3)
@@ -325,16 +346,19 @@ class AgainstTheJson(TestCase):
         time = self.data["time"]
         start, end = (self.whole["clock_ns"] + time["start"] + column * time["step"]
                       for column in (first, last + 1))
-        self.assert_page_is("--time", ",".join(f"{ns // 10**9}.{ns % 10**9:09}" for ns in (start, end - 1)))
+        self.assert_page_is("--time",
+                            ",".join(f"{ns // 10**9}.{ns % 10**9:09}" for ns in (start, end - 1)))
         self.assertTrue(all(first <= column <= last
-                            for cells in self.browser.each("canvas", PAINTED) for column, _ in cells))
+                            for cells in self.browser.each("canvas", PAINTED) for column,
+                            _ in cells))
 
     def test_a_range_of_latency(self):
         self.browser.drag("#latency canvas", (0.5, 0.6), (0.5, 0.001))
         first, _ = map(int, self.in_url()["latency"].split("-"))
         least = math.ceil(2 ** ((self.data["latency"]["bottom"] + first) / 4))
         self.assert_page_is("--duration", f"{least / 1e6:.6f}")
-        self.assertGreaterEqual(min(row for _, row in self.browser.each("#latency canvas", PAINTED)[0]), first)
+        self.assertGreaterEqual(min(row for _,
+                                    row in self.browser.each("#latency canvas", PAINTED)[0]), first)
 
     def test_a_process_and_a_cause(self):
         process = self.whole["by_process"][1]
@@ -351,9 +375,12 @@ class AgainstTheJson(TestCase):
             self.assertEqual(self.selected(), (row["faults"], row["total_ns"]))
             self.assertEqual(len(self.browser.each("#maps canvas")), 1)
             self.browser.press("Escape")
-        choices = [("#by-finding td button", row["id"], row) for row in self.whole["findings"] if "mapping" in row]
-        for selector, name, row in choices + [(".wait", row["name"], row) for row in self.whole["by_wait"]]:
-            self.browser.click(selector, [text.split()[0] for text in self.browser.each(selector)].index(name))
+        choices = [("#by-finding td button", row["id"], row) for row in self.whole["findings"]
+                   if "mapping" in row]
+        for selector, name, row in choices + [(".wait", row["name"], row)
+                                              for row in self.whole["by_wait"]]:
+            self.browser.click(selector, [text.split()[0]
+                                          for text in self.browser.each(selector)].index(name))
             self.assertEqual(self.selected()[1], row["total_ns"])
             for table, column in ("function", "self"), ("mapping", "total"), ("process", "total"):
                 self.assertEqual(sum(each[column] for each in self.table(table)), row["total_ns"])
@@ -366,7 +393,8 @@ class AgainstTheJson(TestCase):
         self.browser.press("/")
         for name in names:
             expected = sum(stack["value"] for stack in stacks
-                           if any(name.lower() in frame.lower() for frame in (stack["comm"], *stack["frames"])))
+                           if any(name.lower() in frame.lower()
+                                  for frame in (stack["comm"], *stack["frames"])))
             self.search(name)
             self.assertEqual(self.browser.each("#matched", "+node.dataset.value"), [expected], name)
             self.assertTrue(self.browser.each(".match"), name)

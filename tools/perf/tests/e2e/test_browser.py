@@ -109,7 +109,8 @@ class Browser(TestCase):
         self.press("l")
         self.see_first_row(r"94.80%  call_tree.c:\d+  \*\(volatile char \*\)next_page = 1;$")
         self.press("q", "a")
-        self.see(r"\AInstructions of.*touch(?s:.*)call_tree.c:\d+  \*\(volatile char \*\)next_page = 1;\n"
+        self.see(r"\AInstructions of.*touch(?s:.*)"
+                 r"call_tree.c:\d+  \*\(volatile char \*\)next_page = 1;\n"
                  r"(.*\n)* +100.00% +\w+:  movb +\$1, ")
 
     def test_switching_events_and_help(self):

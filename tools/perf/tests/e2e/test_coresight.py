@@ -80,7 +80,8 @@ class Decoding(TestCase):
                          ["call", "call", "return", "jcc"])
 
     def test_ete_without_frames(self):
-        tracer_pmus.write_sysfs(self.dir / "sys", {"cs_etm": tracer_pmus.coresight(tracer_pmus.ETE)})
+        tracer_pmus.write_sysfs(self.dir / "sys",
+                                {"cs_etm": tracer_pmus.coresight(tracer_pmus.ETE)})
         self.record_two_threads(raw=True)
         self.assert_both_decode(self.expected(FIRST, SECOND))
 

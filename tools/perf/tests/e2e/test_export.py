@@ -156,7 +156,8 @@ class Formats(stories.TestCase):
         data = page_data(page)
         self.assertIn(SHOWN, [function["name"] for function in data["functions"]])
         self.assertEqual([(int(grid["bottom"]), int(grid["rise"]), grid["rows"])
-                          for grid in data["members"]["mapping"]], [(0, 4096, 3), (stories.MEMORY, 8192, 48)])
+                          for grid in data["members"]["mapping"]],
+                         [(0, 4096, 3), (stories.MEMORY, 8192, 48)])
         self.faultline("faults", "-i", "perf.data", "--html", "same.html")
         self.assertEqual((self.dir / "same.html").read_text(), page)
 

@@ -5,7 +5,6 @@ import functools
 import random
 import re
 import tempfile
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -132,11 +131,11 @@ class Choices(pt_traces.TestCase):
 
     def test_report_counts_instructions_and_branches(self):
         for letters in ("i1i", "b"):
-            ours, theirs = (Counter({name: int(count) for count, name in re.findall(
-                r"% +(\d+) +\[.\] (\w+)", tool("report", "--stdio", "-n", f"--itrace={letters}",
-                                               "-s", "sym", "--no-branch-stack").stdout)
-                if not name.startswith("0")})
-                for tool in (self.faultline, self.perf))
+            arguments = ("report", "--stdio", "-n", f"--itrace={letters}", "-s", "sym",
+                         "--no-branch-stack")
+            ours, theirs = ({name: int(count) for count, name
+                             in re.findall(r"% +(\d+) +\[.\] ([a-z_]+)", tool(*arguments).stdout)}
+                            for tool in (self.faultline, self.perf))
             self.assertGreaterEqual(ours["parse_field"], 101)
             self.assertEqual(ours, theirs)
 

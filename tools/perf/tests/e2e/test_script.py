@@ -177,7 +177,8 @@ class Synthetic(ScriptCase):
         made = Recording()
         self.save(made.file([made.sample(1)]))
         for options, status, message in (
-                ("-F tme", 2, "Did you mean 'time'"), ("-F insn", 2, "'insn' is not supported"),
+                ("-F tme", 2, "Did you mean 'time'"), ("-F ipc", 2, "'ipc' is not supported"),
+                ("-F insn", 1, "only a hardware trace"),
                 ("-F ip,+sym", 2, "not both"), ("-F disk:ip", 2, "not a kind of event"),
                 ("-F symoff", 2, "needs 'sym'"), ("--xed", 2, "--xed"),
                 ("-F +addr", 1, "Record with -d"), ("-F trace:ip", 1, "has none"),

@@ -31,7 +31,8 @@ class TestCase(stalling.TestCase):
 
     def ranges(self, recording="cold.data"):
         lines = self.faultline("export", "--format", "ranges", "-i", recording).stdout.splitlines()
-        return [(int(offset), int(length), path) for offset, length, path in (line.split(" ", 2) for line in lines)]
+        return [(int(offset), int(length), path) for offset, length,
+                path in (line.split(" ", 2) for line in lines)]
 
 
 class Warm(TestCase):
@@ -59,8 +60,10 @@ class Warm(TestCase):
         """The compiler touches over two fifths of its file."""
         compiler = self.command("gcc", "-print-prog-name=cc1").stdout.strip()
         shutil.copy(compiler, self.dir / "cc1")
-        (self.dir / "a.c").write_text("int f(int *a) { int s = 0; while (*a) s += *a++; return s; }")
-        self.assert_cures("cc1", (self.dir / "cc1").stat().st_size * 2 // 5, "./cc1", "-quiet", "-O2", "a.c")
+        (self.dir / "a.c").write_text(
+            "int f(int *a) { int s = 0; while (*a) s += *a++; return s; }")
+        self.assert_cures("cc1", (self.dir / "cc1").stat().st_size * 2 // 5, "./cc1", "-quiet",
+                          "-O2", "a.c")
 
     def test_what_was_in_memory_is_left_out(self):
         self.make_data()
@@ -80,13 +83,15 @@ class Warm(TestCase):
             os.mkfifo(self.dir / DATA)
 
         for change, why in ((rewrite, "has changed"), (replace, "has changed"),
-                            ((self.dir / DATA).unlink, "No such file"), (make_fifo, "not a regular file")):
+                            ((self.dir / DATA).unlink, "No such file"),
+                            (make_fifo, "not a regular file")):
             self.make_data()
             self.record_cold(DATA, stalling.program(), "read_file_at_random")
             self.command("sleep", "0.02")
             change()
             self.command("cp", "cold.data", "copy.data")
-            self.assertRegex(self.faultline("warm", "-i", "copy.data").stderr, f"{DATA} is skipped: .*{why}")
+            self.assertRegex(self.faultline("warm", "-i", "copy.data").stderr,
+                             f"{DATA} is skipped: .*{why}")
 
     def test_a_recording_without_faults_is_refused(self):
         stories.samples().save(self.dir / "perf.data")
@@ -114,12 +119,14 @@ class Warm(TestCase):
 class SymbolOrder(TestCase):
     def test_callers_come_first_and_each_name_once(self):
         stories.samples().save(self.dir / "perf.data")
-        self.assertEqual(self.faultline("export", "--format", "symbol-order", "-i", "perf.data").stdout.split("\n")[:6],
+        self.assertEqual(self.faultline("export", "--format", "symbol-order", "-i",
+                                        "perf.data").stdout.split("\n")[:6],
                          ["main", "left", "touch", "shared", "right", "recurse"])
 
     def test_a_program_linked_in_that_order_takes_fewer_major_faults(self):
         """It calls one in 64 of its functions, which are C++ and 16 KB each."""
-        source = "".join(f'void step{n}(int) {{ asm volatile("jmp 1f; .skip 16000; 1:"); }}\n' for n in range(2560))
+        source = "".join(f'void step{n}(int) {{ asm volatile("jmp 1f; .skip 16000; 1:"); }}\n'
+                         for n in range(2560))
         calls = "".join(f"step{n * 7 % 40 * 64}(0);" for n in range(40))
         (self.dir / "big.cc").write_text(f"{source}int main() {{ {calls} }}\n")
         self.command("g++", "-c", "-ffunction-sections", "big.cc")
@@ -131,6 +138,7 @@ class SymbolOrder(TestCase):
         expected = [f"_Z{len(name)}{name}i" for name in called]
         self.assertEqual(steps, [name for name in expected if name in steps])
         self.assertGreater(len(steps), 35)
-        self.command("gcc", "-fuse-ld=lld", "-Wl,--symbol-ordering-file=order", "big.o", "-o", "ordered")
+        self.command("gcc", "-fuse-ld=lld", "-Wl,--symbol-ordering-file=order", "big.o", "-o",
+                     "ordered")
         self.evict("ordered")
         self.assertLess(self.major_faults("./ordered"), self.major_faults("./plain") / 2)

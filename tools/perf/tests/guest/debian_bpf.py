@@ -126,7 +126,8 @@ class Waits(TestCase):
         self.assertIn("change_protection", holder["frames"])
         self.assertGreater(holder["total_ns"], 0.5 * totals(report["by_wait"])["lock"])
         holders = [fault["lock_holder"] for fault in report["slowest"] if fault["lock_holder"]]
-        self.assertIn((holder["tid"], "mprotect"), [(each["tid"], each["call"]) for each in holders])
+        self.assertIn((holder["tid"], "mprotect"),
+                      [(each["tid"], each["call"]) for each in holders])
 
     def test_the_parts_of_a_recording_add_up(self):
         script = f"{timed_stalls()} populate 2000; {timed_stalls()} snapshot 200; true"

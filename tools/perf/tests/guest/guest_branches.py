@@ -91,7 +91,9 @@ class Triggers(TestCase):
             self.record(f"swtrace/@{sink}/", f"start inner @ {bare()}", bare(), root=True)
             branches = self.branches(root=True)
             entry = branches.index(("call_kernel", "do_syscall_64"))
-            self.assertEqual(branches[entry + 1], ("syscall_exit_to_user_mode", "call_kernel"))
+            # In current Linux, the way out is inlined into the way in.
+            self.assertIn(branches[entry + 1], [(way_out, "call_kernel") for way_out
+                                                in ("syscall_exit_to_user_mode", "do_syscall_64")])
         self.assertIn("syscall     do_syscall_64", self.calls(root=True))
 
 

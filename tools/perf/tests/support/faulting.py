@@ -48,7 +48,8 @@ class TestCase(harness.TestCase):
         def figures(reports):
             sums = Counter()
             for report in reports:
-                sums.update({key: report[key] for key in ("faults", "total_ns", "major", "stacks_estimated")})
+                sums.update({key: report[key]
+                             for key in ("faults", "total_ns", "major", "stacks_estimated")})
                 for table in "by_function", "by_cause", "by_wait", "by_process", "other_stalls":
                     for row in report[table] or ():
                         sums[table, row["name"]] += row["total_ns"]

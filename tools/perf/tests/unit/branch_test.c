@@ -73,7 +73,7 @@ START_TEST(a_large_stretch_that_wraps_comes_in_pieces)
 
 	contents = aux_area__empty(&area, &ring, KEEP_ALL);
 	records = cursor__over(contents.records, contents.size);
-	size = check_piece(&records, told.offset, 0);
+	size = check_piece(&records, told.offset, AUX_FLAG_CONTINUES);
 	size += check_piece(&records, told.offset + size, PERF_AUX_FLAG_TRUNCATED);
 	ck_assert_uint_eq(size, told.size);
 	ck_assert_uint_eq(records.left, 0);

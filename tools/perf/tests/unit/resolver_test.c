@@ -241,7 +241,7 @@ START_TEST(truncated_chains_are_counted_by_cause)
 	story__exit(&story);
 }
 
-/* The recording runs from 1,000 ns to 2,000 ns. No ranges means an error. */
+/* The recording runs from 1,000 ns to 2,000 ns. Its two ends are open. No ranges means an error. */
 static const struct {
 	const char *text;
 	struct range ranges[2];
@@ -250,9 +250,9 @@ static const struct {
 	{ " ,3\r\n", { { 0, 3000000000 } } },
 	{ "3,", { { 3000000000, U64_MAX } } },
 	{ "1,2 3, 4", { { 1000000000, 2000000000 }, { 3000000000, 4000000000 } } },
-	{ "10%", { { 1000, 1099 } } },
-	{ "10%/2,10%/10", { { 1100, 1199 }, { 1900, 2000 } } },
-	{ "0%-12.5%, 30%-40%", { { 1000, 1124 }, { 1300, 1399 } } },
+	{ "10%", { { 0, 1099 } } },
+	{ "10%/2,10%/10", { { 1100, 1199 }, { 1900, U64_MAX } } },
+	{ "0%-12.5%, 30%-40%", { { 0, 1124 }, { 1300, 1399 } } },
 	{ "", {} },
 	{ "1", {} },
 	{ "2,1", {} },

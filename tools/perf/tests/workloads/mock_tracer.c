@@ -55,6 +55,8 @@ static void write_trace(struct tracer *tracer)
 	const char *step = getenv("TRACER_STEP");
 	size_t size = tracer->control->aux_size, left = step ? strtoul(step, NULL, 10) : size;
 
+	if (!size)
+		abort();
 	tracer->is_on = true;
 	for (int byte; tracer->trace && left && (byte = getc(tracer->trace)) != EOF; left--)
 		tracer->area[tracer->written++ % size] = byte;
