@@ -178,7 +178,8 @@ static bool guest_in_nmi(struct kvm_vcpu *vcpu)
 static void walk_stack(struct guest_walk *walk, struct perf_callchain_entry_ctx *entry)
 {
 	struct kvm_vcpu *vcpu = walk->vcpu;
-	u64 fp = kvm_register_read_raw(vcpu, VCPU_REGS_RBP) & GENMASK_ULL(walk->word * BITS_PER_BYTE - 1, 0);
+	u64 fp = kvm_register_read_raw(vcpu, VCPU_REGS_RBP) &
+		 GENMASK_ULL(walk->word * BITS_PER_BYTE - 1, 0);
 	struct kvm *kvm = vcpu->kvm;
 	int idx;
 

@@ -47,7 +47,8 @@ def _selftests(guest: Guest, suites: tuple[str, ...] = ("*",)) -> list[tuple[str
 
 def kunit(report: Report, guest: Guest) -> None:
     with report.test("kunit"):
-        _, log = replace(guest, boot_options="kunit.enable=1").capture("dmesg --notime")
+        options = "kunit.enable=1 kunit.autorun=1"
+        _, log = replace(guest, boot_options=options).capture("dmesg --notime")
         suites = re.findall(r"^    # Subtest: (\w+)\n(.*?)^(ok|not ok) ", log, re.M | re.S)
         expect(suites, "no KUnit suite ran")
         for suite, text, verdict in suites:

@@ -125,8 +125,8 @@ bool swtrace_in_rseq(unsigned long ip, unsigned long exits[2])
 	struct rseq_cs section;
 	u64 address;
 
-	if (!area || peek(&address, &area->rseq_cs, sizeof(address)) ||
-	    !address || peek(&section, u64_to_user_ptr(address), sizeof(section)))
+	if (!area || peek(&address, &area->rseq_cs, sizeof(address)) || !address ||
+	    peek(&section, u64_to_user_ptr(address), sizeof(section)))
 		return false;
 
 	exits[0] = section.start_ip + section.post_commit_offset;

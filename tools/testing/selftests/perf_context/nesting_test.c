@@ -20,6 +20,8 @@
 
 #define MILLISECOND 1000000
 
+#define DEFERRED_REARM "__hrtimer_rearm_deferred"
+
 /* Stands for any function that is marked __ours. */
 #define OURS "(ours)"
 
@@ -153,11 +155,11 @@ static void deferred_rearm_is_hardirq(void)
 {
 	struct sampler timer = open_clock();
 
-	if (!has_kernel_function("__hrtimer_rearm_deferred"))
+	if (!has_kernel_function(DEFERRED_REARM))
 		skip("the kernel does not defer it");
 	sampler__enable(&timer, true);
 	AWAIT(open_tracepoint("timer/hrtimer_rearm"), spin, OPENING,
-	      SEGMENT(HARDIRQ, "__hrtimer_rearm_deferred"), SEGMENT(KERNEL, "irqentry_exit"), IN_USER);
+	      SEGMENT(HARDIRQ, DEFERRED_REARM), SEGMENT(KERNEL, "irqentry_exit"), IN_USER);
 }
 
 static void hardirq_over_softirq_over_syscall(void)
@@ -212,6 +214,9 @@ static void send_nmis(void)
 
 static void nmi_over_hardirq(void)
 {
+	/* An emulator delivers the NMI while the next timer is being programmed. */
+	const char *programmer =
+		has_kernel_function(DEFERRED_REARM) ? DEFERRED_REARM : "hrtimer_interrupt";
 	int other = bind_to_cpu();
 	struct sampler timer;
 
@@ -224,7 +229,7 @@ static void nmi_over_hardirq(void)
 		skip("needs two CPUs");
 	sampler__enable(&timer, true);
 	AWAIT(sampler__open(tracepoint_attr(NMI_TRACEPOINT), -1, other), send_nmis, OPENING, IN_NMI,
-	      IN_TIMER, IN_IDLE);
+	      SEGMENT(HARDIRQ, programmer), IN_IDLE);
 }
 
 static bool is_frame(uint64_t word)

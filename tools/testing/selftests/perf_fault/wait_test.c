@@ -140,12 +140,13 @@ static void io(void)
 	check_eq(ended.userfault_ns + ended.blocked_ns, 0);
 }
 
+/* The file must be larger than the disk's window for reading ahead, which can be 8 MiB. */
 static void read_ahead_is_a_read(void)
 {
-	struct arena arena = { .count = 8 * MIB / page_size() };
+	struct arena arena = { .count = 24 * MIB / page_size() };
 	struct event event = watch("flags & 1");
 
-	arena__map_file(&arena, disk_file(8 * MIB), MAP_SHARED);
+	arena__map_file(&arena, disk_file(24 * MIB), MAP_SHARED);
 	arena__evict_file(&arena);
 	/* Without this, a window of a few large pages has no room to read ahead in. */
 	arena__advise(&arena, MADV_SEQUENTIAL);

@@ -421,21 +421,27 @@ static void killed_recorder_leaves_no_trap(void)
 	finish_child(child);
 }
 
-#define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+/* The rate can be set only while the share is neither 0 nor 100. */
+static struct sysctl {
+	const char *path;
+	char old[32];
+} cpu_share = { "/proc/sys/kernel/perf_cpu_time_max_percent", "" },
+  sample_rate = { "/proc/sys/kernel/perf_event_max_sample_rate", "" };
 
-static char old_sample_rate[32];
-
-static void set_sample_rate(const char *rate)
+static void set_sysctl(struct sysctl *sysctl, const char *value)
 {
-	int fd = must(open(SAMPLE_RATE, O_WRONLY));
+	int fd = must(open(sysctl->path, O_RDWR));
 
-	must(write(fd, rate, strlen(rate)));
+	if (!*sysctl->old)
+		must(read(fd, sysctl->old, sizeof(sysctl->old) - 1));
+	must(pwrite(fd, value, strlen(value), 0));
 	close(fd);
 }
 
-static void restore_sample_rate(void)
+static void restore_sysctls(void)
 {
-	set_sample_rate(old_sample_rate);
+	set_sysctl(&sample_rate, sample_rate.old);
+	set_sysctl(&cpu_share, cpu_share.old);
 }
 
 /* Throttling may stop a whole group, which must not cost the tracer a branch. */
@@ -449,9 +455,9 @@ static void throttled_group_loses_no_branch(void)
 
 	if (geteuid())
 		skip("needs root");
-	must(read(must(open(SAMPLE_RATE, O_RDONLY)), old_sample_rate, sizeof(old_sample_rate) - 1));
-	set_sample_rate("1");
-	atexit(restore_sample_rate);
+	set_sysctl(&cpu_share, "25");
+	set_sysctl(&sample_rate, "1");
+	atexit(restore_sysctls);
 	must(syscall(SYS_perf_event_open, &clock, 0, -1, trace->fd, 0));
 	trace_filter_calls(trace);
 	trace_enable(trace);
