@@ -45,7 +45,8 @@ def _output(guest: Guest, command: str) -> str:
 
 def _fault_durations(guest: Guest) -> None:
     """Each wait takes at least 5 ms, and all of them no more than the program's own clock says."""
-    output = _output(guest, "perf trace --no-syscalls -F all --duration 5 make_fault userfault 3")
+    output = _output(
+        guest, "perf trace -o log --no-syscalls -F all --duration 5 make_fault userfault 3; cat log")
     waits = [float(ms) for ms in re.findall(r"\( *([\d.]+) ms\).*fault \[fault_userfault", output)]
     elapsed = re.search(r"elapsed_ns=(\d+)", output)
     expect_equal(len(waits), 3)
@@ -65,10 +66,11 @@ def _softirq(guest: Guest) -> None:
 
 def _guest_chain(guest: Guest) -> None:
     output = _output(guest, (
-        f"perf kvm --guest record -o guest.data -q -g --callchain-contexts -e cpu-clock -F 50 "
-        f"{_PROGRAMS}/run_guest 300 >symbols && "
+        f"{_PROGRAMS}/run_guest 1 >symbols && echo $(head -c 16 symbols) T _text >>symbols && "
+        "perf kvm --guest --guestkallsyms symbols --guestmodules /dev/null record -o guest.data -q "
+        f"-g --callchain-contexts -e cpu-clock -F 50 {_PROGRAMS}/run_guest 500 >/dev/null && "
         "perf script -i guest.data --guestkallsyms symbols -F ip,sym | cat"))
-    expect(re.search(r"(\t *\w+ guest_\w+\n){3}", output), output)
+    expect(re.search(r" asm_exc_nmi\n.* \[guest nmi\]\n.* inner\n.* outer\n", output), output)
 
 
 def check(report: Report, guest: Guest) -> None:

@@ -117,6 +117,9 @@ static u16 flags_of(const struct fault_evidence *evidence)
 	u16 flags = (evidence->huge_size ? CASE_HUGE : 0) | (evidence->slow ? CASE_SLOW : 0);
 
 	flags |= evidence->reads_ahead ? CASE_READS_AHEAD : 0;
+	if (evidence->was_preempted && !evidence->slept && evidence->cause == CAUSE_UNKNOWN &&
+	    evidence->place.program->threaded && evidence->place.program->sleeps)
+		flags |= CASE_PREEMPTED;
 	if (!evidence->slept || evidence->has_exact_waits)
 		return flags | (evidence->may_have_slept ? CASE_UNSPLIT : 0);
 	if (change->time >= evidence->start && change->tid != evidence->tid)
@@ -130,7 +133,7 @@ static struct case_key key_of(const struct fault_evidence *evidence, const struc
 	struct case_key key = { .pattern = match->pattern,
 				.cause = evidence->cause,
 				.flags = flags_of(evidence) };
-	bool needs_program = key.flags & (CASE_SLEPT | CASE_SLOW);
+	bool needs_program = key.flags & (CASE_SLEPT | CASE_SLOW | CASE_PREEMPTED);
 
 	switch (match->pattern) {
 	case PATTERN_NEW:
@@ -202,7 +205,7 @@ struct case_key fault_case__cause_key(const struct fault_case *fault_case)
 	struct case_key key = fault_case->key;
 
 	key.level = 0;
-	if (!(key.flags & CASE_SLEPT))
+	if (!(key.flags & (CASE_SLEPT | CASE_PREEMPTED)))
 		key.program = NULL;
 	return key;
 }

@@ -271,6 +271,7 @@ static const struct meaning {
 	[PATTERN_UNKNOWN] = { CAUSE_UNKNOWN, .finding = FINDING_UNKNOWN },
 	[PATTERN_SPECIAL] = { CAUSE(OTHER), .finding = FINDING_UNKNOWN },
 	[PATTERN_REFUSED] = { CAUSE(REFUSED), .finding = FINDING_SIGNALS },
+	[PATTERN_FIXUP] = { CAUSE(REFUSED), .finding = FINDING_UNKNOWN },
 	[PATTERN_USERFAULT] = { CAUSE(USERFAULT), .finding = FINDING_USERFAULT, WAIT_USERFAULT },
 	[PATTERN_NUMA] = { CAUSE(NUMA), .finding = FINDING_NUMA },
 	[PATTERN_SWAP_IN] = { CAUSE(SWAP_IN), .finding = FINDING_SWAP, WAIT_IO },
@@ -384,6 +385,9 @@ struct verdict fault_case__judge(const struct fault_case *judged)
 		verdict.cause = CAUSE(HUGE_PAGE);
 	if (flags & CASE_SLEPT && verdict.asleep == WAIT_BLOCKED)
 		judge_sleep(judged, &verdict);
+	/* A handler that preempts the fault can serve it before it has had to sleep. */
+	if (flags & CASE_PREEMPTED && program_has(judged, PROGRAM_USERFAULTFD))
+		give_up(&verdict);
 	if (flags & CASE_SLOW && blame_shortage(judged, judged->owner->slow) == EXPLAINS_MOST) {
 		verdict.running = WAIT_RECLAIM;
 		verdict.waits_inferred = true;

@@ -410,6 +410,8 @@ static enum pattern find_pattern(struct matching *fault)
 	enum pattern exact = match_exact_cause(evidence->cause);
 	bool is_shared;
 
+	if (evidence->is_fixup)
+		return PATTERN_FIXUP;
 	if (exact != PATTERN_UNKNOWN || !fault->mapping || region->kind == REGION_UNKNOWN)
 		return exact;
 	is_shared = fault->mapping->flags & MAP_SHARED;

@@ -17,6 +17,7 @@ enum pattern {
 
 	/* Only a source that gives exact causes has these. */
 	PATTERN_REFUSED,
+	PATTERN_FIXUP, /* refused in the kernel, which takes no signal for it */
 	PATTERN_USERFAULT,
 	PATTERN_NUMA,
 	PATTERN_SWAP_IN,
@@ -88,7 +89,8 @@ struct fault_evidence {
 	u64 huge_size; /* of the page that was mapped at its end, if that is a huge one */
 	bool major;
 	bool reads_ahead, was_evicted; /* both are false if the source cannot tell */
-	bool slept, may_have_slept;
+	bool slept, may_have_slept, was_preempted;
+	bool is_fixup; /* the kernel's own access was refused */
 	bool has_exact_waits;
 	bool slow; /* it ran for so long that it may have done reclaim, which was not measured */
 	bool in_memory; /* its mapping's file system has no storage */

@@ -465,6 +465,8 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	evidence->end = item->record.time;
 	evidence->tid = fault->thread.tid;
 	evidence->slept = fault->wait_ns[WAIT_BLOCKED] || fault->wait_ns[WAIT_IO];
+	evidence->was_preempted = fault->wait_ns[WAIT_PREEMPTED];
+	evidence->is_fixup = fault->result == PERF_FAULT_RESULT_FIXUP;
 	evidence->has_exact_waits = meter->roles.has_waits;
 	evidence->may_have_slept = evidence->slept || !fault->off_cpu.known;
 	evidence->slow = fault->wait_ns[WAIT_RUNNING] >= SLOW_RUNNING && !evidence->huge_size &&

@@ -59,7 +59,7 @@ class Contexts(harness.TestCase):
                          r"main;send_some;send_one;\w*send;\[KERNEL\];.*\[SOFTIRQ\];")
 
     def test_kvm_guest(self):
-        (self.dir / "guest").write_text(self.record(PROGRAMS / "run_guest", 100))
+        (self.dir / "guest").write_text(self.record(PROGRAMS / "run_guest", 400))
         graphs, notes = self.folded("--guestkallsyms", "guest", "--context",
                                     "guest_user,guest_kernel,guest_nmi,guest_hardirq,guest_softirq")
         task = "[GUEST_KERNEL];start;outer;inner"

@@ -43,7 +43,9 @@ class Tracepoints(faulting.TestCase):
         self.assertEqual((report["source"], report["kernel_mode"]), ("tracepoint", None))
         self.assert_function(report, function("userfault"), 10, "userfault")
         waits = [fault for fault in report["slowest"] if fault["cause"] == "userfault"]
-        self.assertEqual(report["by_wait"][0]["name"], "userfault")
+        waited = {row["name"]: row["total_ns"] for row in report["by_wait"]}
+        self.assertGreater(waited["userfault"] + waited.get("preempted", 0),
+                           sum(fault["duration_ns"] for fault in waits) / 2)
         own = int(report["text"].split("elapsed_ns=")[1].split()[0])
         self.assertLess(sum(fault["duration_ns"] for fault in waits), own)
         self.assertGreater(report["below_threshold"], 10)

@@ -202,13 +202,13 @@ class Tracer:
         return self
 
     def run_with_overflow(self, run):
-        """A third of the way through, after a return with its address, it loses the next third."""
+        """A third of the way through, after a return with its address, it loses half the rest."""
         traced = [at for at, ip in enumerate(run.path) if run.instruction(ip)]
         cut = next(at + 1 for at in traced[len(traced) // 3:]
                    if run.instruction(run.path[at])[1] == "ret"
                    and run.instruction(run.path[at + 1]))
-        resume = traced[len(traced) * 2 // 3]
-        assert cut < resume
+        rest = [at for at in traced if at > cut]
+        resume = rest[len(rest) // 2]
         self.switch_in(run, 0)
         self.run(run, 0, cut - 1)
         self.returns = []
