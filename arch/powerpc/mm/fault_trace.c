@@ -3,6 +3,7 @@
  * The powerpc side of the page-fault tracepoints.
  */
 #include <linux/perf_fault.h>
+#include <linux/uaccess.h>
 
 #include <asm/hw_breakpoint.h>
 #include <asm/ppc-opcode.h>

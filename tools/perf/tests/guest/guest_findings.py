@@ -2,6 +2,7 @@
 """The findings that need root to arrange, from both sources. They run as root in the guest."""
 
 import json
+import shutil
 import statistics
 from collections import Counter
 from pathlib import Path
@@ -55,6 +56,13 @@ class Memory(TestCase):
         self.set_sysctl("/proc/sys/vm/nr_hugepages", "2")
         after = self.run_scenario("fill_memfd cured")
         self.assertGreater(before["faults"] - after["faults"], 0.9 * SIZE / 4096)
+
+    def test_a_refusal_in_the_kernel_is_no_signal(self):
+        self.faultline("faults", "--json=all.json", shutil.which("make_fault"), "kernel-efault",
+                       "50", root=True)
+        report = json.loads((self.dir / "all.json").read_text())
+        self.assertIn("refused", [row["name"] for row in report["by_cause"]])
+        self.assertEqual(stalling.faults_of(report, "signals"), 0)
 
     def test_signals(self):
         report = self.run_scenario("trap_writes")
