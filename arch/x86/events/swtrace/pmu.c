@@ -37,7 +37,7 @@ static struct swtrace_task *swtrace_task_get(struct task_struct *target)
 		}
 	}
 
-	task = kzalloc(sizeof(*task), GFP_KERNEL);
+	task = kzalloc_obj(*task);
 	if (task) {
 		task->task = target;
 		task->nr_events = 1;
@@ -97,7 +97,7 @@ static int swtrace_event_init(struct perf_event *event)
 	if (!event->parent && !may_step(event->hw.target))
 		return -EACCES;
 
-	tracer = kzalloc(sizeof(*tracer), GFP_KERNEL);
+	tracer = kzalloc_obj(*tracer);
 	if (!tracer)
 		return -ENOMEM;
 

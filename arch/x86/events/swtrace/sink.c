@@ -24,7 +24,7 @@ struct aux_area {
 
 void *swtrace_setup_aux(struct perf_event *event, void **pages, int nr_pages, bool overwrite)
 {
-	struct aux_area *area = kmalloc(sizeof(*area), GFP_KERNEL);
+	struct aux_area *area = kmalloc_obj(*area);
 
 	if (area) {
 		area->pages = pages;

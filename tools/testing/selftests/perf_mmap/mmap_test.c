@@ -232,7 +232,7 @@ static void named_stack_grows_without_allocating(void)
 	must(mmap(top, page, PROT_READ | PROT_WRITE,
 		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_FIXED, -1, 0));
 	name_pages(top, 1, "fiber");
-	*(volatile char *)(top - page) = 1;
+	*(top - page) = 1;
 	expect_record(&event, top - page, 2, "[anon:fiber]");
 }
 

@@ -422,11 +422,13 @@ static void killed_recorder_leaves_no_trap(void)
 }
 
 /* The rate can be set only while the share is neither 0 nor 100. */
-static struct sysctl {
+struct sysctl {
 	const char *path;
 	char old[32];
-} cpu_share = { "/proc/sys/kernel/perf_cpu_time_max_percent", "" },
-  sample_rate = { "/proc/sys/kernel/perf_event_max_sample_rate", "" };
+};
+
+static struct sysctl cpu_share = { .path = "/proc/sys/kernel/perf_cpu_time_max_percent" };
+static struct sysctl sample_rate = { .path = "/proc/sys/kernel/perf_event_max_sample_rate" };
 
 static void set_sysctl(struct sysctl *sysctl, const char *value)
 {
