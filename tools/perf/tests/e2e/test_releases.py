@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Each kind of recording that release 0.1 wrote, on its x86-64 kernel. The files never change.
+"""The recordings that each version of the format has, from x86-64 guests. The files never change.
 
 The programs are not here, so nothing has a name. The figures are those that the runs printed.
 """
@@ -12,10 +12,12 @@ from collections import Counter
 import harness
 
 
-class FirstRelease(harness.TestCase):
+class Release(harness.TestCase):
+    folder = ""
+
     def setUp(self):
         super().setUp()
-        for path in (harness.TESTS / "releases/0.1").iterdir():
+        for path in (harness.TESTS / "releases" / self.folder).iterdir():
             shutil.copyfile(path, self.dir / path.stem)
 
     def read(self, name, *command):
@@ -25,6 +27,33 @@ class FirstRelease(harness.TestCase):
         report = json.loads(self.read(name, "faults", "--json=-"))
         self.assertEqual({key: report[key] for key in figures}, figures)
         self.assertEqual({row["name"]: row["faults"] for row in report["by_cause"]}, causes)
+
+
+class SecondFormat(Release):
+    """faults --source SOURCE --call-graph fp -o FILE -- make_fault userfault 3"""
+
+    folder = "0.2"
+
+    def test_fault_tracepoints(self):
+        causes = {"userfault": 3, "copy-on-write": 13, "file-cached": 32, "first-touch": 29,
+                  "other": 2}
+        self.assert_faults("tracepoint", causes, source="tracepoint", total_ns=129048746, lost=0,
+                           blocked_ns=30578234, elapsed_ns=617255224)
+
+    def test_software_events(self):
+        causes = {"unknown": 11, "file-cached": 28, "first-touch": 29, "copy-on-write": 11,
+                  "other": 2}
+        self.assert_faults("software", causes, source="software", total_ns=118263500, lost=0,
+                           blocked_ns=42302467, elapsed_ns=777583034)
+
+    def test_bpf(self):
+        causes = {"userfault": 3, "file-cached": 38, "copy-on-write": 13, "first-touch": 29}
+        self.assert_faults("bpf", causes, source="bpf", total_ns=98123952, lost=0,
+                           blocked_ns=55142151, elapsed_ns=621992069)
+
+
+class FirstRelease(Release):
+    folder = "0.1"
 
     def test_fault_tracepoints(self):
         """faults -o FILE -- make_fault userfault 3"""
