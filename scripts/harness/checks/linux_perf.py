@@ -45,8 +45,8 @@ def _output(guest: Guest, command: str) -> str:
 
 def _fault_durations(guest: Guest) -> None:
     """Each wait takes at least 5 ms, and all of them no more than the program's own clock says."""
-    output = _output(
-        guest, "perf trace -o log --no-syscalls -F all --duration 5 make_fault userfault 3; cat log")
+    output = _output(guest, "perf trace -o log --no-syscalls -F all --duration 5 "
+                            "make_fault userfault 3; cat log")
     waits = [float(ms) for ms in re.findall(r"\( *([\d.]+) ms\).*fault \[fault_userfault", output)]
     elapsed = re.search(r"elapsed_ns=(\d+)", output)
     expect_equal(len(waits), 3)
