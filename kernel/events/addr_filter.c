@@ -30,8 +30,10 @@ void perf_addr_filters_set_options(struct perf_event *event,
 				   const struct perf_addr_filter_options *options)
 {
 	struct perf_addr_filters_head *ifh = &event->addr_filters;
+	unsigned long flags;
 
-	guard(raw_spinlock_irqsave)(&ifh->lock);
+	raw_spin_lock_irqsave(&ifh->lock, flags);
 	ifh->options = *options;
 	ifh->serial++;
+	raw_spin_unlock_irqrestore(&ifh->lock, flags);
 }
