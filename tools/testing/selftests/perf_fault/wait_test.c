@@ -204,6 +204,8 @@ static void reclaim_at_a_limit(void)
 
 	arena__map_file(&arena, fd, MAP_SHARED);
 	arena__evict_file(&arena);
+	/* Pages that are being read ahead cannot be reclaimed, and could fill the cgroup. */
+	arena__advise(&arena, MADV_RANDOM);
 	limit_own_cgroup("memory.max", 4 * MIB);
 	for (size_t i = 0; i < arena.count; i++)
 		load(arena__at(&arena, i));
