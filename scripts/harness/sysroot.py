@@ -23,7 +23,7 @@ def _unpack(archives: list[Path], tree: Path) -> None:
     for archive in archives:
         apt.unpack(archive, tree)
     # The linker follows these on the host, where they must not leave the tree.
-    for link in tree.glob("usr/lib/*/*.so"):
+    for link in [*tree.glob("usr/lib/*/*.so"), *tree.glob("usr/lib64/ld-*")]:
         if link.is_symlink() and link.readlink().is_absolute():
             target = (tree / link.readlink().relative_to("/")).resolve()
             link.unlink()

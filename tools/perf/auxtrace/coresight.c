@@ -433,8 +433,9 @@ static void seek_first_time(struct coresight *etm)
 	etm->seeks_time = false;
 	vec__exit(&ignored);
 	etm->steps = NULL;
-	/* A decoder that is waiting keeps some of its elements through a reset. */
-	make_tree(etm);
+	/* A decoder that is waiting would keep some of its elements through a reset. */
+	while (OCSD_DATA_RESP_IS_WAIT(etm->response))
+		etm->response = order(etm, OCSD_OP_FLUSH);
 	restart(etm);
 }
 

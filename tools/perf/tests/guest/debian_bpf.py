@@ -131,9 +131,12 @@ class Waits(TestCase):
 
     def test_the_parts_of_a_recording_add_up(self):
         script = f"{timed_stalls()} populate 2000; {timed_stalls()} snapshot 200; true"
-        whole = self.faults("-o", "perf.data", "--", "sh", "-c", script, root=True)
+        live = self.faults("-o", "perf.data", "--", "sh", "-c", script, root=True)
         (self.dir / "perf.data").chmod(0o644)
         (self.dir / "out.json").unlink()
+        # The parts are read by a user, for whom the kernel's functions have no names.
+        whole = self.faults("-i", "perf.data")
+        self.assertEqual(whole["total_ns"], live["total_ns"])
         self.assertEqual(set(totals(whole["other_stalls"])), {"populate", "fork"})
         self.assert_parts_add_up(whole, "perf.data", "--time", ("0%-40%", "40%-100%"))
         self.assert_parts_add_up(whole, "perf.data", "--comms", ("sh", "timed_stalls"))

@@ -27,6 +27,10 @@ FAULTLINE = shutil.copy(os.environ.get("FAULTLINE", ROOT / "build/faultline"), S
 # A sanitizer's finding must not look like one of the tool's own exit statuses.
 SANITIZER_STATUS = 86
 
+# OpenCSD never frees the 32 bytes in which a tree of decoders keeps its callback.
+KNOWN_LEAKS = STAGE / "known-leaks"
+KNOWN_LEAKS.write_text("leak:ocsd_dt_set_gen_elem_outfn\n")
+
 
 def kept_workload(source, flags, compiler):
     """Compiling under emulation is slow, so a guest keeps its programs in a folder of the host."""
@@ -73,6 +77,7 @@ class TestCase(unittest.TestCase):
                    "errors": "surrogateescape", **options}
         env = {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin", "HOME": str(self.dir), "LC_ALL": "C",
                "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+               "LSAN_OPTIONS": f"suppressions={KNOWN_LEAKS}:print_suppressions=0",
                "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1", **(env or {})}
         process = subprocess.Popen([str(word) for word in command], env=env, **options)
         self.addCleanup(process.__exit__, None, None, None)
