@@ -21,7 +21,14 @@ void context_markers__request(struct recording *recording, struct notes *notes)
 		return;
 	}
 	vec__for_each(&recording->events.list, event) {
-		if ((*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
-			attr__set_flag(&(*event)->attr, ATTR_CALLCHAIN_CONTEXTS);
+		const char *name = (*event)->name;
+		const char *modifiers = strrchr(name, '/') ?: strrchr(name, ':') ?: "";
+
+		if (!((*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+			continue;
+		attr__set_flag(&(*event)->attr, ATTR_CALLCHAIN_CONTEXTS);
+		/* Current Linux takes a sample in a guest for the host's if guests are excluded. */
+		if (!strchr(modifiers, 'H'))
+			(*event)->attr.exclude_guest = 0;
 	}
 }

@@ -112,9 +112,9 @@ struct watch_settings {
 	__u32 sums_quick; /* quick faults are summed by struct quick_key, and their stacks sampled */
 };
 
+/* The kernel hashes and compares a key byte by byte, so it is one word. Cgroup IDs count up from 1. */
 struct quick_key {
-	__u64 cgroup;
-	__u32 notes, result;
+	__u64 cgroup : 47, notes : 14, result : 3;
 };
 
 struct quick_sum {
