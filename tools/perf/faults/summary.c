@@ -347,6 +347,11 @@ void fault_summary__conclude(struct fault_summary *faults, const struct aggregat
 	faults->resolver = aggregator->stream->resolver;
 	faults->coverage = fault_meter__coverage(meter);
 	narrow_coverage(&faults->coverage, aggregator);
+	/* The overhead is an estimate, but the run cannot have been shorter than a thread's faults. */
+	faults->coverage.overhead_ns =
+		min_u64(faults->coverage.overhead_ns,
+			excess(faults->coverage.elapsed_ns,
+			       faults->all.total_ns / max_u64(faults->threads.count, 1)));
 	if (!fault_meter__has_stacks(meter))
 		faults->dropped_stacks = 0;
 	findings__conclude(&faults->findings, faults->resolver, &faults->coverage);

@@ -38,6 +38,7 @@ struct scanner {
 	size_t pinned;
 
 	struct out *chunk; /* or NULL */
+	bool has_trace; /* then each record is copied, so that it does not pin a block of trace */
 
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer compressed; /* leads into @file, which waits until it is used up */
@@ -320,7 +321,7 @@ static inline bool take_record(struct scanner *scanner, struct window *window,
 		return false;
 
 	bytes = window->block->bytes + window->at;
-	if (likely(window->at % sizeof(u64) == 0)) {
+	if (likely(window->at % sizeof(u64) == 0) && !scanner->has_trace) {
 		record->header = (const void *)bytes;
 		record->block = window->block;
 	} else {
@@ -373,6 +374,7 @@ static bool take_tracing_data(struct scanner *scanner, struct scanned *record, u
 
 static bool take_chunk(struct scanner *scanner, struct scanned *record, u64 size)
 {
+	scanner->has_trace = true;
 	if (scanner->chunk && size > CHUNK_MAX)
 		return stop(scanner, record->offset,
 			    "has a piece of trace beyond the limit of %llu MiB", CHUNK_MAX / MIB);

@@ -247,20 +247,20 @@ static __always_inline void charge(struct task_state *state, __u64 now)
 }
 
 static __always_inline void sum_quick(void *ctx, struct task_state *state, struct cpu_state *cpu,
-				      __u64 now, __u16 result)
+				      __u64 now, __u64 duration, __u16 result)
 {
 	struct quick_key key = { bpf_get_current_cgroup_id(), state->fault.brief.notes, result };
 	struct quick_sum *sum = bpf_map_lookup_elem(&quick_sums, &key);
-	struct quick_sum one = { 1, now - state->start };
 
 	if (sum) {
 		sum->count++;
-		sum->ns += one.ns;
-	} else if (bpf_map_update_elem(&quick_sums, &key, &one, BPF_ANY)) {
+		sum->ns += duration;
+	} else if (bpf_map_update_elem(&quick_sums, &key, &(struct quick_sum){ 1, duration },
+				       BPF_ANY)) {
 		cpu->lost++;
 	}
 	cpu->unsampled.count++;
-	cpu->unsampled.ns += one.ns;
+	cpu->unsampled.ns += duration;
 	if (cpu->unsampled.ns < QUICK_STACK_INTERVAL)
 		return;
 	state->header =
@@ -288,7 +288,7 @@ static __always_inline int end_fault(void *ctx, struct task_state *state, __u16 
 		cpu->quick++;
 		cpu->quick_ns += duration;
 		if (settings.sums_quick)
-			sum_quick(ctx, state, cpu, now, result);
+			sum_quick(ctx, state, cpu, now, duration, result);
 		return 0;
 	}
 	state->busy = true;
