@@ -130,9 +130,12 @@ static void *change_protection(void *pages)
 
 pid_t keep_mmap_lock_busy(const struct arena *arena)
 {
+	/* The thread outlives its test, whose arena is on the stack. */
+	static struct arena kept;
 	pthread_t thread;
 
-	check_eq(pthread_create(&thread, NULL, change_protection, (void *)arena), 0);
+	kept = *arena;
+	check_eq(pthread_create(&thread, NULL, change_protection, &kept), 0);
 	while (!__atomic_load_n(&busy_thread, __ATOMIC_ACQUIRE))
 		usleep(1000);
 	return busy_thread;

@@ -23,7 +23,7 @@
 #define STACK_INTERVAL 1000000ULL
 
 /* Where quick faults are summed, each CPU takes a stack for each so many nanoseconds of them. */
-#define QUICK_STACK_INTERVAL 4000000ULL
+#define QUICK_STACK_INTERVAL 8000000ULL
 
 #define LONGEST_BATCH 2000000ULL
 #define SHORTEST_THROTTLING 20000ULL
