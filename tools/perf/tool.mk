@@ -12,7 +12,7 @@ CFLAGS ?= -O2 -g
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D__SANE_USERSPACE_TYPES__ \
 	-I$(TOOL) -Iinclude/uapi -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
 TOOL_LIBS := -pthread -Wl,--as-needed -ldw -lelf -ltraceevent -lzstd -llzma -lz \
-	-lxxhash -liberty -lunwind-generic -lunwind -lm
+	-lxxhash -liberty -lunwind-generic -lunwind -lm -ldl
 SANITIZE_FLAGS := -O1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
