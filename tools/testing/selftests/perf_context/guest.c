@@ -2,10 +2,13 @@
 #include <asm/processor-flags.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <linux/mempolicy.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include "../perf_common/check.h"
 #include "guest.h"
@@ -195,6 +198,8 @@ struct guest guest__start(struct scene scene)
 {
 	struct guest guest = { .scene = scene };
 
+	/* NUMA balancing would unmap pages, at which a walk ends. A policy of its own stops that. */
+	syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
 	create(&guest);
 	memcpy(table(&guest, GUEST_CODE), guest_code, guest_code_end - guest_code);
 	write_page_tables(&guest);
