@@ -198,7 +198,7 @@ struct guest guest__start(struct scene scene)
 {
 	struct guest guest = { .scene = scene };
 
-	/* NUMA balancing would unmap pages, at which a walk ends. A policy of its own stops that. */
+	/* A walk ends at a page that NUMA balancing has unmapped. Having a policy stops that. */
 	syscall(SYS_set_mempolicy, MPOL_LOCAL, NULL, 0);
 	create(&guest);
 	memcpy(table(&guest, GUEST_CODE), guest_code, guest_code_end - guest_code);
