@@ -86,12 +86,9 @@ class Patch:
 
     def mail(self, prefix: str) -> str:
         diff = "".join(self.diffs().values())
-        return mail(self.author, f"[{prefix}] {self.subject}",
-                    f"{self.changelog}---\n{diffstat(diff)}\n{diff}")
-
-
-def diffstat(diff: str) -> str:
-    return run(["git", "apply", "--stat", "--summary"], cwd=Path("/"), stdin=diff)
+        stat = run(["git", "apply", "--stat", "--summary"], cwd=Path("/"), stdin=diff)
+        body = f"{self.changelog}---\n{stat}\n{diff}"
+        return mail(self.author, f"[{prefix}] {self.subject}", body)
 
 
 def mail(author: str, subject: str, body: str) -> str:

@@ -18,7 +18,7 @@
 	X(pt_insn_sync_forward) X(pt_insn_next) X(pt_insn_event) \
 	X(pt_qry_alloc_decoder) X(pt_qry_free_decoder) X(pt_qry_sync_forward) X(pt_qry_get_offset) \
 	X(pt_qry_cond_branch) X(pt_qry_indirect_branch) X(pt_qry_event) X(pt_qry_time) \
-	X(pt_pkt_alloc_decoder) X(pt_pkt_free_decoder) X(pt_pkt_sync_set) X(pt_pkt_get_offset) X(pt_pkt_next)
+	X(pt_pkt_alloc_decoder) X(pt_pkt_free_decoder) X(pt_pkt_sync_set) X(pt_pkt_next)
 /* clang-format on */
 
 struct libipt {
