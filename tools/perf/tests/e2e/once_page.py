@@ -3,10 +3,12 @@
 
 import json
 import math
+import struct
 from collections import Counter
 from urllib.parse import parse_qs
 
 import faulting
+import harness
 import stalling
 import stories
 from browser import Browser
@@ -175,6 +177,23 @@ class Views(TestCase):
         for expected in [96, 3, 1, 0, 0, 0], [0, 0, 0, 1, 3, 96]:
             self.click("#by-function th button", "faults")
             self.assertEqual([row["faults"] for row in self.table("function")], expected)
+
+    def test_a_cgroup(self):
+        """A fault's cgroup follows its time asleep, by which three are moved to a second one."""
+        data = (harness.TESTS / "releases/0.2/tracepoint.data").read_bytes()
+        (self.dir / "perf.data").write_bytes(data)
+        moved = [fault for fault in self.faults("-i", "perf.data", "--top=100")["slowest"]
+                 if fault["cause"] == "userfault"]
+        for fault in moved:
+            data = data.replace(*(struct.pack("<QQ", fault["blocked_ns"], to) for to in (1, 2)))
+        (self.dir / "perf.data").write_bytes(data)
+        self.show(None)
+        self.assertEqual({row["cgroup"]: row["faults"] for row in self.table("cgroup")},
+                         {"[cgroup 1]": 76, "[cgroup 2]": 3})
+        self.click("#by-cgroup td button", "[cgroup 2]")
+        self.assertEqual(self.selected(), (3, sum(fault["duration_ns"] for fault in moved)))
+        self.assertEqual([row["cause"] for row in self.table("cause")], ["userfault"])
+        self.assertEqual(len(self.table("slowest")), 3)
 
     def test_a_slow_fault_opens(self):
         self.show(stories.faults())
