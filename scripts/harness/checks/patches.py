@@ -97,6 +97,24 @@ def _write_back(source: Source, scratch: Path) -> None:
     expect_equal((tree / "kernel/events/new.c").read_text(), "int newer;\n")
 
 
+def _backports_follow(source: Source, scratch: Path) -> None:
+    """A changelog or a new file that changes on mainline changes in its backport too."""
+    tree, checkout = scratch / "tree", scratch / "checkout"
+    _copy_series(checkout, *base.ALL)
+    before = series.load(checkout, base.LTS)
+    edit.apply(source, tree, checkout, whole=False)
+    (tree / "kernel/events/new.c").write_text("int new;\n")
+    edit.git(tree, "add", ".")
+    edit.git(tree, "commit", "--amend", "-m", before[-1].subject, "-m", "Another reason.")
+    edit.write_back(tree, checkout)
+    after = series.load(checkout, base.LTS)
+    expect_equal(after[:-1], before[:-1])
+    expect_equal(after[-1].changelog, series.load(checkout)[-1].changelog)
+    expect("Another reason." in after[-1].changelog, "the changelog did not change")
+    expect("kernel/events/new.c" in (file.path for file in after[-1].new_files),
+           "the backport lacks the new file")
+
+
 def _checkpatch(source: Source, mail: Path) -> None:
     """It is slow, so a pass is remembered."""
     # The first is for whoever submits the series. The second asks about MAINTAINERS for any new
@@ -122,6 +140,9 @@ def _check_in(folder: Path, report: Report, source: Source) -> None:
         _round_trip(source, Path(scratch))
     with report.test("series.write-back"), tempfile.TemporaryDirectory() as scratch:
         _write_back(source, Path(scratch))
+    if base.chosen() is base.MAINLINE:
+        with report.test("series.backports"), tempfile.TemporaryDirectory() as scratch:
+            _backports_follow(source, Path(scratch))
     for mail in mails:
         with report.test(f"checkpatch.{mail.stem}"):
             _checkpatch(source, mail)
