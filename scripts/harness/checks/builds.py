@@ -15,8 +15,6 @@ from ..series import Patch
 from .tap import Report, expect
 
 _UNAVAILABLE = "unavailable"
-# The series changes files that need these options, which no guest has a use for.
-_ONLY_COMPILED = "CONFIG_BLK_CGROUP=y\n"
 
 # The options and the files of each architecture's drivers that take address filters.
 _TRACERS = {
@@ -68,8 +66,7 @@ def _compile(
     def attempt() -> str:
         with kbuild.open_build(guest.source, guest.arch, tree) as build:
             build.patch(diffs)
-            dropped = build.configure(config)
-            expect(tree != "tracers" or not dropped, f"Kconfig did not take {' '.join(dropped)}")
+            build.configure(config)
             text, taken = "".join(diff for _, diff in diffs), (build.obj / ".config").read_text()
             objects = [p[:-1] + "o" for p in sorted(paths) if not _is_left_out(p, text, taken)]
             # arm64's vdso is built, and so checked, before any object. It is Linux's own.
@@ -104,16 +101,15 @@ def _unresolved(listing: str) -> set[str]:
     return _symbols(listing, undefined=True) - _symbols(listing, undefined=False)
 
 
-def _is_linuxs(guest: Guest, patches: Sequence[Patch], name: str) -> bool:
-    """A file that a patch is the first to touch brings symbols that were always there."""
-    paths = {guest.source.tree / path for path, _ in series.image_diffs(patches, guest.arch)}
-    stem = re.sub(r"^__(SC[KT]__(tp_func_)?|tracepoint_|traceiter_)", "", name).encode()
-    return any(stem in path.read_bytes() for path in paths if path.exists())
+def _linuxs_own(guest: Guest, config: str, patches: Sequence[Patch]) -> set[str]:
+    """The symbols that the files which these patches touch define without them."""
+    paths = _touched(guest, patches) - _added(guest, patches)
+    return _symbols(_compile(guest, "each-patch", config, [], paths), undefined=False)
 
 
 def _check_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
     on = image.config(guest.arch, "test")
-    off = on + _ONLY_COMPILED + _options(guest).replace("=y", "=n")
+    off = on + _options(guest).replace("=y", "=n")
     flags = image.flags(guest.arch, "test")
     added = _compile(guest, "test", on, patches, _added(guest, patches), *flags)
     ours = _symbols(added, undefined=False)
@@ -125,7 +121,7 @@ def _check_options_off(guest: Guest, patches: Sequence[Patch]) -> None:
 def each_patch(report: Report, guest: Guest) -> None:
     """What `links` shows, in a fraction of the time: each step compiles, and could link."""
     patches = series.load()
-    config = image.config(guest.arch, "test") + _ONLY_COMPILED
+    config = image.config(guest.arch, "test")
     missing: set[str] = set()
     for count, patch in enumerate(patches, 1):
         if guest.arch.is_foreign and not _touched(guest, [patch]):
@@ -134,7 +130,7 @@ def each_patch(report: Report, guest: Guest) -> None:
             so_far = patches[:count]
             listing = _compile(guest, "each-patch", config, so_far, _touched(guest, so_far))
             defined = _symbols(listing, undefined=False)
-            late = {name for name in missing & defined if not _is_linuxs(guest, patches, name)}
+            late = (missing & defined) - _linuxs_own(guest, config, patches)
             expect(not late, f"an earlier patch already needs {' '.join(sorted(late))}")
             missing = _unresolved(listing)
     with report.test("builds.options-off"):
@@ -144,14 +140,14 @@ def each_patch(report: Report, guest: Guest) -> None:
 def each_part(report: Report, guest: Guest) -> None:
     """With only the parts that it names, each compiles, and needs no symbol of another."""
     patches = series.load()
-    whole = image.config(guest.arch, "test") + _ONLY_COMPILED
+    whole = image.config(guest.arch, "test")
     ours = _symbols(_compile(guest, "each-patch", whole, patches, _touched(guest, patches)), False)
+    ours -= _linuxs_own(guest, whole, patches)
     for part in parts.load(patches).values():
         with report.test(f"builds.part-{part.name}"):
             some = parts.with_needs(guest.source, patches, part)
             listing = _compile(guest, "each-patch", whole, some, _touched(guest, some))
-            absent = {name for name in ours & _unresolved(listing)
-                      if not _is_linuxs(guest, patches, name)}
+            absent = ours & _unresolved(listing)
             expect(not absent, f"another part defines {' '.join(sorted(absent))}")
 
 
@@ -192,6 +188,10 @@ def tracers(report: Report, guest: Guest) -> None:
     options, drivers = _TRACERS[guest.arch.name]
     config = image.config(guest.arch, "test") + options
     with report.test("tracers"):
+        with kbuild.open_build(guest.source, guest.arch, "tracers") as build:
+            build.patch(series.image_diffs(series.load(), guest.arch))
+            dropped = build.configure(config)
+        expect(not dropped, f"Kconfig did not take {' '.join(dropped)}")
         listing = _compile(guest, "tracers", config, series.load(),
                            {"kernel/events/core.c", *drivers})
         expect("perf_event_addr_filters_sync" in _symbols(listing, undefined=True),
