@@ -20,6 +20,7 @@ static const char *const names[ACTIVITIES] = {
 	[PAGES_SWAPPED_OUT] = "pages swapped out",
 	[PAGES_SWAPPED_IN] = "pages swapped in",
 	[OOM_KILLS] = "OOM kills",
+	[INCIDENT_ROUNDS] = "times that every kind of incident was reported",
 	[OPENS] = "events opened and closed",
 	[RECORDS] = "records read from their rings",
 	[PERF_FILTERS] = "tracepoint filters set in perf",

@@ -33,6 +33,7 @@ static const struct worker {
 	{ "hotplug", replug_cpu, ALWAYS },
 	{ "own-faults", count_own_faults, ALWAYS },
 	{ "contexts", sample_contexts, ALWAYS },
+	{ "incidents", provoke_incidents, FULL_ONLY },
 	{ "events-a", churn_events, FULL_ONLY },
 	{ "events-b", churn_events, FULL_ONLY },
 	{ "ftrace", churn_ftrace, FULL_ONLY },

@@ -22,6 +22,10 @@ void swap_pages(struct board *board);
 void run_out_of_memory(struct board *board);
 void replug_cpu(struct board *board);
 
+/* load_incidents.c */
+void prepare_throttling(void);
+void provoke_incidents(struct board *board);
+
 /* load_perf.c */
 void churn_events(struct board *board);
 void count_own_faults(struct board *board);

@@ -13,7 +13,6 @@
 #include "load.h"
 #include "support.h"
 
-#define CGROUPS "/sys/fs/cgroup"
 #define SWAP_GROUP CGROUPS "/swap"
 #define OOM_GROUP CGROUPS "/oom"
 #define CPU_ONLINE "/sys/devices/system/cpu/cpu1/online"
@@ -33,7 +32,7 @@ static void make_group(const char *group, const char *swap_limit)
 void prepare_cgroups(void)
 {
 	must(mount("cgroup2", CGROUPS, "cgroup2", 0, NULL));
-	write_in(CGROUPS, "cgroup.subtree_control", "+memory");
+	write_in(CGROUPS, "cgroup.subtree_control", "+memory +io");
 	make_group(SWAP_GROUP, "max");
 	make_group(OOM_GROUP, "0");
 	write_file("/proc/sys/vm/oom_dump_tasks", "0");

@@ -87,6 +87,7 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	srandom(now_ns());
 	prepare_cgroups();
+	prepare_throttling();
 	prepare_ledgers();
 	check_at_rest();
 

@@ -12,6 +12,7 @@
 #include "../selftests/perf_fault/arena.h"
 #include "../selftests/perf_common/check.h"
 
+#define CGROUPS "/sys/fs/cgroup"
 #define TRACEFS "/sys/kernel/tracing"
 
 /* As many as a guest has. */
