@@ -35,7 +35,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.cgroup }} on {{ $labels.instance }} is held back by memory.high."
+          summary: "{{ $labels.cgroup }} on {{ $labels.instance }} is held back by its cgroup's limits."
 
       - alert: FaultlineIsMissingData
         expr: >

@@ -15,15 +15,17 @@ TRACE_DEFINE_ENUM(PERF_INCIDENT_THROTTLED);
 TRACE_DEFINE_ENUM(PERF_INCIDENT_LOCK_HELD);
 TRACE_DEFINE_ENUM(PERF_INCIDENT_UNMAP);
 TRACE_DEFINE_ENUM(PERF_INCIDENT_DISCARD);
+TRACE_DEFINE_ENUM(PERF_INCIDENT_IO_THROTTLED);
 
 #define show_incident_kind(kind)				\
 	__print_symbolic(kind,					\
-		{ PERF_INCIDENT_POPULATE, "populate" },	\
-		{ PERF_INCIDENT_FORK, "fork" },	\
+		{ PERF_INCIDENT_POPULATE, "populate" },		\
+		{ PERF_INCIDENT_FORK, "fork" },			\
 		{ PERF_INCIDENT_THROTTLED, "throttled" },	\
 		{ PERF_INCIDENT_LOCK_HELD, "lock-held" },	\
-		{ PERF_INCIDENT_UNMAP, "unmap" },	\
-		{ PERF_INCIDENT_DISCARD, "discard" })
+		{ PERF_INCIDENT_UNMAP, "unmap" },		\
+		{ PERF_INCIDENT_DISCARD, "discard" },		\
+		{ PERF_INCIDENT_IO_THROTTLED, "io-throttled" })
 
 /* The layout is ABI. Every field is about the task itself, as user mode sees it. */
 TRACE_EVENT(memory_incident,

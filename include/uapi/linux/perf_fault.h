@@ -105,7 +105,7 @@ enum perf_incident_kind {
 	PERF_INCIDENT_POPULATE = 0,
 	/* A stall to copy the address space in fork(). */
 	PERF_INCIDENT_FORK = 1,
-	/* A stall that a cgroup imposes: memory.high, or a delay for its I/O. */
+	/* A stall that a cgroup imposes for being over memory.high. */
 	PERF_INCIDENT_THROTTLED = 2,
 	/* The task lets go of its mmap_lock, for which a fault is waiting. */
 	PERF_INCIDENT_LOCK_HELD = 3,
@@ -113,6 +113,8 @@ enum perf_incident_kind {
 	PERF_INCIDENT_UNMAP = 4,
 	/* The task has discarded pages with MADV_DONTNEED or MADV_REMOVE. */
 	PERF_INCIDENT_DISCARD = 5,
+	/* A stall that a cgroup imposes for using more than its share of a disk. */
+	PERF_INCIDENT_IO_THROTTLED = 6,
 };
 
 /* The fields that open every tracepoint's PERF_SAMPLE_RAW data. */

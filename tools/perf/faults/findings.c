@@ -372,6 +372,7 @@ static void add_incidents(struct findings *findings, struct resolver *resolver,
 			finding->all.ns += sum->ns;
 			finding->max_ns = max_u64(finding->max_ns, sum->max_ns);
 			finding->stalls += sum->count;
+			finding->io_throttled_ns += sum->io_ns;
 		}
 		if (finding->culprit)
 			continue;

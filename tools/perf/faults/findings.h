@@ -28,6 +28,7 @@ struct finding {
 		*culprit; /* the largest stall, holder or release behind it, or NULL */
 	struct function culprit_code;
 	u64 stalls; /* how many there were, if it is about stalls outside faults */
+	u64 io_throttled_ns; /* the part of those that the I/O controller imposed */
 	const char *limited_cgroup; /* the one that reclaim was last for, or NULL */
 	struct map_change holder; /* a thread that held the lock, or zeroes */
 

@@ -93,7 +93,7 @@ static const struct field incident_fields[] = {
 #define INCIDENT_PRINT                                                                             \
 	"\"kind=%s syscall=%d duration=%llu faults=%llu address=0x%llx size=%llu\", "              \
 	"__print_symbolic(REC->kind, { 0, \"populate\" }, { 1, \"fork\" }, { 2, \"throttled\" }, " \
-	"{ 3, \"lock-held\" }, { 4, \"unmap\" }, { 5, \"discard\" }), "                            \
+	"{ 3, \"lock-held\" }, { 4, \"unmap\" }, { 5, \"discard\" }, { 6, \"io-throttled\" }), "   \
 	"REC->syscall, REC->duration, REC->faults, REC->address, REC->size"
 
 static const struct own_tracepoint {

@@ -66,6 +66,7 @@ u32 incidents__add(struct incidents *incidents, const struct incident *incident,
 	sum->stack = known.last;
 	sum->count++;
 	sum->ns += incident->ns;
+	sum->io_ns += incident->is_for_io ? incident->ns : 0;
 	sum->max_ns = max_u64(sum->max_ns, incident->ns);
 	sum->bytes += incident->size;
 	incidents->faults += incident->faults;

@@ -30,6 +30,7 @@ struct incident {
 	u64 ip; /* in user mode, or 0 */
 	u64 ns; /* of a stall, or of the wait for a holder */
 	u64 faults; /* that getrusage() counts for a stall */
+	bool is_for_io; /* a throttling is the I/O controller's, not the memory controller's */
 	u64 start, size; /* of what is released */
 	s64 system_call; /* a holder's, or -1 */
 	const char *comm;
@@ -42,6 +43,7 @@ struct incident_sum {
 	s32 tid; /* of a holder */
 	const char *comm, *system_call; /* of a holder; the latter may be NULL */
 	u64 count, ns, max_ns;
+	u64 io_ns; /* the part of a throttling that was for I/O */
 	u64 bytes, refaults; /* of a release; the findings count the latter */
 };
 

@@ -50,9 +50,9 @@ static void plan_incidents(struct fault_plan *plan, u64 id)
 	const u32 type = PERF_TYPE_TRACEPOINT;
 	const char *name = INCIDENT_TRACEPOINT;
 	char *stalls __autofree = xasprintf(
-		"kind < %d || (kind == %d && duration >= %llu) || (kind == %d && duration >= %llu)",
-		PERF_INCIDENT_THROTTLED, PERF_INCIDENT_THROTTLED, SHORTEST_THROTTLING,
-		PERF_INCIDENT_LOCK_HELD, plan->threshold_ns);
+		"kind < %d || kind == %d || (kind == %d && duration >= %llu) || (kind == %d && duration >= %llu)",
+		PERF_INCIDENT_THROTTLED, PERF_INCIDENT_IO_THROTTLED, PERF_INCIDENT_THROTTLED,
+		SHORTEST_THROTTLING, PERF_INCIDENT_LOCK_HELD, plan->threshold_ns);
 	u64 least = plan->threshold_ns ? U64_MAX / 2 : 1;
 	struct event_request *request;
 
@@ -215,6 +215,7 @@ static void take_incident(struct fault_meter *meter, const struct item *item)
 		[PERF_INCIDENT_LOCK_HELD] = INCIDENT_HOLDER,
 		[PERF_INCIDENT_UNMAP] = INCIDENT_MUNMAP,
 		[PERF_INCIDENT_DISCARD] = INCIDENT_MADVISE,
+		[PERF_INCIDENT_IO_THROTTLED] = INCIDENT_THROTTLED,
 	};
 	struct cursor raw = cursor__over(item->sample.raw, item->sample.raw_size);
 	struct perf_incident_record record;
@@ -228,6 +229,7 @@ static void take_incident(struct fault_meter *meter, const struct item *item)
 					     .ip = item->sample.ip,
 					     .ns = record.duration,
 					     .faults = record.faults,
+					     .is_for_io = record.kind == PERF_INCIDENT_IO_THROTTLED,
 					     .start = record.address,
 					     .size = record.size,
 					     .system_call = record.syscall,

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A fault's time in direct reclaim and in compaction. They run as root in the guest."""
+"""Time in direct reclaim, in compaction and throttled for I/O. They run as root in the guest."""
+
+import os
 
 import harness
 import privileged
@@ -34,6 +36,23 @@ class Stalls(privileged.TestCase):
         report = self.faults("--call-graph=no", "--top=100", "--", program(), root=True)
         self.assert_stalled(report, "compaction_ns", "stall")
         self.assertRegex(report["text"], r" stall at .*\n +of which .* in compaction\n")
+
+    def test_throttling_for_swap_io_is_not_blamed_on_memory_high(self):
+        cgroup, swap = self.cgroup("swapper"), os.stat("/dev/vdb").st_rdev
+        disk = f"{os.major(swap)}:{os.minor(swap)}"
+        (cgroup.parent / "cgroup.subtree_control").write_text("+io")
+        (cgroup.parent / "io.cost.model").write_text(f"{disk} wbps=262144")
+        (cgroup.parent / "io.cost.qos").write_text(
+            f"{disk} enable=1 rlat=10000 wlat=10000 min=100 max=100")
+        self.addCleanup((cgroup.parent / "io.cost.qos").write_text, f"{disk} enable=0")
+        report = self.run_script(
+            "exec " + privileged.inside(cgroup, f"{privileged.timed_stalls()} page_out 256"))
+        finding = report["findings"][0]
+        self.assertEqual(finding["id"], "throttled", report["text"])
+        self.assertIn("io.weight", finding["advice"])
+        self.assertIn("share of a disk", finding["evidence"])
+        self.assertNotIn("memory.high", finding["evidence"] + finding["advice"])
+        self.assertGreater(finding["total_ns"], report["told"]["page_out"] / 2)
 
     def test_a_user_is_not_given_zeroes(self):
         report = self.faults("--source=software", "--call-graph=no", "true")

@@ -86,6 +86,21 @@ static DISTINCT long outgrow(long pages)
 	return ns;
 }
 
+/* It swaps its memory out until that has taken two seconds, nearly all of them throttled. */
+static DISTINCT long page_out(long pages)
+{
+	long start = now();
+
+	while (now() - start < 2000000000) {
+		char *memory = map(pages, 0);
+
+		store(memory, pages);
+		madvise(memory, pages * PAGE, MADV_PAGEOUT);
+		munmap(memory, pages * PAGE);
+	}
+	return now() - start;
+}
+
 static long storm(long faults)
 {
 	char *memory = map(BLOCK, 0);
@@ -174,7 +189,7 @@ int main(int argc, char **argv)
 	} scenarios[] = {
 		{ "populate", populate }, { "snapshot", snapshot }, { "outgrow", outgrow },
 		{ "storm", storm },	  { "threads", threads },   { "forks", forks },
-		{ "pool", pool },	  { "trickle", trickle },
+		{ "pool", pool },	  { "trickle", trickle },   { "page_out", page_out },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {

@@ -2,6 +2,7 @@
 /*
  * Each kind of memory_incident, as a user without privilege where that can be.
  */
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,6 +13,9 @@
 
 #define PAGES 32
 #define PATIENCE_NS 60000000000ULL
+
+/* io.cost imposes no delay that is shorter. */
+#define LEAST_IO_DELAY_NS 250000
 
 static struct event watch_on(pid_t thread, enum perf_incident_kind kind, uint64_t threshold)
 {
@@ -141,6 +145,34 @@ static void throttling_matches_own_clock(void)
 	check_range(incidents_of(&event).at->incident.duration, 10000000, start);
 }
 
+/* A write to swap cannot wait its turn, so the task pays for it as it leaves the kernel. */
+static void io_throttling_matches_own_clock(void)
+{
+	struct event event = watch_on(0, PERF_INCIDENT_IO_THROTTLED, 0);
+	struct event for_memory = watch_on(0, PERF_INCIDENT_THROTTLED, 0);
+	struct arena swapped = { .count = (1 << 20) / page_size() };
+	uint64_t start, elapsed, stalled = 0;
+	struct samples samples;
+
+	enter_new_cgroup();
+	ration_swap_disk(1 << 18);
+	arena__map(&swapped, MAP_PRIVATE);
+	/* A page of zeroes would not be written. */
+	for (size_t i = 0; i < swapped.count; i++)
+		store(arena__at(&swapped, i));
+	start = now_ns();
+	arena__advise(&swapped, MADV_PAGEOUT);
+	must(ioctl(event.fd, PERF_EVENT_IOC_DISABLE, 0));
+	elapsed = now_ns() - start;
+
+	samples = incidents_of(&event);
+	check(samples.count);
+	for (size_t i = 0; i < samples.count; i++)
+		stalled += samples.at[i].incident.duration;
+	check_range(stalled, LEAST_IO_DELAY_NS, elapsed);
+	check_eq(incidents_of(&for_memory).count, 0);
+}
+
 static void lock_holder_tells_its_call(void)
 {
 	struct arena arena = new_pages(MAP_PRIVATE);
@@ -219,6 +251,7 @@ int main(void)
 		TEST(threshold_only_counts),
 		TEST(fork_is_a_stall),
 		TEST(throttling_matches_own_clock),
+		TEST(io_throttling_matches_own_clock),
 		TEST(lock_holder_tells_its_call),
 		TEST(release_by_munmap),
 		TEST(release_by_brk),

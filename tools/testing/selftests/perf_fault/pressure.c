@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "../perf_common/check.h"
@@ -20,6 +21,7 @@ static struct {
 static size_t setting_count;
 static char hierarchy[32];
 static char own_cgroup[32];
+static char swap_disk[32];
 static pid_t busy_thread;
 
 bool try_setting(const char *path, const char *format, ...)
@@ -116,6 +118,29 @@ void limit_own_cgroup(const char *file, size_t more)
 
 	read_setting("memory.current", used, sizeof(used));
 	check(try_setting(file, "%llu", strtoull(used, NULL, 10) + more));
+}
+
+static void end_rationing(void)
+{
+	try_setting("../io.cost.qos", "%s enable=0 ctrl=auto", swap_disk);
+	try_setting("../io.cost.model", "%s ctrl=auto", swap_disk);
+}
+
+/* This slows every other cgroup on that disk too, so the disk is never guessed. */
+void ration_swap_disk(size_t bytes)
+{
+	struct stat disk;
+
+	if (stat(getenv("PERF_FAULT_SWAP_DISK") ?: "", &disk))
+		skip("needs PERF_FAULT_SWAP_DISK to name the swap device, which it slows down");
+	snprintf(swap_disk, sizeof(swap_disk), "%u:%u", major(disk.st_rdev), minor(disk.st_rdev));
+	if (!try_setting("../cgroup.subtree_control", "+io") || access("../io.cost.qos", F_OK))
+		skip("needs the I/O controller of cgroup2, with io.cost");
+	atexit(end_rationing);
+	check(try_setting("../io.cost.model", "%s wbps=%zu", swap_disk, bytes));
+	/* The debt that brings a delay is a multiple of the latency target. */
+	check(try_setting("../io.cost.qos", "%s enable=1 rlat=10000 wlat=10000 min=100 max=100",
+			  swap_disk));
 }
 
 static void *change_protection(void *pages)

@@ -23,6 +23,9 @@ uint64_t enter_new_cgroup(void);
 /* Set one of that cgroup's files to what it now uses, plus @more bytes. */
 void limit_own_cgroup(const char *file, size_t more);
 
+/* Let that cgroup write only @bytes a second to swap. $PERF_FAULT_SWAP_DISK names the disk. */
+void ration_swap_disk(size_t bytes);
+
 /* Start a thread that keeps changing the protection of @arena, and return its ID. */
 pid_t keep_mmap_lock_busy(const struct arena *arena);
 
