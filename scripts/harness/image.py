@@ -37,6 +37,13 @@ def config(arch: Arch, variant: str) -> str:
     return fragments(arch, "core", "{arch}", "guest", "guest-{arch}", *VARIANTS[variant])
 
 
+def start(arch: Arch, variant: str) -> str:
+    """The configuration that the variant's fragments go on top of."""
+    if variant != "distro":
+        return ""
+    return debian.image(arch, "debian-6.12").with_name("config").read_text()
+
+
 def flags(arch: Arch, variant: str) -> list[str]:
     """What kbuild is told. The variants that are timed are compiled as Linux's own would be."""
     if "test" not in VARIANTS[variant]:
@@ -52,15 +59,13 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
     wanted = config(arch, variant)
     diffs = [] if variant == "stock" else series.image_diffs(series.load(), arch)
     name = Path(arch.image).name
-    start = ""
-    if variant == "distro":
-        start = debian.image(arch, "debian-6.12").with_name("config").read_text()
+    first = start(arch, variant)
 
     def fill(folder: Path) -> None:
         with kbuild.open_build(source, arch, variant) as build:
             say(f"Building the {arch.name} {variant} kernel in {build.obj}")
             build.patch(diffs)
-            if dropped := build.configure(wanted, start):
+            if dropped := build.configure(wanted, first):
                 raise Failure(
                     f"Kconfig did not take {' '.join(dropped)}. "
                     "Add what that depends on to scripts/configs/."
@@ -70,5 +75,5 @@ def image(source: Source, arch: Arch, variant: str) -> Path:
             shutil.copy(build.obj / arch.image, folder)
             shutil.copy(build.obj / ".config", folder / "config")
 
-    key = cache.key(start + wanted, kbuild.compiler(arch), *(diff for _, diff in diffs))
+    key = cache.key(first + wanted, kbuild.compiler(arch), *(diff for _, diff in diffs))
     return cache.directory(source.home / "images" / f"{arch.name}-{variant}-{key}", fill) / name

@@ -15,6 +15,8 @@ from ..series import Patch
 from .tap import Report, expect
 
 _UNAVAILABLE = "unavailable"
+_KVM_MODULES = ("virt/lib/irqbypass.ko", "drivers/crypto/ccp/ccp.ko",
+                *(f"arch/x86/kvm/{name}.ko" for name in ("kvm", "kvm-amd", "kvm-intel")))
 
 # The options and the files of each architecture's drivers that take address filters.
 _TRACERS = {
@@ -196,6 +198,15 @@ def tracers(report: Report, guest: Guest) -> None:
                            {"kernel/events/core.c", *drivers})
         expect("perf_event_addr_filters_sync" in _symbols(listing, undefined=True),
                "no driver was built with address filters")
+
+
+def modules(report: Report, guest: Guest) -> None:
+    """Debian builds KVM as modules, which can call only what the series exports."""
+    with report.test("modules"), kbuild.open_build(guest.source, guest.arch, "distro") as build:
+        build.patch(series.image_diffs(series.load(), guest.arch))
+        build.configure(image.config(guest.arch, "distro"), image.start(guest.arch, "distro"))
+        for targets in ("vmlinux",), _KVM_MODULES:
+            build.make(*image.flags(guest.arch, "distro"), *targets)
 
 
 def new_files(report: Report, guest: Guest) -> None:
