@@ -14,8 +14,9 @@ from .host import Failure, run
 from .source import Source
 
 # The same code with less work for the preprocessor. Diagnostics cannot then tell what came from a
-# macro, which makes these two warnings misfire. So it is not for builds that look for warnings.
-QUICK = "KCFLAGS=-ftrack-macro-expansion=0 -Wno-tautological-compare -Wno-int-in-bool-context"
+# macro, which makes these warnings misfire. So it is not for builds that look for warnings.
+QUICK = ("KCFLAGS=-ftrack-macro-expansion=0 -Wno-address -Wno-tautological-compare "
+         "-Wno-int-in-bool-context")
 
 # The tests only pass through the code in these folders.
 _PERIPHERY = "block/% drivers/acpi/% drivers/base/% drivers/pci/% drivers/tty/% fs/% net/%"
