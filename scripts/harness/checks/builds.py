@@ -124,6 +124,7 @@ def each_patch(report: Report, guest: Guest) -> None:
     """What `links` shows, in a fraction of the time: each step compiles, and could link."""
     patches = series.load()
     config = image.config(guest.arch, "test")
+    linuxs = _linuxs_own(guest, config, patches)
     missing: set[str] = set()
     for count, patch in enumerate(patches, 1):
         if guest.arch.is_foreign and not _touched(guest, [patch]):
@@ -132,7 +133,7 @@ def each_patch(report: Report, guest: Guest) -> None:
             so_far = patches[:count]
             listing = _compile(guest, "each-patch", config, so_far, _touched(guest, so_far))
             defined = _symbols(listing, undefined=False)
-            late = (missing & defined) - _linuxs_own(guest, config, patches)
+            late = (missing & defined) - linuxs
             expect(not late, f"an earlier patch already needs {' '.join(sorted(late))}")
             missing = _unresolved(listing)
     with report.test("builds.options-off"):
