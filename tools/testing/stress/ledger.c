@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/perf_fault.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "ledger.h"
@@ -64,21 +63,13 @@ static uint64_t instance__stop(const struct instance *instance)
 	return count;
 }
 
-static int count_in_family(const char *tracepoint, pid_t root)
-{
-	struct perf_event_attr attr = counter_attr(tracepoint);
-
-	attr.inherit = 1;
-	return must(open_in_group(attr, root, -1, -1));
-}
-
 struct ledger ledger__open(pid_t root)
 {
-	struct ledger ledger = { .interrupted = count_in_family(FAULT_EXIT, root) };
-	char filter[32];
+	struct ledger ledger = {
+		.interrupted =
+			count_where(FAULT_EXIT, root, "result", PERF_FAULT_RESULT_INTERRUPTED),
+	};
 
-	snprintf(filter, sizeof(filter), "result == %d", PERF_FAULT_RESULT_INTERRUPTED);
-	must(ioctl(ledger.interrupted, PERF_EVENT_IOC_SET_FILTER, filter));
 	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
 		ledger.pairs[i].entries = count_in_family(pairs[i].entry, root);
 		ledger.pairs[i].exits = count_in_family(pairs[i].exit, root);

@@ -2,7 +2,6 @@
 /* Each kind of memory_incident, provoked until the kernel has reported one. */
 #include <linux/perf_fault.h>
 #include <pthread.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -129,14 +128,8 @@ static void (*const provocations[])(void) = {
 
 static void provoke_until_reported(size_t kind)
 {
-	struct perf_event_attr attr = counter_attr(INCIDENT);
-	char filter[32];
-	int counter;
+	int counter = count_where(INCIDENT, 0, "kind", kind);
 
-	attr.inherit = 1;
-	counter = must(open_in_group(attr, 0, -1, -1));
-	snprintf(filter, sizeof(filter), "kind == %zu", kind);
-	must(ioctl(counter, PERF_EVENT_IOC_SET_FILTER, filter));
 	do
 		provocations[kind]();
 	while (!read_count(counter));

@@ -24,6 +24,24 @@ struct perf_event_attr counter_attr(const char *name)
 	return attr;
 }
 
+int count_in_family(const char *tracepoint, pid_t root)
+{
+	struct perf_event_attr attr = counter_attr(tracepoint);
+
+	attr.inherit = 1;
+	return must(open_in_group(attr, root, -1, -1));
+}
+
+int count_where(const char *tracepoint, pid_t root, const char *field, size_t value)
+{
+	int counter = count_in_family(tracepoint, root);
+	char filter[32];
+
+	snprintf(filter, sizeof(filter), "%s == %zu", field, value);
+	must(ioctl(counter, PERF_EVENT_IOC_SET_FILTER, filter));
+	return counter;
+}
+
 uint64_t read_count(int fd)
 {
 	uint64_t count;

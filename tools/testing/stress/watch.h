@@ -22,6 +22,10 @@ int open_in_group(struct perf_event_attr attr, pid_t pid, int cpu, int leader);
 struct perf_event_attr counter_attr(const char *name);
 uint64_t read_count(int fd);
 
+/* These open such a counter on @root and its descendants: of every hit, or of some. */
+int count_in_family(const char *tracepoint, pid_t root);
+int count_where(const char *tracepoint, pid_t root, const char *field, size_t value);
+
 /* With a ring if the event samples, and with @aux an AUX area too. */
 struct watch watch__open(struct perf_event_attr attr, pid_t pid, int cpu, bool aux);
 
