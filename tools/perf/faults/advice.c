@@ -353,19 +353,19 @@ static void explain_fork(struct wording *words, const struct finding *finding)
 
 static void explain_throttled(struct wording *words, const struct finding *finding)
 {
+	const char *const for_memory = "being over memory.high or memory.swap.high";
 	u64 io_ns = finding->io_throttled_ns, memory_ns = finding->all.ns - io_ns;
+	bool mostly_io = io_ns > memory_ns;
 
 	evidence("The kernel holds the program back for %s: %s, for up to %s each",
-		 io_ns > memory_ns ? "using more than its cgroup's share of a disk" :
-				     "being over memory.high or memory.swap.high",
+		 mostly_io ? "using more than its cgroup's share of a disk" : for_memory,
 		 counted(finding->stalls, "time", "times").text, units__time(finding->max_ns).text);
 	name_culprit(words);
 	if (io_ns && memory_ns)
 		evidence(" Of that time, %s is for %s.",
 			 units__time(min_u64(io_ns, memory_ns)).text,
-			 io_ns > memory_ns ? "being over memory.high or memory.swap.high" :
-					     "its share of a disk");
-	if (io_ns > memory_ns)
+			 mostly_io ? for_memory : "its share of a disk");
+	if (mostly_io)
 		advise("If it swaps, give it more memory. Otherwise raise the cgroup's io.weight, or relax the io.latency of the cgroups beside it.");
 	else
 		advise("Raise the cgroup's memory.high, or use less memory. If memory.swap.events counts `high`, raise memory.swap.high.");
