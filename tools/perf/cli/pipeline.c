@@ -103,15 +103,30 @@ int pipeline__time_faults(struct pipeline *pipeline, struct invocation *run)
 				   &run->err);
 }
 
+/*
+ * A fault that passed the kernel's threshold can fall below it once the recorder's own time is taken
+ * out. The run left such a fault out, so its recording must too. A clip has quick faults on purpose.
+ */
+static u64 recorded_threshold(const struct recording *recording)
+{
+	u64 threshold_ns = 0, has_quick = 0;
+
+	recording__fact(recording, FACT_THRESHOLD, &threshold_ns);
+	recording__fact(recording, FACT_QUICK_SAMPLES, &has_quick);
+	return has_quick ? 0 : threshold_ns;
+}
+
 int pipeline__add_meter(struct pipeline *pipeline, bool stacks, struct error *err)
 {
 	const struct recording *recording = pipeline->source->recording;
 	enum meter_stacks kind =
 		pipeline->faults.all_stacks ? METER_OWN_STACKS : METER_ESTIMATED_STACKS;
+	u64 threshold_ns = pipeline->faults.threshold_ns;
 
-	pipeline->meter =
-		fault_meter__new(pipeline->resolver, recording, pipeline->faults.threshold_ns,
-				 stacks ? kind : METER_NO_STACKS, err);
+	if (!pipeline->capture)
+		threshold_ns = max_u64(threshold_ns, recorded_threshold(recording));
+	pipeline->meter = fault_meter__new(pipeline->resolver, recording, threshold_ns,
+					   stacks ? kind : METER_NO_STACKS, err);
 	if (pipeline->meter)
 		return 0;
 	return pipeline->capture ?

@@ -155,6 +155,17 @@ class Gaps(faulting.TestCase):
 
 
 class Bias(faulting.TestCase):
+    def test_a_fault_that_falls_below_the_recordings_threshold_is_left_out(self):
+        made = Made([Event(1 + i, config=config) for i, config in enumerate((2, 5, 6))])
+        records = [made.sample(10 * MS), made.sample(13 * MS, event=1),
+                   made.sample(20 * MS), made.sample(24 * MS, event=1)]
+        for is_clip, expected in (0, (1, 1)), (1, (2, 0)):
+            made.features = {
+                250: seed_recordings.facts(made, threshold_ns=4 * MS, quick_samples=is_clip)}
+            (self.dir / "made.data").write_bytes(made.file(records))
+            report = self.faults("-i", "made.data")
+            self.assertEqual((report["faults"], report["below_threshold"]), expected)
+
     def test_the_cost_of_the_samples_and_the_recorders_turns_are_left_out(self):
         flags = (synthetic.SAMPLE_ID_ALL, 26)  # The second asks for context switches.
         made = Made([Event(1 + i, config=config, flags=flags)
