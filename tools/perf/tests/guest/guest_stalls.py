@@ -5,6 +5,7 @@ import os
 
 import harness
 import privileged
+import stalling
 
 
 def program():
@@ -20,12 +21,12 @@ class Stalls(privileged.TestCase):
         self.assertGreaterEqual(report[key], sum(fault[key] for fault in faults))
 
     def test_reclaim_at_a_cgroups_limit(self):
-        touch = f"{privileged.MAKE_FAULT} first-touch 700"
-        script = f"echo 0 > {self.cgroup('small', max='2M')}/cgroup.procs; exec {touch}"
+        script = (f"echo 0 > {self.cgroup('small', max='2M')}/cgroup.procs; "
+                  f"SCALE=16 exec {stalling.program()} sweep")
         for source in ("tracepoint", "software"):
             report = self.faults(f"--source={source}", "--call-graph=no", "-o", "f.data", "--",
                                  "sh", "-c", script, root=True)
-            self.assert_stalled(report, "reclaim_ns", "fault_first_touch")
+            self.assert_stalled(report, "reclaim_ns", "sweep")
             self.assertEqual(report["compaction_ns"], 0)
             self.assertRegex(report["text"], r"The faults spent \S+ .?s in direct reclaim\.")
         self.assertEqual(self.faults("-i", "f.data", root=True)["reclaim_ns"], report["reclaim_ns"])

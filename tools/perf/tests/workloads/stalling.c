@@ -368,12 +368,16 @@ static void trap_writes(void)
 	}
 }
 
-static void sweep(void)
+/*
+ * Since Linux 6.12 a page of zeroes is swapped out without a write. Any other stays in memory until
+ * the disk has taken it, so a slow disk can fill a small cgroup and bring on the OOM killer.
+ */
+static DISTINCT void sweep(void)
 {
-	char *memory = small_pages(size);
+	volatile char *memory = small_pages(size);
 
-	for (int round = 0; round < 4; round++)
-		write_pages(memory, size);
+	for (long at = 0; at < 4 * size; at += PAGE)
+		memory[at % size] = 0;
 }
 
 static void populate(void)
