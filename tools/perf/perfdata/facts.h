@@ -39,6 +39,8 @@
 #define FACT_SWAP_INS "swap_ins"
 #define FACT_NUMA_FAULTS "numa_hint_faults"
 #define FACT_ALLOCATION_STALLS "allocation_stalls" /* direct reclaim and compaction */
+#define FACT_EVICTIONS \
+	"evicted_pages" /* those that were reclaimed, and those that were read back */
 #define FACT_MIGRATIONS "migrated_pages"
 /* The most by which the machine's shared memory was seen to have grown, in bytes. */
 #define FACT_SHMEM_GROWTH "shmem_growth"

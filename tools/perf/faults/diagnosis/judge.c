@@ -242,6 +242,18 @@ static void judge_read_ahead(const struct fault_case *judged, struct verdict *ve
 		verdict->cause = PERF_FAULT_CAUSE_FILE_READ;
 }
 
+/* A page that only seemed to be mapped is read for the first time, as is one that was dropped at will. */
+static void judge_reread(const struct fault_case *judged, struct verdict *verdict)
+{
+	const u64 *counts = judged->owner->by_pattern;
+
+	if (blame(judged, FACT_EVICTIONS, counts[PATTERN_REREAD] + counts[PATTERN_REREAD_AHEAD]) ==
+	    EXPLAINS_FEW)
+		verdict->finding = FINDING_COLD_READ;
+	if (judged->key.pattern == PATTERN_REREAD_AHEAD)
+		judge_read_ahead(judged, verdict);
+}
+
 static void judge_cached_asleep(const struct fault_case *judged, struct verdict *verdict)
 {
 	u64 bytes;
@@ -300,8 +312,8 @@ static const struct meaning {
 	[PATTERN_CACHED_ASLEEP] = { CAUSE(FILE_CACHED), .finding = FINDING_MAP_CACHED, 0, judge_cached_asleep },
 	[PATTERN_READ] = { CAUSE(FILE_READ), .finding = FINDING_COLD_READ, WAIT_IO },
 	[PATTERN_READ_AHEAD] = { CAUSE(FILE_CACHED), .finding = FINDING_COLD_READ, WAIT_IO, judge_read_ahead },
-	[PATTERN_REREAD] = { CAUSE(FILE_READ), .finding = FINDING_THRASHING, WAIT_IO },
-	[PATTERN_REREAD_AHEAD] = { CAUSE(FILE_CACHED), .finding = FINDING_THRASHING, WAIT_IO, judge_read_ahead },
+	[PATTERN_REREAD] = { CAUSE(FILE_READ), .finding = FINDING_THRASHING, WAIT_IO, judge_reread },
+	[PATTERN_REREAD_AHEAD] = { CAUSE(FILE_CACHED), .finding = FINDING_THRASHING, WAIT_IO, judge_reread },
 	[PATTERN_DIRTIED] = { CAUSE(FILE_CACHED), .finding = FINDING_WRITEBACK, WAIT_WRITEBACK },
 	[PATTERN_DIRTIED_AGAIN] = { CAUSE(FILE_CACHED), .finding = FINDING_WRITEBACK, WAIT_WRITEBACK },
 	[PATTERN_PROTECTED] = { CAUSE(OTHER), .finding = FINDING_WRITEBACK, WAIT_WRITEBACK },

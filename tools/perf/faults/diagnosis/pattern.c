@@ -263,10 +263,14 @@ static enum pattern count_read(struct matching *fault, struct window read, enum 
 
 static enum pattern match_read(struct matching *fault, struct page page)
 {
+	/* A source that sees evictions needs no guess at what fault-around has mapped. */
+	bool was_mapped =
+		page__has(page, fault->evidence->has_exact_waits ? FILE_FAULTED : FILE_MAPPED);
 	/* Two faults can wait for the same read. */
-	bool reread = page__set(page, FILE_MAPPED) && page.chunk->time < fault->evidence->start;
+	bool reread = fault->evidence->was_evicted ||
+		      (was_mapped && page.chunk->time < fault->evidence->start);
 
-	reread |= fault->evidence->was_evicted;
+	page__set(page, FILE_MAPPED);
 	page__set(page, FILE_FAULTED);
 	page.chunk->time = fault->evidence->end;
 	fault->match.is_first = !reread || !page__set(page, FILE_AGAIN);
@@ -308,15 +312,18 @@ static enum pattern match_read_ahead(struct matching *fault, struct page page)
 static enum pattern match_cached(struct matching *fault, struct page page)
 {
 	enum pattern pattern = match_read_ahead(fault, page);
-	bool was_mapped = page__set(page, FILE_FAULTED);
+	const struct fault_evidence *evidence = fault->evidence;
+	bool was_mapped;
 
+	if (pattern == PATTERN_UNKNOWN &&
+	    (evidence->cause == PERF_FAULT_CAUSE_FILE_READ || evidence->was_evicted ||
+	     (evidence->reads_ahead && evidence->slept)))
+		return match_read(fault, page);
+	was_mapped = page__set(page, FILE_FAULTED);
 	page__set(page, FILE_MAPPED);
 	if (pattern != PATTERN_UNKNOWN)
 		return pattern;
-	if (fault->evidence->cause == PERF_FAULT_CAUSE_FILE_READ || fault->evidence->was_evicted ||
-	    (fault->evidence->reads_ahead && fault->evidence->slept))
-		return match_read(fault, page);
-	if (fault->evidence->slept)
+	if (evidence->slept)
 		return PATTERN_CACHED_ASLEEP;
 	if (!was_mapped)
 		return PATTERN_CACHED;

@@ -20,6 +20,7 @@ static const struct {
 	{ FACT_SWAP_INS, { "pswpin ", "zswpin ", "swpin_zero " }, 1 },
 	{ FACT_NUMA_FAULTS, { "numa_hint_faults " }, 1 },
 	{ FACT_ALLOCATION_STALLS, { "allocstall", "compact_stall " }, 1 },
+	{ FACT_EVICTIONS, { "pgsteal", "workingset_refault" }, 1 },
 	{ FACT_MIGRATIONS, { "pgmigrate_success " }, 1 },
 	{ FACT_READ_BYTES, { "pgpgin " }, KIB },
 };

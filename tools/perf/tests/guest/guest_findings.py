@@ -38,6 +38,25 @@ class Shortage(TestCase):
         self.env["SCALE"] = "4"
         self.assert_cured_by_a_higher_limit("read_file_often", "thrashing", "4M")
 
+    def test_a_file_that_is_dropped_at_will_is_not_thrashing(self):
+        # This leaves the guest no reason to evict anything meanwhile.
+        Path("/proc/sys/vm/drop_caches").write_text("1")
+        for source in SOURCES:
+            self.make_data(cold=True, path=self.data, size=SIZE)
+            report = self.run_scenario("read_file_and_drop_it", source)
+            self.assertEqual(stalling.faults_of(report, "thrashing"), 0, report["text"])
+            self.assertGreater(stalling.faults_of(report, "cold-read"), SIZE >> 16)
+
+    def test_first_reads_are_not_thrashing_while_others_are_evicted(self):
+        """The program starts where the kernel has marked a page to read ahead from."""
+        self.make_data(cold=True, path=self.data, size=SIZE)
+        with open(self.data, "rb", buffering=0) as file:
+            file.read(4096)
+        elsewhere = f"{privileged.MAKE_FAULT} swap-in 200"
+        report = self.run_from("tracepoint", f"{elsewhere}; exec {stalling.program()} read_file")
+        self.assertEqual(stalling.faults_of(report, "thrashing"), 0, report["text"])
+        self.assertGreater(stalling.faults_of(report, "cold-read"), SIZE >> 17)
+
     def test_swap(self):
         self.env["SCALE"] = "6"
         self.assert_cured_by_a_higher_limit("sweep", "swap", "5M")

@@ -263,6 +263,18 @@ static void read_file_often(void)
 		read_pages(memory, size);
 }
 
+/* The second pass reads from the disk again, but not for want of memory. */
+static void read_file_and_drop_it(void)
+{
+	int fd = open(getenv("DATA") ?: "it's data", O_RDONLY);
+	char *memory = map(size, PROT_READ, MAP_SHARED, fd);
+
+	read_pages(memory, size);
+	check(!madvise(memory, size, MADV_DONTNEED), "madvise");
+	check(!posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED), "posix_fadvise");
+	read_pages(memory, size);
+}
+
 static void read_file_at_random(void)
 {
 	char *memory = map_data(PROT_READ, MAP_SHARED);
@@ -419,6 +431,7 @@ int main(int argc, char **argv)
 		SCENARIO(map_again),
 		SCENARIO(read_file),
 		SCENARIO(read_file_often),
+		SCENARIO(read_file_and_drop_it),
 		SCENARIO(read_file_at_random),
 		SCENARIO(copy_file),
 		SCENARIO(flush_often),
