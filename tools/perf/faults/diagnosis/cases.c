@@ -142,7 +142,9 @@ static struct case_key key_of(const struct fault_evidence *evidence, const struc
 		key.level = match->total >= LEAST_JUDGED_BYTES ? level_of(match->total) : 0;
 		break;
 	case PATTERN_AGAIN:
-		needs_program |= evidence->place.program->new_bytes >= LEAST_JUDGED_BYTES;
+		key.flags |= evidence->was_released ? CASE_RELEASED : 0;
+		needs_program |= !evidence->was_released &&
+				 evidence->place.program->new_bytes >= LEAST_JUDGED_BYTES;
 		break;
 	case PATTERN_READ_AHEAD:
 	case PATTERN_REREAD_AHEAD:

@@ -19,6 +19,7 @@ enum case_flag {
 	CASE_PRIVATE = 1 << 5, /* it was in private anonymous memory */
 	CASE_READS_AHEAD = 1 << 6, /* it started read-ahead, or ran long enough to have */
 	CASE_PREEMPTED = 1 << 7, /* without sleeping, in a threaded program whose faults do sleep */
+	CASE_RELEASED = 1 << 8, /* the call that gave its page back is known */
 };
 
 struct case_key {

@@ -5,6 +5,9 @@
 /* Memory can be touched and given back between two looks at a program. */
 #define UNSEEN_BYTES (16 * MIB)
 
+/* A buffer that grows by moving comes back to an address once or twice, and not this often. */
+#define RETURNS_OF_A_HABIT 3
+
 enum extent_of_blame {
 	EXPLAINS_FEW,
 	EXPLAINS_SOME, /* or there is no telling */
@@ -132,18 +135,29 @@ static void judge_new(const struct fault_case *judged, struct verdict *verdict)
 	}
 }
 
-/* An address also faults again after mremap() has moved its page, which the program still has. */
+/*
+ * An address also faults again after mremap() has moved its page, which the program still has. Then
+ * it holds all that it has touched. But memory can also come with no fault that we see, as it does
+ * from MAP_POPULATE, so holding far more than that proves nothing.
+ */
 static void judge_again(const struct fault_case *judged, struct verdict *verdict)
 {
+	const struct program *program = judged->key.program;
 	struct holding holdings[2];
 
+	if (!program || !judged->owner->sees_all || judged->key.flags & CASE_RELEASED ||
+	    program->again_faults >= RETURNS_OF_A_HABIT * program->again_pages)
+		return;
 	for (size_t i = list_holdings(judged, holdings); i--;) {
-		if (judged->owner->sees_all &&
-		    holdings[i].at_least >= holdings[i].touched / 10 * 9) {
-			verdict->finding =
-				judged->key.flags & CASE_HUGE ? FINDING_HUGE_PAGE : FINDING_GROWTH;
-			verdict->inferred = true;
-		}
+		u64 touched = holdings[i].touched;
+
+		if (holdings[i].at_least < touched / 10 * 9)
+			continue;
+		verdict->finding =
+			judged->key.flags & CASE_HUGE ? FINDING_HUGE_PAGE : FINDING_GROWTH;
+		if (holdings[i].at_least > touched + touched / 4 + UNSEEN_BYTES / 4)
+			verdict->finding = FINDING_UNKNOWN;
+		verdict->inferred = true;
 	}
 }
 

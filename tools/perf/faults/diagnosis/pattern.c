@@ -113,6 +113,8 @@ static enum pattern match_absent(struct matching *fault, struct page page)
 	/* Moved memory has left its pages' old addresses without giving them back. */
 	if (was_touched && evidence->place.region->kind != REGION_MOVED) {
 		fault->match.is_first = !page__set(page, PRIVATE_AGAIN);
+		fault->program->again_faults++;
+		fault->program->again_pages += fault->match.is_first;
 		return PATTERN_AGAIN;
 	}
 	if (evidence->access == ACCESS_READ)

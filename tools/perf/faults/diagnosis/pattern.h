@@ -89,6 +89,7 @@ struct fault_evidence {
 	u64 huge_size; /* of the page that was mapped at its end, if that is a huge one */
 	bool major;
 	bool reads_ahead, was_evicted; /* both are false if the source cannot tell */
+	bool was_released; /* a call is known to have given back the memory at its address */
 	bool slept, may_have_slept, was_preempted;
 	bool is_fixup; /* the kernel's own access was refused */
 	bool has_exact_waits;

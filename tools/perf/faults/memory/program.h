@@ -44,6 +44,8 @@ struct program {
 	/* The diagnosis keeps these. The marks are dropped when the program ends. */
 	struct pages pages;
 	u64 new_bytes;
+	u64 again_faults,
+		again_pages; /* its faults with PATTERN_AGAIN, and the pages that had them */
 	const struct milestone *milestones;
 	u64 sleeps, contended_sleeps; /* its faults with CASE_SLEPT, and with CASE_CONTENDED */
 	u64 last_page, last_end; /* of its latest fault in private memory */

@@ -417,6 +417,12 @@ void regions__release(struct regions *regions, const struct thread *thread, u64 
 	extents__set(&process_of(regions, thread)->released, start, start + size, number);
 }
 
+void regions__forget_releases(struct regions *regions, const struct thread *thread, u64 start,
+			      u64 size)
+{
+	extents__clear(&process_of(regions, thread)->released, start, start + size);
+}
+
 bool regions__find_release(struct regions *regions, const struct thread *thread, u64 address,
 			   u32 *number)
 {

@@ -39,6 +39,8 @@ struct place regions__find(struct regions *regions, const struct touch *touch);
 /* These remember a number for the last release of each address. */
 void regions__release(struct regions *regions, const struct thread *thread, u64 start, u64 size,
 		      u32 number);
+void regions__forget_releases(struct regions *regions, const struct thread *thread, u64 start,
+			      u64 size);
 bool regions__find_release(struct regions *regions, const struct thread *thread, u64 address,
 			   u32 *number);
 

@@ -423,14 +423,17 @@ static struct place locate(struct fault_meter *meter, const struct item *item, s
 	return place;
 }
 
-static void find_release(struct fault_meter *meter, const struct item *item, struct fault *fault)
+/* Returns one more than the position of the call that last gave the memory back, or 0. */
+static u32 find_release(struct fault_meter *meter, const struct item *item, u64 address)
 {
 	u32 position;
 
 	/* The sums may have been forgotten since. */
-	if (regions__find_release(meter->regions, item->thread, fault->address, &position) &&
+	if (meter->incidents.list.count &&
+	    regions__find_release(meter->regions, item->thread, address, &position) &&
 	    position < meter->incidents.list.count)
-		fault->release = position + 1;
+		return position + 1;
+	return 0;
 }
 
 static void find_holder(const struct fault_meter *meter, struct fault *fault)
@@ -455,6 +458,7 @@ static bool runs_long_for_a_file(struct fault_meter *meter, u64 ns)
 static void diagnose(struct fault_meter *meter, const struct item *item, struct fault *fault,
 		     struct fault_evidence *evidence)
 {
+	u32 release = find_release(meter, item, fault->address);
 	struct match match;
 
 	if (evidence->access == ACCESS_UNKNOWN)
@@ -466,6 +470,7 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	evidence->tid = fault->thread.tid;
 	evidence->slept = fault->wait_ns[WAIT_BLOCKED] || fault->wait_ns[WAIT_IO];
 	evidence->was_preempted = fault->wait_ns[WAIT_PREEMPTED];
+	evidence->was_released = release;
 	evidence->is_fixup = fault->result == PERF_FAULT_RESULT_FIXUP;
 	evidence->has_exact_waits = meter->roles.has_waits;
 	evidence->may_have_slept = evidence->slept || !fault->off_cpu.known;
@@ -478,8 +483,7 @@ static void diagnose(struct fault_meter *meter, const struct item *item, struct 
 	fault->fault_case = cases__add(meter->cases, evidence, &match);
 	fault->bytes = match.bytes;
 	fault->is_first = match.is_first;
-	if (match.pattern == PATTERN_AGAIN && meter->incidents.list.count)
-		find_release(meter, item, fault);
+	fault->release = match.pattern == PATTERN_AGAIN ? release : 0;
 	find_holder(meter, fault);
 }
 
@@ -566,12 +570,16 @@ void fault_meter__note(struct fault_meter *meter, const struct item *item, struc
 		meter->refused_faults += incident.faults;
 		return;
 	}
-	/* Unmapping a file gives no memory back, and neither does moving memory elsewhere. */
-	if (incident.kind == INCIDENT_MUNMAP &&
-	    ((mapping && mapping->inode) || !strcmp(call ?: "", "mremap")))
-		return;
 	if (is_release && (!incident.size || incident.start + incident.size < incident.start))
 		return;
+	/* Unmapping a file gives no memory back, and neither does moving memory elsewhere. */
+	if (incident.kind == INCIDENT_MUNMAP && mapping && mapping->inode)
+		return;
+	if (incident.kind == INCIDENT_MUNMAP && !strcmp(call ?: "", "mremap")) {
+		regions__forget_releases(meter->regions, item->thread, incident.start,
+					 incident.size);
+		return;
+	}
 	if (incident.kind == INCIDENT_MUNMAP && !strcmp(call ?: "", "brk"))
 		incident.kind = INCIDENT_BRK;
 	model.frame =

@@ -52,6 +52,14 @@ class NewMemory(stalling.TestCase):
         finding = self.diagnose_and_cure("give_back", "refault", "MADV_FREE")
         self.assertIn("7,680 faults on 512 pages", finding["evidence"])
 
+    def test_refaults_are_not_growth_because_other_memory_is_held(self):
+        for scenario in "give_back_beside_populated", "give_back_beside_growth":
+            self.assertEqual(stalling.faults_of(self.stall(scenario), "refault"), 15 * 512)
+
+    def test_one_return_to_an_address_is_unknown_beside_memory_that_came_unseen(self):
+        report = self.stall("give_back_once_beside_populated")
+        self.assertLess(stalling.faults_of(report, "growth"), 8192 + 200, report["text"])
+
     def test_refault_at_ever_new_addresses(self):
         finding = self.diagnose("give_back_and_move_on", "refault")
         self.assertIn("beyond the most that the program held", finding["evidence"])

@@ -76,6 +76,16 @@ class Memory(TestCase):
         after = self.run_scenario("fill_memfd cured")
         self.assertGreater(before["faults"] - after["faults"], 0.9 * SIZE / 4096)
 
+    def test_a_known_release_makes_a_refault_whatever_is_held(self):
+        self.env["SCALE"] = "4"
+        report = self.run_scenario("give_back_once_beside_populated")
+        self.assertEqual(stalling.faults_of(report, "refault"), 2048, report["text"])
+
+    def test_a_buffer_that_realloc_moves_is_not_given_back(self):
+        self.env["SCALE"] = "8"
+        report = self.run_scenario("grow_by_realloc")
+        self.assertLess(stalling.faults_of(report, "refault"), report["faults"] / 20)
+
     def test_a_refusal_in_the_kernel_is_no_signal(self):
         self.faultline("faults", "--json=all.json", shutil.which("make_fault"), "kernel-efault",
                        "50", root=True)

@@ -143,6 +143,29 @@ static void give_back_and_move_on(void)
 	}
 }
 
+/* The populated memory makes the program hold more than it touches. */
+static void give_back_beside_populated(void)
+{
+	map(2 * size, WRITABLE, MAP_PRIVATE | MAP_POPULATE, -1);
+	give_back();
+}
+
+static void give_back_once_beside_populated(void)
+{
+	char *memory = small_pages(size);
+
+	map(4 * size, WRITABLE, MAP_PRIVATE | MAP_POPULATE, -1);
+	write_pages(memory, size);
+	check(!madvise(memory, size, MADV_DONTNEED), "madvise");
+	write_pages(memory, size);
+}
+
+static void give_back_beside_growth(void)
+{
+	write_pages(small_pages(12 * size), 12 * size);
+	give_back();
+}
+
 static void trim_heap(void)
 {
 	for (int round = 0; round < 100; round++) {
@@ -419,6 +442,9 @@ int main(int argc, char **argv)
 		SCENARIO(move_over_file),
 		SCENARIO(give_back),
 		SCENARIO(give_back_and_move_on),
+		SCENARIO(give_back_beside_populated),
+		SCENARIO(give_back_once_beside_populated),
+		SCENARIO(give_back_beside_growth),
 		SCENARIO(trim_heap),
 		SCENARIO(free_large_blocks),
 		SCENARIO(read_first),
