@@ -265,9 +265,9 @@ static enum pattern count_read(struct matching *fault, struct window read, enum 
 
 static enum pattern match_read(struct matching *fault, struct page page)
 {
-	/* A source that sees evictions needs no guess at what fault-around has mapped. */
-	bool was_mapped =
-		page__has(page, fault->evidence->has_exact_waits ? FILE_FAULTED : FILE_MAPPED);
+	/* That fault-around mapped the page is a guess, which counts only beside a sure second read. */
+	bool was_mapped = page__has(page, FILE_FAULTED) || page__has(page, FILE_DIRTIED) ||
+			  (page__has(page, FILE_MAPPED) && find_window(fault).reread);
 	/* Two faults can wait for the same read. */
 	bool reread = fault->evidence->was_evicted ||
 		      (was_mapped && page.chunk->time < fault->evidence->start);

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import harness
 import stalling
+import stories
 
 THP = Path("/sys/kernel/mm/transparent_hugepage/enabled")
 HUGE_PAGES = THP.read_text() if THP.exists() else "[never]"
@@ -197,6 +198,18 @@ class WholeRuns(stalling.TestCase):
         report = self.faults("-p", sleeper.pid, "--", "true")
         self.assertEqual([row["id"] for row in report["findings"]], ["negligible"])
         self.assertIn("nothing needs to change", report["advice"])
+
+    def test_only_a_page_that_faulted_before_is_sure_to_be_read_again(self):
+        for last_page, thrashing in (17, 0), (16, 1):
+            story = stories.Story(stories.PAGE_FAULTS, stories.MINOR, stories.MAJOR)
+            # Code that is in no binary may have been reading.
+            story.base = 0
+            for page, end in (0, stories.MAJOR), (16, stories.MINOR), (last_page, stories.MAJOR):
+                for event in stories.PAGE_FAULTS, end:
+                    story.time += stories.MS
+                    story.add(event, "main", address=stories.FILE + page * stories.PAGE)
+            report = self.faults("-i", story.save(self.dir / "story.data"))
+            self.assertEqual(stalling.faults_of(report, "thrashing"), thrashing)
 
     def test_a_recording_has_what_the_recorder_learnt(self):
         for scenario in "await_handler", "give_back_and_move_on":
