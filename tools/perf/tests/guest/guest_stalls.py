@@ -47,7 +47,8 @@ class Stalls(privileged.TestCase):
             f"{disk} enable=1 rlat=10000 wlat=10000 min=100 max=100")
         self.addCleanup((cgroup.parent / "io.cost.qos").write_text, f"{disk} enable=0")
         report = self.run_script(
-            "exec " + privileged.inside(cgroup, f"{privileged.timed_stalls()} page_out 256"))
+            "exec " + privileged.inside(cgroup, f"{privileged.timed_stalls()} page_out 256"),
+            "--call-graph=no")
         finding = report["findings"][0]
         self.assertEqual(finding["id"], "throttled", report["text"])
         self.assertIn("io.weight", finding["advice"])

@@ -17,12 +17,23 @@
 #define BLOCK 1000L
 #define DISTINCT __attribute__((noinline, used))
 
-static long now(void)
+static long read_clock(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return time.tv_sec * 1000000000L + time.tv_nsec;
+}
+
+static long now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+/* This clock runs only while the thread does not, so a slow guest does not advance it. */
+static long time_off_cpu(void)
+{
+	return now() - read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static char *map(long pages, int flags)
@@ -86,19 +97,21 @@ static DISTINCT long outgrow(long pages)
 	return ns;
 }
 
-/* It swaps its memory out until that has taken two seconds, nearly all of them throttled. */
+/* It swaps its memory out until its stores have been held up for three seconds in all. */
 static DISTINCT long page_out(long pages)
 {
-	long start = now();
+	long ns = 0, deadline = now() + 60000000000;
 
-	while (now() - start < 2000000000) {
+	while (ns < 3000000000 && now() < deadline) {
 		char *memory = map(pages, 0);
+		long start = time_off_cpu();
 
 		store(memory, pages);
+		ns += time_off_cpu() - start;
 		madvise(memory, pages * PAGE, MADV_PAGEOUT);
 		munmap(memory, pages * PAGE);
 	}
-	return now() - start;
+	return ns;
 }
 
 static long storm(long faults)
