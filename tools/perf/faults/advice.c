@@ -88,6 +88,12 @@ static void advise_huge_pages(struct wording *words)
 	       settings[words->finding->allocator]);
 }
 
+/* An average would not do, since one large process is often started by a script with many small ones. */
+static bool is_mostly_in_small_programs(const struct finding *finding)
+{
+	return finding->programs > 1 && finding->small_faults > finding->all.faults / 2;
+}
+
 static void explain_growth(struct wording *words, const struct finding *finding)
 {
 	struct amount copies = finding->by_pattern[PATTERN_FILE_COPY];
@@ -97,8 +103,7 @@ static void explain_growth(struct wording *words, const struct finding *finding)
 	if (is_most(finding, copies)) {
 		evidence(" Most of it is copied from files that are mapped privately and written.");
 		advise("Each process copies every page of such a file that it writes to. Write to fewer of them, or start fewer processes.");
-	} else if (finding->programs > 1 &&
-		   finding->all.bytes / finding->programs < WORTH_HUGE_PAGES) {
+	} else if (is_mostly_in_small_programs(finding)) {
 		advise("Each process pays for a little memory of its own. Do more work in each, and start fewer.");
 	} else if (finding->all.bytes < WORTH_HUGE_PAGES) {
 		advise("This is what it costs the program to start. Do more work in each run, and start it less often.");
@@ -198,7 +203,7 @@ static void explain_map_cached(struct wording *words, const struct finding *find
 		FAULTS(finding->all), PROCESSES, units__count(again.faults).text);
 	if (!is_most(finding, again))
 		advise("Map with MAP_POPULATE if you need all of a file, which maps it in fewer steps. To go through it once, read() into one small buffer instead.");
-	else if (finding->programs > 2 && again.faults / finding->programs < 1000)
+	else if (finding->programs > 2 && is_mostly_in_small_programs(finding))
 		advise("Each process maps its files anew. Do more work in each, and start fewer.");
 	else
 		advise("Map the file once and keep the mapping.");

@@ -14,6 +14,9 @@
 /* Where the whole is not negligible, a finding with this part of it gets advice however small. */
 #define MAIN_PART 4
 
+/* With fewer faults of one finding than this, a program has done little more than start. */
+#define SMALL_PROGRAM_FAULTS 1000
+
 struct case_sums {
 	struct amount all;
 	u64 max_ns;
@@ -31,6 +34,11 @@ struct share {
 	u64 wait_ns[WAITS];
 };
 
+struct program_share {
+	u64 faults;
+	u32 waits; /* a bit for each that took any time */
+};
+
 void findings__init(struct findings *findings)
 {
 	*findings = (struct findings){};
@@ -38,7 +46,7 @@ void findings__init(struct findings *findings)
 	table__init(&findings->by_code, sizeof(struct share_key), sizeof(struct share));
 	table__init(&findings->by_region, sizeof(struct share_key), sizeof(struct share));
 	table__init(&findings->headers, sizeof(u64), sizeof(struct fault_code));
-	table__init(&findings->by_program, sizeof(struct share_key), sizeof(u64));
+	table__init(&findings->by_program, sizeof(struct share_key), sizeof(struct program_share));
 }
 
 void findings__exit(struct findings *findings)
@@ -101,7 +109,8 @@ void findings__add(struct findings *findings, const struct fault *fault)
 	struct share *region = get_share(&findings->by_region, fault, (size_t)fault->region);
 	struct amount amount = { 1, fault->duration_ns, fault->bytes,
 				 fault->is_first ? fault->bytes : 0 };
-	u64 waits = 0;
+	struct program_share *program =
+		get_share(&findings->by_program, fault, (size_t)fault->program);
 
 	findings->limited_cgroup = fault->limited_cgroup ?: findings->limited_cgroup;
 	blame(findings, fault->release, fault->duration_ns);
@@ -116,9 +125,9 @@ void findings__add(struct findings *findings, const struct fault *fault)
 		amount__add(&sums->by_wait[wait], amount);
 		code->wait_ns[wait] += amount.ns;
 		region->wait_ns[wait] += amount.ns;
-		waits |= 1U << wait;
+		program->waits |= 1U << wait;
 	}
-	*(u64 *)get_share(&findings->by_program, fault, (size_t)fault->program) |= waits;
+	program->faults++;
 	if (fault->address - fault->region->start < ALLOCATOR_HEADER || fault->region->summed)
 		note_header(findings, fault);
 }
@@ -191,22 +200,37 @@ static u64 add_total(struct table *totals, enum finding_id id, u64 first, u64 se
 	return *(u64 *)table__get(totals, &(struct total_key){ id, first, second }, NULL) += ns;
 }
 
+/* A program is small until its faults of this finding reach the limit, and then none of them count. */
+static void count_small(struct finding *finding, struct table *totals, u64 program, u64 faults)
+{
+	u64 after = add_total(totals, finding->id, program, 0, faults), before = after - faults;
+
+	if (after < SMALL_PROGRAM_FAULTS)
+		finding->small_faults += faults;
+	else if (before < SMALL_PROGRAM_FAULTS)
+		finding->small_faults -= before;
+}
+
 static void add_programs(struct findings *findings)
 {
 	struct table seen __cleanup(table__exit);
-	const u64 *waits;
+	struct table faults __cleanup(table__exit);
+	const struct program_share *share;
 
 	table__init(&seen, sizeof(struct total_key), sizeof(u64));
-	table__for_each(&findings->by_program, waits) {
-		const struct share_key *key = table__key(&findings->by_program, waits);
+	table__init(&faults, sizeof(struct total_key), sizeof(u64));
+	table__for_each(&findings->by_program, share) {
+		const struct share_key *key = table__key(&findings->by_program, share);
 		const struct program *program = (const void *)(size_t)key->subject;
 
+		count_small(&findings->list.items[verdict_of(findings, key)->finding], &faults,
+			    key->subject, share->faults);
 		for (int wait = 0; wait < WAITS; wait++) {
 			struct finding *finding =
 				&findings->list
 					 .items[verdict__finding(verdict_of(findings, key), wait)];
 
-			if (!(*waits >> wait & 1) ||
+			if (!(share->waits >> wait & 1) ||
 			    add_total(&seen, finding->id, key->subject, 0, 1) > 1)
 				continue;
 			finding->programs++;

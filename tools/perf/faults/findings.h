@@ -23,6 +23,7 @@ struct finding {
 	u64 inferred_ns;
 	bool is_trivial; /* it is negligible by itself, and so gets no advice */
 	u64 programs, forks; /* those that had its faults, and how often they forked */
+	u64 small_faults; /* those in programs that each had few of them */
 	u64 children, execs; /* the forks that it involves, and how many of them soon called exec */
 	const struct incident_sum
 		*culprit; /* the largest stall, holder or release behind it, or NULL */

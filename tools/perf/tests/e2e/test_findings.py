@@ -36,6 +36,13 @@ class NewMemory(stalling.TestCase):
         self.assert_cured(finding,
                           self.stall("grow_by_malloc", env=stalling.settings(finding["advice"])))
 
+    def test_a_crowd_of_small_processes_is_blamed_only_for_its_own_faults(self):
+        crowd = f"for i in $(seq 12); do SCALE=32 {stalling.program()} grow; done"
+        for script, is_blamed in (crowd, True), (f"{crowd}; {stalling.program()} grow", False):
+            report = self.faults("--call-graph=no", "--", "sh", "-c", script)
+            growth = next(row for row in report["findings"] if row["id"] == "growth")
+            self.assertEqual("start fewer" in growth["advice"], is_blamed, report["text"])
+
     @needs_small_pages
     def test_a_buffer_that_realloc_moves_is_growth_in_known_memory(self):
         finding = self.diagnose("grow_by_realloc", "growth")
