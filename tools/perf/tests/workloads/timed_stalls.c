@@ -94,6 +94,8 @@ static DISTINCT long outgrow(long pages)
 		took = now() - start;
 		ns += took > 10000000 ? took : 0;
 	}
+	/* Otherwise the faults of printing the result could be throttled too. */
+	munmap(memory, pages * PAGE);
 	return ns;
 }
 
