@@ -139,14 +139,14 @@ class Inference(TestCase):
                        harness.FAULTLINE, "faults", "--source=software", "--call-graph=no",
                        "-o", "inferred.data", "--", "sh", "-c", script, env=self.env, root=True)
         exact, ns = self.causes("-i", "exact.data"), Counter()
-        # A fault weighs what its cause usually takes, since the host may stop a guest in any one.
+        # No fault weighs more than its cause usually takes, since the host may stop a guest in any.
         every = [fault for faults in exact.values() for fault in faults]
         usual = {cause: statistics.median(duration for other, duration in every if other == cause)
                  for cause in {cause for cause, _ in every}}
         for page, faults in self.causes("-i", "inferred.data").items():
             if len(exact.get(page, ())) == len(faults):
-                for (inferred, _), (cause, _) in zip(faults, exact[page]):
-                    ns[inferred, cause] += usual[cause]
+                for (inferred, _), (cause, duration) in zip(faults, exact[page]):
+                    ns[inferred, cause] += min(duration, usual[cause])
         total = sum(ns.values())
         unknown = sum(time for (inferred, _), time in ns.items() if inferred == "unknown")
         wrong = total - unknown - sum(time for (one, other), time in ns.items() if one == other)
