@@ -34,6 +34,11 @@ struct share {
 	u64 wait_ns[WAITS];
 };
 
+struct header {
+	struct fault_code code;
+	u64 time;
+};
+
 struct program_share {
 	u64 faults;
 	u32 waits; /* a bit for each that took any time */
@@ -45,7 +50,7 @@ void findings__init(struct findings *findings)
 	table__init(&findings->by_case, sizeof(u64), sizeof(struct case_sums));
 	table__init(&findings->by_code, sizeof(struct share_key), sizeof(struct share));
 	table__init(&findings->by_region, sizeof(struct share_key), sizeof(struct share));
-	table__init(&findings->headers, sizeof(u64), sizeof(struct fault_code));
+	table__init(&findings->headers, sizeof(u64), sizeof(struct header));
 	table__init(&findings->by_program, sizeof(struct share_key), sizeof(struct program_share));
 }
 
@@ -79,14 +84,15 @@ static void *get_share(struct table *table, const struct fault *fault, u64 subje
 	return table__get(table, &(struct share_key){ fault->fault_case, subject }, NULL);
 }
 
+/* A fault that has waited for an estimate of its stack comes after later ones. */
 static void note_header(struct findings *findings, const struct fault *fault)
 {
 	bool added;
-	struct fault_code *code =
+	struct header *header =
 		table__get(&findings->headers, &(u64){ (size_t)fault->region }, &added);
 
-	if (added)
-		*code = (struct fault_code){ fault->frame, fault->stack.id };
+	if (added || fault->start < header->time)
+		*header = (struct header){ { fault->frame, fault->stack.id }, fault->start };
 }
 
 /* @incident is one more than a position, or 0. */
@@ -319,8 +325,9 @@ static void add_regions(struct findings *findings, struct resolver *resolver,
 	table__for_each(&findings->by_region, share) {
 		const struct share_key *key = table__key(&findings->by_region, share);
 		const struct region *region = (const void *)(size_t)key->subject;
-		enum allocator allocator = allocator__of_region(
-			region, table__find(&findings->headers, &key->subject), resolver);
+		const struct header *header = table__find(&findings->headers, &key->subject);
+		enum allocator allocator =
+			allocator__of_region(region, header ? &header->code : NULL, resolver);
 
 		for (int wait = 0; wait < WAITS; wait++) {
 			enum finding_id id = verdict__finding(verdict_of(findings, key), wait);

@@ -51,7 +51,7 @@ struct wait_row {
 struct findings {
 	struct table by_case, by_code, by_region, by_program;
 	struct table
-		headers; /* from a region to the struct fault_code of the first fault in its header */
+		headers; /* from a region to the code and the time of the first fault in its header */
 	VEC(struct amount)
 	blamed; /* by the position of a release or a holder: the faults that it explains */
 

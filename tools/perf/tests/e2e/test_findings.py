@@ -36,6 +36,21 @@ class NewMemory(stalling.TestCase):
         self.assert_cured(finding,
                           self.stall("grow_by_malloc", env=stalling.settings(finding["advice"])))
 
+    def test_the_allocator_is_known_although_its_fault_has_no_stack(self):
+        story = stories.Story(stories.PAGE_FAULTS, stories.MINOR, stories.MAJOR)
+        python, executed, context_switch = 0x1000000, 1 << 13, 26
+        for event in story.events:
+            event.flags += (context_switch,)
+        story.records[0] = story.stamped(3, story.pack("II", 7, 7) + b"python3\0", misc=executed)
+        story.records.append(story.mapping(python, "/nowhere/python3", 5))
+        for page in range(2000):
+            for event in stories.PAGE_FAULTS, stories.MINOR:
+                story.time += 10 * stories.US
+                story.add_at(event, stories.CODE if page else python,
+                             [stories.CODE] if page else [], stories.MEMORY + page * stories.PAGE)
+        report = self.faults("-i", story.save(self.dir / "story.data"))
+        self.leading(report, "growth", "PYTHONMALLOC")
+
     def test_a_crowd_of_small_processes_is_blamed_only_for_its_own_faults(self):
         crowd = f"for i in $(seq 12); do SCALE=32 {stalling.program()} grow; done"
         for script, is_blamed in (crowd, True), (f"{crowd}; {stalling.program()} grow", False):

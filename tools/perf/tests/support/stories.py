@@ -64,7 +64,10 @@ class Story(synthetic.Recording):
 
     def add(self, config, stack, period=1, address=0, tid=7):
         chain = [self.base + program()[1][name] + 4 for name in reversed(stack.split())]
-        body = self.pack("QII3QIIQ", chain[0], 7, tid, self.time, address, config + 1, 0, 0, period)
+        self.add_at(config, chain[0], chain, address, period, tid)
+
+    def add_at(self, config, ip, chain, address, period=1, tid=7):
+        body = self.pack("QII3QIIQ", ip, 7, tid, self.time, address, config + 1, 0, 0, period)
         self.records.append(self.record(9, body + self.chain(synthetic.USER, *chain), 2))
 
     def samples(self, rows=SAMPLES, config=CPU_CLOCK, tid=7):
