@@ -124,12 +124,25 @@ static void pages_are_counted(void)
 	check_eq(pages, file.count);
 }
 
+/* A host can stop the CPU between the handler's wake-up and the sleep, which counts as running. */
 static void userfault(void)
 {
-	struct perf_fault_exit_record ended = fault_of("userfault");
+	const struct scenario *scenario = scenario__find("userfault");
+	struct event event = watch(NULL);
+	struct arena arena = scenario__prepare(scenario, 5);
+	struct samples samples;
+	size_t waited = 0;
 
-	check(ended.userfault_ns + ended.preempted_ns >= USERFAULT_DELAY_MS * 1000000ULL / 2);
-	check_eq(ended.io_ns + ended.blocked_ns, 0);
+	scenario__run(scenario, &arena);
+	samples = event__samples(&event, &arena);
+	for (size_t i = 0; i < samples.count; i++) {
+		struct perf_fault_exit_record ended = checked(&samples.at[i]);
+		uint64_t ns = ended.userfault_ns + ended.preempted_ns;
+
+		waited += ns >= USERFAULT_DELAY_MS * 1000000ULL / 2;
+		check_eq(ended.io_ns + ended.blocked_ns, 0);
+	}
+	check(waited > arena.count / 2);
 }
 
 static void io(void)
